@@ -1,0 +1,45 @@
+PYTHON ?= python3
+# The newest release that we build against. For a smaller download, add
+# PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu: PyTorch's CPU build is all that is needed.
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+CXX_SOURCES = $(shell find csrc -name '*.cpp' -o -name '*.h')
+
+.PHONY: demo test build lint format docs bench driver
+
+demo: build driver
+	$(BIN)/python examples/vocoder.py $(WAV)
+
+test: build driver lint
+	scripts/install-system-packages validation
+	$(BIN)/python -m pytest -n auto --msl
+
+bench: build driver
+	$(BIN)/python -m benchmarks
+
+build: .venv/installed
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
+
+format: .venv/installed
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(CXX_SOURCES)
+
+docs: build
+	$(BIN)/python -m torch_metalops coverage --output docs/ops.md
+
+driver:
+	scripts/install-system-packages driver
+
+.venv/installed: pyproject.toml
+	PYTHON=$(PYTHON) scripts/install-system-packages toolchain
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet $(TORCH) 'setuptools>=77' jsonschema ninja pyyaml slangpy==0.43.1 vulkan-object==1.4.366
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[test]'
+	touch $@

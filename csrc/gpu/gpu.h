@@ -1,0 +1,110 @@
+// The interface that each back end implements. It knows nothing of tensors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace metalops::gpu {
+
+using Address = uint64_t;
+
+// Numbers a device's submissions, from 1. They complete in order.
+using Ticket = uint64_t;
+
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// In order of preference.
+enum class Kind { Discrete, Integrated, Software };
+
+// What a device's pipelines are made from.
+enum class Target { Spirv, Msl };
+
+struct Properties {
+  std::string name;
+  std::string driver;
+  Kind kind = Kind::Software;
+  Target target = Target::Spirv;
+  uint64_t total_memory = 0;
+  uint64_t max_allocation = 0;
+  uint32_t shared_memory = 0;
+  uint32_t max_argument_bytes = 0;
+  uint32_t max_groups = 0;  // along x; 65535 along y is taken for granted
+  uint32_t max_group_size = 0;
+  uint32_t subgroup_size = 0;
+  uint32_t compute_units = 0;  // an estimate where the driver doesn't tell
+  bool ieee_division = false;  // division and square root round correctly
+  bool float64 = false;
+  bool atomic_float32 = false;
+  bool atomic_int64 = false;
+  bool matrix_float16 = false;  // 16x16x16 subgroup products, accumulated in float32
+  bool matrix_bfloat16 = false;
+};
+
+enum class Memory {
+  Device,     // fastest for kernels; not mapped
+  Host,       // mapped, and fast for the host to read and write
+  Arguments,  // mapped for writing, and near the GPU where there is such memory
+};
+
+struct Buffer {
+  virtual ~Buffer() = default;
+  Address address = 0;
+  std::byte* host = nullptr;
+  size_t size = 0;
+};
+
+struct Pipeline {
+  virtual ~Pipeline() = default;
+};
+
+struct Grid {
+  uint32_t x, y;
+};
+
+// One queue of work. Only `completed`, `wait` and the two `create` calls may run beside other calls.
+class Device {
+ public:
+  static constexpr uint32_t kTimestamps = 4096;
+
+  virtual ~Device() = default;
+
+  // Null when memory has run out.
+  virtual std::unique_ptr<Buffer> create_buffer(size_t size, Memory memory) = 0;
+  // The entry point is called `run`.
+  virtual std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) = 0;
+
+  // Recorded commands may overlap each other, across submissions too, unless a barrier parts them.
+  virtual void dispatch(const Pipeline& pipeline, std::span<const std::byte> arguments, Grid grid) = 0;
+  virtual void copy(const Buffer& to, size_t to_offset, const Buffer& from, size_t from_offset,
+                    size_t size) = 0;
+  virtual void barrier() = 0;
+  // Notes the time at which all earlier commands have finished.
+  virtual void timestamp(uint32_t slot) = 0;
+
+  virtual Ticket submit() = 0;
+  virtual Ticket completed() = 0;
+  // On return, the host sees what that submission wrote to mapped memory.
+  virtual void wait(Ticket ticket) = 0;
+  // Nanoseconds in the first `count` slots, whose submissions must have completed.
+  virtual std::vector<double> read_timestamps(uint32_t count) = 0;
+};
+
+// A GPU that can be opened.
+struct Adapter {
+  virtual ~Adapter() = default;
+  virtual std::unique_ptr<Device> open() const = 0;
+  Properties properties;
+};
+
+// The usable GPUs of a back end, best first. With none, throws an Error that says what to install.
+std::vector<std::unique_ptr<Adapter>> find_adapters(std::string_view backend);
+
+}  // namespace metalops::gpu

@@ -1,0 +1,264 @@
+// The GPU interface on one Vulkan queue. A timeline semaphore counts the tickets.
+#include <chrono>
+#include <deque>
+#include <utility>
+
+#include "gpu/vulkan/adapter.h"
+
+namespace metalops::gpu::vulkan {
+namespace {
+
+constexpr VkPipelineStageFlags kStages =
+    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+
+struct VulkanBuffer final : Buffer {
+  Owned<VkDeviceMemory> memory;
+  Owned<VkBuffer> handle;
+};
+
+struct VulkanPipeline final : Pipeline {
+  Owned<VkPipeline> handle;
+};
+
+struct Batch {
+  Owned<VkCommandPool> pool;
+  VkCommandBuffer commands = nullptr;
+  Ticket ticket = 0;
+};
+
+// Memory properties to look for, best first.
+std::vector<VkMemoryPropertyFlags> wishes(Memory memory) {
+  constexpr auto kMapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  if (memory == Memory::Device) return {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+  if (memory == Memory::Host) return {kMapped | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, kMapped};
+  return {kMapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, kMapped};
+}
+
+class VulkanDevice final : public Device {
+ public:
+  explicit VulkanDevice(const VulkanAdapter& adapter) : adapter_(adapter), device_(adapter.create_device()) {
+    vk_.GetDeviceQueue(device_.get(), adapter.queue_family, 0, &queue_);
+    const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, adapter.properties.max_argument_bytes};
+    layout_ = create(vk_.CreatePipelineLayout, vk_.DestroyPipelineLayout,
+                     {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                      .pushConstantRangeCount = 1,
+                      .pPushConstantRanges = &range});
+    const VkSemaphoreTypeCreateInfo timeline{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                             .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+    timeline_ = create(vk_.CreateSemaphore, vk_.DestroySemaphore,
+                       {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &timeline});
+    timestamps_ = create(vk_.CreateQueryPool, vk_.DestroyQueryPool,
+                         {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                          .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                          .queryCount = kTimestamps});
+  }
+
+  ~VulkanDevice() override { vk_.DeviceWaitIdle(device_.get()); }
+
+  std::unique_ptr<Buffer> create_buffer(size_t size, Memory memory) override {
+    auto buffer = std::make_unique<VulkanBuffer>();
+    buffer->size = size;
+    buffer->handle =
+        create(vk_.CreateBuffer, vk_.DestroyBuffer,
+               {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                .size = size,
+                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                         VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT});
+    VkMemoryRequirements needs;
+    vk_.GetBufferMemoryRequirements(device_.get(), buffer->handle.get(), &needs);
+    for (const VkMemoryPropertyFlags wish : wishes(memory)) {
+      if (!buffer->memory) buffer->memory = allocate(needs, wish);
+    }
+    if (!buffer->memory) return nullptr;
+
+    check(vk_.BindBufferMemory(device_.get(), buffer->handle.get(), buffer->memory.get(), 0), "bind memory");
+    const VkBufferDeviceAddressInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                         .buffer = buffer->handle.get()};
+    buffer->address = vk_.GetBufferDeviceAddress(device_.get(), &info);
+    if (memory != Memory::Device) {
+      void* host;
+      check(vk_.MapMemory(device_.get(), buffer->memory.get(), 0, VK_WHOLE_SIZE, 0, &host), "map memory");
+      buffer->host = static_cast<std::byte*>(host);
+    }
+    return buffer;
+  }
+
+  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) override {
+    const std::vector<uint32_t> words = with_strict_floats(code, adapter_.float_controls);
+    const auto module = create(vk_.CreateShaderModule, vk_.DestroyShaderModule,
+                               {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                .codeSize = words.size() * 4,
+                                .pCode = words.data()});
+    VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                     .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                               .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                               .module = module.get(),
+                                               .pName = "main"},  // Slang's name for any lone entry point
+                                     .layout = layout_.get()};
+    if (group_size % adapter_.properties.subgroup_size == 0) {
+      info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+    }
+    VkPipeline handle;
+    check(vk_.CreateComputePipelines(device_.get(), nullptr, 1, &info, nullptr, &handle),
+          "create a pipeline");
+    auto pipeline = std::make_unique<VulkanPipeline>();
+    pipeline->handle = own(handle, vk_.DestroyPipeline);
+    return pipeline;
+  }
+
+  void dispatch(const Pipeline& pipeline, std::span<const std::byte> arguments, Grid grid) override {
+    VkCommandBuffer commands = recording();
+    VkPipeline handle = static_cast<const VulkanPipeline&>(pipeline).handle.get();
+    if (std::exchange(bound_, handle) != handle) {
+      vk_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, handle);
+    }
+    vk_.CmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, arguments.size(),
+                         arguments.data());
+    vk_.CmdDispatch(commands, grid.x, grid.y, 1);
+  }
+
+  void copy(const Buffer& to, size_t to_offset, const Buffer& from, size_t from_offset,
+            size_t size) override {
+    const VkBufferCopy region{from_offset, to_offset, size};
+    vk_.CmdCopyBuffer(recording(), static_cast<const VulkanBuffer&>(from).handle.get(),
+                      static_cast<const VulkanBuffer&>(to).handle.get(), 1, &region);
+  }
+
+  void barrier() override { publish_writes(kStages, kReads | kWrites); }
+
+  void timestamp(uint32_t slot) override {
+    vk_.CmdResetQueryPool(recording(), timestamps_.get(), slot, 1);
+    vk_.CmdWriteTimestamp(recording(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_.get(), slot);
+  }
+
+  Ticket submit() override {
+    if (!open_.commands) return submitted_;
+    publish_writes(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+    Batch& batch = in_flight_.emplace_back(std::exchange(open_, {}));
+    batch.ticket = submitted_ + 1;
+    check(vk_.EndCommandBuffer(batch.commands), "record commands");
+    const VkTimelineSemaphoreSubmitInfo signal{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                               .signalSemaphoreValueCount = 1,
+                                               .pSignalSemaphoreValues = &batch.ticket};
+    VkSemaphore timeline = timeline_.get();
+    const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                            .pNext = &signal,
+                            .commandBufferCount = 1,
+                            .pCommandBuffers = &batch.commands,
+                            .signalSemaphoreCount = 1,
+                            .pSignalSemaphores = &timeline};
+    check(vk_.QueueSubmit(queue_, 1, &info, nullptr), "submit work");
+    return ++submitted_;
+  }
+
+  Ticket completed() override {
+    Ticket ticket;
+    check(vk_.GetSemaphoreCounterValue(device_.get(), timeline_.get(), &ticket), "poll the device");
+    return ticket;
+  }
+
+  void wait(Ticket ticket) override {
+    // Waking from a driver's wait takes longer than most waits last. A software driver needs the core.
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    while (adapter_.properties.kind != Kind::Software && std::chrono::steady_clock::now() < patience) {
+      if (completed() >= ticket) return;
+    }
+    VkSemaphore timeline = timeline_.get();
+    const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                                   .semaphoreCount = 1,
+                                   .pSemaphores = &timeline,
+                                   .pValues = &ticket};
+    check(vk_.WaitSemaphores(device_.get(), &info, UINT64_MAX), "wait for the device");
+  }
+
+  std::vector<double> read_timestamps(uint32_t count) override {
+    std::vector<uint64_t> ticks(count);
+    check(vk_.GetQueryPoolResults(device_.get(), timestamps_.get(), 0, count, count * 8, ticks.data(), 8,
+                                  VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+          "read timestamps");
+    std::vector<double> times;
+    for (const uint64_t tick : ticks) times.push_back(double(tick - ticks[0]) * adapter_.timestamp_period);
+    return times;
+  }
+
+ private:
+  template <class Handle>
+  Owned<Handle> own(Handle handle, void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks*)) const {
+    return {handle, [device = device_.get(), destroy](Handle owned) { destroy(device, owned, nullptr); }};
+  }
+
+  template <class Info, class Handle>
+  Owned<Handle> create(VkResult (*make)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
+                       void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks*),
+                       const Info& info) const {
+    Handle handle;
+    check(make(device_.get(), &info, nullptr, &handle), "create an object");
+    return own(handle, destroy);
+  }
+
+  // From the first memory type that grants the wish: drivers list the fastest first.
+  Owned<VkDeviceMemory> allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wish) const {
+    for (uint32_t type = 0; type < adapter_.memory.memoryTypeCount; ++type) {
+      const VkMemoryPropertyFlags flags = adapter_.memory.memoryTypes[type].propertyFlags;
+      if (!(needs.memoryTypeBits >> type & 1) || (flags & wish) != wish) continue;
+      const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                                  .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+      const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable, needs.size, type};
+      VkDeviceMemory memory;
+      const VkResult result = vk_.AllocateMemory(device_.get(), &info, nullptr, &memory);
+      if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY) break;
+      check(result, "allocate memory");
+      return own(memory, vk_.FreeMemory);
+    }
+    return nullptr;
+  }
+
+  VkCommandBuffer recording() {
+    if (open_.commands) return open_.commands;
+    if (!in_flight_.empty() && in_flight_.front().ticket <= completed()) {
+      open_ = std::move(in_flight_.front());
+      in_flight_.pop_front();
+      check(vk_.ResetCommandPool(device_.get(), open_.pool.get(), 0), "reuse a command buffer");
+    } else {
+      open_.pool = create(
+          vk_.CreateCommandPool, vk_.DestroyCommandPool,
+          {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = adapter_.queue_family});
+      const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                             .commandPool = open_.pool.get(),
+                                             .commandBufferCount = 1};
+      check(vk_.AllocateCommandBuffers(device_.get(), &info, &open_.commands), "create a command buffer");
+    }
+    const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    check(vk_.BeginCommandBuffer(open_.commands, &begin), "record commands");
+    bound_ = nullptr;
+    return open_.commands;
+  }
+
+  void publish_writes(VkPipelineStageFlags stages, VkAccessFlags accesses) {
+    const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, kWrites, accesses};
+    vk_.CmdPipelineBarrier(recording(), kStages, stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+  }
+
+  const Api& vk_ = vk();
+  const VulkanAdapter& adapter_;
+  Owned<VkDevice> device_;
+  VkQueue queue_ = nullptr;
+  Owned<VkPipelineLayout> layout_;
+  Owned<VkSemaphore> timeline_;
+  Owned<VkQueryPool> timestamps_;
+  Batch open_;
+  std::deque<Batch> in_flight_;
+  VkPipeline bound_ = nullptr;
+  Ticket submitted_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> VulkanAdapter::open() const {
+  return std::make_unique<VulkanDevice>(*this);
+}
+
+}  // namespace metalops::gpu::vulkan

@@ -1,0 +1,124 @@
+// Copies, casts and fills on the device.
+#include "ops/copy.h"
+
+#include <ATen/ops/view_as_real.h>
+
+#include "generated/copy.h"
+#include "ops/map.h"
+
+namespace metalops::ops {
+namespace {
+
+const Functor kIdentity("copy", {"x"}, {}, "x");
+
+// Below this along either axis, most of a tile would be empty.
+constexpr int64_t kMinTileSide = 8;
+
+// Moves dimensions from `layout` into an axis, in the order of one operand's memory, until it spans a tile.
+// Stops before the dimension along which the other operand runs.
+Layout take_axis(Layout& layout, size_t operand, int64_t tile) {
+  Layout axis(2);
+  layout.sort_by(operand);
+  while (!layout.dims.empty() && axis.numel() < tile && layout.dims[0].strides[1 - operand] != 1) {
+    axis.dims.push_back(layout.take());
+  }
+  return axis;
+}
+
+// False if the layouts aren't transposed against each other.
+bool try_transpose(Layout batch, const Region& to, const Region& from) {
+  const auto runs_along = [&](size_t operand) {
+    return std::ranges::find(batch.dims, 1, [&](const Layout::Dim& dim) { return dim.strides[operand]; });
+  };
+  const auto repeats = [](const Layout::Dim& dim) { return dim.strides[1] == 0; };
+  if (runs_along(0) != batch.dims.begin() || runs_along(1) == batch.dims.end() ||
+      runs_along(1) == runs_along(0) || std::ranges::any_of(batch.dims, repeats) ||
+      std::max({to.span, from.span, batch.numel()}) > kMaxIndex) {
+    return false;
+  }
+  const int64_t tile = to.element_size == 8 ? 32 : 64;
+  const Layout x = take_axis(batch, 0, tile), y = take_axis(batch, 1, tile);
+  if (std::min(x.numel(), y.numel()) < kMinTileSide) return false;
+
+  const int64_t tiles_x = ceil_div(x.numel(), tile), tiles_y = ceil_div(y.numel(), tile);
+  Launch("transpose")
+      .type("Element", bits_type(to.element_size))
+      .constant("TileX", tile)
+      .constant("TileY", tile)
+      .constant("RankX", x.rank())
+      .constant("RankY", y.rank())
+      .constant("RankBatch", batch.rank())
+      .write(to)
+      .read(from)
+      .u32(x.numel())
+      .u32(y.numel())
+      .divisor(tiles_x)
+      .divisor(tiles_y)
+      .indexer(x)
+      .indexer(y)
+      .indexer(batch)
+      .run(tiles_x * tiles_y * batch.numel());
+  return true;
+}
+
+}  // namespace
+
+void copy_on_device(const at::Tensor& to, const at::Tensor& from) {
+  if (to.numel() == 0) return;
+  const bool same = to.dtype() == from.dtype();
+  if (to.is_complex() && (!same || to.element_size() > 8)) {
+    const at::Tensor parts = at::view_as_real(to);
+    if (from.is_complex()) return copy_on_device(parts, at::view_as_real(from));
+    copy_on_device(parts.select(-1, 0), from);
+    parts.select(-1, 1).zero_();
+    return;
+  }
+  if (from.is_complex() && !same) {
+    const at::Tensor parts = at::view_as_real(from);
+    if (to.scalar_type() == c10::kBool)
+      return copy_on_device(to, parts.select(-1, 0).logical_or(parts.select(-1, 1)));
+    TORCH_WARN_ONCE("Casting complex values to real discards the imaginary part");
+    return copy_on_device(to, parts.select(-1, 0));
+  }
+
+  Layout layout(to.sizes(), {to.strides(), from.strides()});
+  layout.sort_by(0);
+  const Region output(to), input(from);
+  if (same && try_transpose(layout, output, input)) return;
+  const c10::ScalarType to_type = same ? bits_type(to.element_size()) : to.scalar_type();
+  const c10::ScalarType from_type = same ? to_type : from.scalar_type();
+  map(std::move(layout), {{to_type, output.address}, {from_type, input.address}}, from_type, kIdentity);
+}
+
+at::Tensor& fill_(at::Tensor& self, const at::Scalar& value) {
+  if (self.is_complex()) {
+    const auto number = value.toComplexDouble();
+    const at::Tensor parts = at::view_as_real(self);
+    parts.select(-1, 0).fill_(number.real());
+    parts.select(-1, 1).fill_(number.imag());
+    return self;
+  }
+  const uint64_t bits = element_bits(value, self.scalar_type());
+  if (self.numel() == 0) return self;
+  Layout layout(self.sizes(), {self.strides()});
+  // Unlike other writes, a fill may be given an expanded tensor.
+  for (Layout::Dim& dim : layout.dims) dim.size = dim.strides[0] ? dim.size : 1;
+  layout.sort_by(0);
+  layout.operands = 2;
+  const c10::ScalarType type = bits_type(self.element_size());
+  map(std::move(layout), {{type, Region(self).address}, {type, 0, bits}}, type, kIdentity);
+  return self;
+}
+
+at::Tensor& fill_(at::Tensor& self, const at::Tensor& value) {
+  TORCH_CHECK(value.dim() == 0, "fill_ only supports 0-dimension value tensor but got tensor with ",
+              value.dim(), " dimensions.");
+  if (value.device() != self.device()) return self.fill_(value.item());
+  return self.copy_(self.is_alias_of(value) ? value.clone() : value);
+}
+
+at::Tensor& zero_(at::Tensor& self) {
+  return ops::fill_(self, 0);
+}
+
+}  // namespace metalops::ops

@@ -1,0 +1,102 @@
+// torch_metalops._C
+#include <pybind11/stl.h>
+#include <torch/csrc/Exceptions.h>
+
+#include "runtime/device.h"
+#include "runtime/settings.h"
+#include "torch/decompositions.h"
+#include "torch/fallback.h"
+
+namespace py = pybind11;
+
+namespace metalops {
+namespace {
+
+void bind_properties(py::module_& module) {
+  using P = gpu::Properties;
+  constexpr const char* kKinds[] = {"discrete", "integrated", "software"};
+  py::class_<P>(module, "DeviceProperties")
+      .def_readonly("name", &P::name)
+      .def_readonly("total_memory", &P::total_memory)
+      .def_readonly("multi_processor_count", &P::compute_units)
+      .def_readonly("warp_size", &P::subgroup_size)
+      .def_readonly("shared_memory_per_block", &P::shared_memory)
+      .def_property_readonly(
+          "_details",
+          [kKinds](const P& p) {
+            using namespace py::literals;
+            return py::dict("kind"_a = kKinds[static_cast<int>(p.kind)], "driver"_a = p.driver,
+                            "max_allocation"_a = p.max_allocation,
+                            "max_argument_bytes"_a = p.max_argument_bytes, "max_groups"_a = p.max_groups,
+                            "float64"_a = p.float64, "atomic_float32"_a = p.atomic_float32,
+                            "atomic_int64"_a = p.atomic_int64, "matrix_float16"_a = p.matrix_float16,
+                            "matrix_bfloat16"_a = p.matrix_bfloat16);
+          })
+      .def("__repr__", [](const P& p) {
+        return c10::str("DeviceProperties(name='", p.name, "', total_memory=", p.total_memory >> 20, "MB)");
+      });
+}
+
+template <class Function>
+void for_each_open_device(Function function) {
+  for (c10::DeviceIndex index = 0; is_open_anywhere() && index < device_count(); ++index) {
+    if (is_open(index)) function(device(index));
+  }
+}
+
+std::map<std::string, uint64_t> counters() {
+  std::map<std::string, uint64_t> totals{
+      {"dispatches", 0}, {"barriers", 0}, {"submissions", 0}, {"compilations", 0}};
+  for_each_open_device([&](Device& open) {
+    totals["dispatches"] += open.stream.counters.dispatches;
+    totals["barriers"] += open.stream.counters.barriers;
+    totals["submissions"] += open.stream.counters.submissions;
+    totals["compilations"] += open.kernels.compilations();
+  });
+  return totals;
+}
+
+std::vector<std::pair<std::string, double>> stop_timing() {
+  std::vector<std::pair<std::string, double>> timings;
+  for (auto& timing : device().stream.stop_timing()) timings.emplace_back(timing.kernel, timing.microseconds);
+  return timings;
+}
+
+void configure(std::string backend, std::string fallback, std::string shader_dir, std::string cache_dir,
+               std::string slang_library) {
+  const FallbackMode mode = fallback == "error"   ? FallbackMode::Error
+                            : fallback == "allow" ? FallbackMode::Allow
+                                                  : FallbackMode::Warn;
+  settings() = {backend, mode, shader_dir, cache_dir, slang_library};
+}
+
+}  // namespace
+}  // namespace metalops
+
+PYBIND11_MODULE(_C, module) {
+  using namespace metalops;
+  // Translates c10's errors, and lets other Python threads run meanwhile.
+  const auto def = [&](const char* name, auto function) {
+    module.def(name, torch::wrap_pybind_function_no_gil(std::move(function)));
+  };
+  bind_properties(module);
+  module.def("configure", configure);
+  module.def("python_decompositions", python_decompositions);
+  module.def("fallback_counts", fallback_counts);
+  module.def("is_in_bad_fork", is_in_bad_fork);
+  module.def("is_initialized", is_open_anywhere);
+  module.def("device_count", [] { return int{device_count()}; });
+  module.def("current_device", [] { return int{current_device_index()}; });
+  def("set_device", [](int8_t index) {
+    properties(index);
+    current_device_index() = index;
+  });
+  def("properties", [](int8_t index) { return properties(index); });
+  def("open", [] { device(); });
+  def("synchronize", [](int8_t index) { device(index).stream.synchronize(); });
+  def("drain", [] { for_each_open_device([](Device& open) { open.stream.drain(); }); });
+  def("counters", [] { return counters(); });
+  def("emit_new_as_msl", [] { return device().kernels.emit_new_as_msl(); });
+  def("start_timing", [] { device().stream.start_timing(); });
+  def("stop_timing", [] { return stop_timing(); });
+}

@@ -1,0 +1,171 @@
+#include "runtime/allocator.h"
+
+namespace metalops {
+namespace {
+
+using c10::CachingAllocator::format_size;
+
+constexpr size_t kMiB = 1 << 20;
+// Small blocks have buffers of their own, so that a long-lived one doesn't pin a large buffer.
+constexpr size_t kSmallBlock = kMiB;
+constexpr size_t kSmallBuffer = 4 * kMiB;
+// Drivers may allow only 4096 buffers, and take milliseconds to make one.
+constexpr size_t kLargeBuffer = 32 * kMiB;
+constexpr size_t kBufferStep = 2 * kMiB;
+constexpr size_t kMargins = 2 * Allocator::kAlignment;
+constexpr size_t kAll = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+
+size_t round_up(size_t size, size_t step) {
+  return (size + step - 1) / step * step;
+}
+
+auto tracked(Allocator::Stats& stats) {
+  return std::array{&stats.allocation[kAll], &stats.allocated_bytes[kAll], &stats.segment[kAll],
+                    &stats.reserved_bytes[kAll]};
+}
+
+}  // namespace
+
+Allocator::Allocator(gpu::Device& gpu, const gpu::Properties& properties, Stream& stream)
+    : gpu_(gpu), properties_(properties), stream_(stream) {}
+
+Allocator::Block* Allocator::allocate(size_t size) {
+  const std::lock_guard lock(mutex_);
+  if (size > properties_.max_allocation - kMargins - kAlignment) throw_out_of_memory(size);
+  size = round_up(size, kAlignment);
+  Block* block = take_cached(size);
+  if (!block) {
+    // Shapes that keep growing leave a trail of buffers too small to use again.
+    const int64_t enough = 2 * std::max<int64_t>(most_allocated_, size) + 4 * kLargeBuffer;
+    if (stats_.reserved_bytes[kAll].current > enough) release_unused();
+    block = take_new(size);
+  }
+  if (!block) {
+    ++stats_.num_alloc_retries;
+    release_unused();
+    block = take_new(size);
+  }
+  if (!block) throw_out_of_memory(size);
+  split(block, size);
+  block->in_use = true;
+  stats_.allocation[kAll].increase(1);
+  stats_.allocated_bytes[kAll].increase(block->size);
+  most_allocated_ = std::max(most_allocated_, stats_.allocated_bytes[kAll].current);
+  return block;
+}
+
+void Allocator::free(Block* block) {
+  const std::lock_guard lock(mutex_);
+  stats_.allocation[kAll].decrease(1);
+  stats_.allocated_bytes[kAll].decrease(block->size);
+  block->in_use = false;
+  if (block->next && !block->next->in_use) {
+    cached_.erase(block->next);
+    absorb_next(block);
+  }
+  if (block->previous && !block->previous->in_use) {
+    block = block->previous;
+    cached_.erase(block);
+    absorb_next(block);
+  }
+  cached_.insert(block);
+}
+
+Allocator::Block* Allocator::take_cached(size_t size) {
+  Block wanted{this, 0, size, size <= kSmallBlock};
+  const auto best = cached_.lower_bound(&wanted);
+  if (best == cached_.end() || (*best)->small != wanted.small) return nullptr;
+  return cached_.extract(best).value();
+}
+
+Allocator::Block* Allocator::take_new(size_t size) {
+  const bool small = size <= kSmallBlock;
+  const size_t wanted = small ? kSmallBuffer : std::max(kLargeBuffer, round_up(size + kMargins, kBufferStep));
+  const size_t bytes = std::min(wanted, properties_.max_allocation / kAlignment * kAlignment);
+  // Some drivers grant more than the heap holds, and fail or page later.
+  if (stats_.reserved_bytes[kAll].current + bytes > properties_.total_memory) return nullptr;
+  auto buffer = gpu_.create_buffer(bytes, gpu::Memory::Device);
+  if (!buffer) return nullptr;
+  const gpu::Address address = buffer->address;
+  buffers_.emplace(address, std::move(buffer));
+  ++stats_.num_device_alloc;
+  stats_.segment[kAll].increase(1);
+  stats_.reserved_bytes[kAll].increase(bytes);
+  return new Block{this, address + kAlignment, bytes - kMargins, small};
+}
+
+void Allocator::split(Block* block, size_t size) {
+  if (block->size == size) return;
+  auto* rest =
+      new Block{this, block->address + size, block->size - size, block->small, false, block, block->next};
+  if (rest->next) rest->next->previous = rest;
+  block->next = rest;
+  block->size = size;
+  cached_.insert(rest);
+}
+
+void Allocator::absorb_next(Block* block) {
+  const std::unique_ptr<Block> next(block->next);
+  block->size += next->size;
+  block->next = next->next;
+  if (block->next) block->next->previous = block;
+}
+
+void Allocator::release_unused() {
+  const auto is_whole = [](const Block* block) { return !block->previous && !block->next; };
+  if (std::ranges::none_of(cached_, is_whole)) return;
+  stream_.drain();
+  std::erase_if(cached_, [&](Block* block) {
+    if (!is_whole(block)) return false;
+    ++stats_.num_device_free;
+    stats_.segment[kAll].decrease(1);
+    stats_.reserved_bytes[kAll].decrease(block->size + kMargins);
+    buffers_.erase(block->address - kAlignment);
+    delete block;
+    return true;
+  });
+}
+
+void Allocator::throw_out_of_memory(size_t size) {
+  ++stats_.num_ooms;
+  C10_THROW_ERROR(
+      OutOfMemoryError,
+      c10::str("metalops out of memory. Tried to allocate ", format_size(size), ". ", properties_.name,
+               " has ", format_size(properties_.total_memory), " in all and allows ",
+               format_size(properties_.max_allocation), " in one allocation; ",
+               format_size(stats_.allocated_bytes[kAll].current), " is allocated and ",
+               format_size(stats_.reserved_bytes[kAll].current), " is reserved."));
+}
+
+void Allocator::empty_cache() {
+  const std::lock_guard lock(mutex_);
+  release_unused();
+}
+
+Location Allocator::locate(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto address = reinterpret_cast<gpu::Address>(pointer);
+  const auto after = buffers_.upper_bound(address);
+  TORCH_CHECK(after != buffers_.begin(), "metalops: this tensor has no memory on the device");
+  const gpu::Buffer& buffer = *std::prev(after)->second;
+  TORCH_CHECK(address < buffer.address + buffer.size, "metalops: this tensor has no memory on the device");
+  return {buffer, address - buffer.address};
+}
+
+Allocator::Stats Allocator::stats() {
+  const std::lock_guard lock(mutex_);
+  return stats_;
+}
+
+void Allocator::reset_peak_stats() {
+  const std::lock_guard lock(mutex_);
+  for (auto* stat : tracked(stats_)) stat->reset_peak();
+}
+
+void Allocator::reset_accumulated_stats() {
+  const std::lock_guard lock(mutex_);
+  for (auto* stat : tracked(stats_)) stat->reset_accumulated();
+  stats_.num_alloc_retries = stats_.num_ooms = stats_.num_device_alloc = stats_.num_device_free = 0;
+}
+
+}  // namespace metalops

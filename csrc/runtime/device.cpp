@@ -1,0 +1,95 @@
+#include "runtime/device.h"
+
+#include <c10/util/Exception.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "runtime/settings.h"
+
+namespace metalops {
+namespace {
+
+struct Registry {
+  Registry() {
+    try {
+      adapters = gpu::find_adapters(settings().backend);
+    } catch (const gpu::Error& error) {
+      why_none = error.what();
+    }
+    devices = std::vector<std::atomic<Device*>>(adapters.size());
+  }
+
+  std::vector<std::unique_ptr<gpu::Adapter>> adapters;
+  std::string why_none;
+  std::vector<std::atomic<Device*>> devices;
+  std::mutex opening;
+  bool forked = false;
+};
+
+// Never destroyed: tensors may be freed after static destructors have run.
+Registry& registry() {
+  static auto* instance = new Registry;
+  return *instance;
+}
+
+c10::DeviceIndex resolve(c10::DeviceIndex index) {
+  return index < 0 ? current_device_index() : index;
+}
+
+std::atomic<bool> any_open = false;
+
+}  // namespace
+
+Device::Device(const gpu::Adapter& adapter, c10::DeviceIndex index)
+    : index(index),
+      properties(adapter.properties),
+      gpu(adapter.open()),
+      stream(*gpu, properties),
+      allocator(*gpu, properties, stream),
+      kernels(*gpu, properties) {}
+
+c10::DeviceIndex device_count() noexcept {
+  return static_cast<c10::DeviceIndex>(registry().adapters.size());
+}
+
+const gpu::Properties& properties(c10::DeviceIndex index) {
+  index = resolve(index);
+  TORCH_CHECK(device_count() > 0, "metalops is not available: ", registry().why_none);
+  TORCH_CHECK(index < device_count(), "metalops: invalid device ordinal ", +index, "; there are ",
+              +device_count(), " devices");
+  return registry().adapters[index]->properties;
+}
+
+Device& device(c10::DeviceIndex index) {
+  index = resolve(index);
+  properties(index);
+  Registry& all = registry();
+  TORCH_CHECK(!all.forked, "Cannot re-initialize metalops in a forked subprocess. ",
+              "To use it with multiprocessing, use the 'spawn' start method");
+  if (Device* open = all.devices[index]) return *open;
+  const std::lock_guard lock(all.opening);
+  if (!all.devices[index]) all.devices[index] = new Device(*all.adapters[index], index);
+  if (!any_open.exchange(true)) pthread_atfork(nullptr, nullptr, [] { registry().forked = true; });
+  return *all.devices[index];
+}
+
+bool is_open(c10::DeviceIndex index) {
+  return is_open_anywhere() && resolve(index) < device_count() && registry().devices[resolve(index)];
+}
+
+bool is_open_anywhere() {
+  return any_open && !registry().forked;
+}
+
+c10::DeviceIndex& current_device_index() {
+  thread_local c10::DeviceIndex index = 0;
+  return index;
+}
+
+bool is_in_bad_fork() {
+  return any_open && registry().forked;
+}
+
+}  // namespace metalops

@@ -1,0 +1,75 @@
+// Tracks the bytes touched since the last barrier, to tell when the next command needs one.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "gpu/gpu.h"
+
+namespace metalops {
+
+struct Access {
+  gpu::Address begin, end;
+  bool writes;
+  uint64_t team = 0;  // writes of one team other than 0 are known to touch different bytes
+};
+
+class Hazards {
+ public:
+  // Admits a command. True if a barrier must come before it.
+  bool admit(std::span<const Access> accesses) {
+    const bool hazard = std::ranges::any_of(accesses, [&](const Access& access) {
+      return written_.overlaps(access) || (access.writes && read_.overlaps(access));
+    });
+    if (hazard || read_.ranges.size() + written_.ranges.size() > kMaxRanges) return restart(accesses);
+    note(accesses);
+    return false;
+  }
+
+ private:
+  // Bounds the cost of an insertion; one barrier among this many independent commands costs nothing.
+  static constexpr size_t kMaxRanges = 1024;
+
+  // Disjoint ranges in address order.
+  struct RangeSet {
+    auto first_ending_after(gpu::Address address) {
+      return std::ranges::upper_bound(ranges, address, {}, &Access::end);
+    }
+
+    bool overlaps(const Access& access) {
+      for (auto r = first_ending_after(access.begin); r != ranges.end() && r->begin < access.end; ++r) {
+        if (!access.team || r->team != access.team) return true;
+      }
+      return false;
+    }
+
+    void insert(Access access) {
+      const auto first = first_ending_after(access.begin);
+      auto last = first;
+      for (; last != ranges.end() && last->begin < access.end; ++last) {
+        access.begin = std::min(access.begin, last->begin);
+        access.end = std::max(access.end, last->end);
+        if (last->team != access.team) access.team = 0;
+      }
+      ranges.insert(ranges.erase(first, last), access);
+    }
+
+    std::vector<Access> ranges;
+  };
+
+  bool restart(std::span<const Access> accesses) {
+    read_.ranges.clear();
+    written_.ranges.clear();
+    note(accesses);
+    return true;
+  }
+
+  void note(std::span<const Access> accesses) {
+    for (const Access& access : accesses) (access.writes ? written_ : read_).insert(access);
+  }
+
+  RangeSet read_, written_;
+};
+
+}  // namespace metalops

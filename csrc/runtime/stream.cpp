@@ -1,0 +1,183 @@
+#include "runtime/stream.h"
+
+#include <cstring>
+
+namespace metalops {
+namespace {
+
+constexpr size_t kMiB = 1 << 20;
+constexpr size_t kStagingBytes = 32 * kMiB;
+// A transfer goes in pieces, so that the host's memcpy overlaps the GPU's copy.
+constexpr size_t kPieceBytes = 4 * kMiB;
+constexpr size_t kArgumentBytes = 2 * kMiB;
+constexpr size_t kMaxFaults = 1024;
+
+// A submission costs the host about as much as five small launches. An idle GPU gets a batch as soon as it is
+// worth that; a busy one gets large batches.
+constexpr size_t kCommandsWhenIdle = 24, kBytesWhenIdle = 16 * kMiB;
+constexpr size_t kCommandsWhenBusy = 128;
+// Bounds the memory in command buffers when the host runs far ahead.
+constexpr gpu::Ticket kMaxInFlight = 32;
+
+Access access(Location location, size_t size, bool writes) {
+  const gpu::Address begin = location.buffer.address + location.offset;
+  return {begin, begin + size, writes};
+}
+
+}  // namespace
+
+Stream::Stream(gpu::Device& gpu, const gpu::Properties& properties)
+    : gpu_(gpu),
+      properties_(properties),
+      staging_(gpu, kStagingBytes, gpu::Memory::Host),
+      arguments_(gpu, kArgumentBytes, gpu::Memory::Arguments),
+      fault_flags_(gpu.create_buffer(kMaxFaults * sizeof(uint32_t), gpu::Memory::Host)) {
+  TORCH_CHECK_WITH(OutOfMemoryError, fault_flags_, "metalops: out of memory while opening the device");
+  std::memset(fault_flags_->host, 0, fault_flags_->size);
+}
+
+void Stream::dispatch(const Command& command) {
+  const std::lock_guard lock(mutex_);
+  std::span<const std::byte> arguments = command.arguments;
+  gpu::Address address;
+  if (arguments.size() > properties_.max_argument_bytes) {
+    const size_t offset = take(arguments_, arguments.size());
+    std::memcpy(arguments_.buffer->host + offset, arguments.data(), arguments.size());
+    address = arguments_.buffer->address + offset;
+    arguments = std::as_bytes(std::span(&address, 1));
+  }
+  order(command.accesses);
+  if (timings_) {
+    gpu_.barrier();
+    gpu_.timestamp(timestamps_++);
+  }
+  gpu_.dispatch(command.pipeline, arguments, command.grid);
+  ++counters.dispatches;
+  submit_if_due(command.accesses);
+  if (timings_) {
+    timings_->push_back({command.name, 0});
+    gpu_.timestamp(timestamps_++);
+    if (timestamps_ == gpu::Device::kTimestamps) collect_timings();
+  }
+}
+
+void Stream::copy(Location to, Location from, size_t size) {
+  const std::lock_guard lock(mutex_);
+  const Access accesses[] = {access(to, size, true), access(from, size, false)};
+  order(accesses);
+  gpu_.copy(to.buffer, to.offset, from.buffer, from.offset, size);
+  submit_if_due(accesses);
+}
+
+void Stream::upload(Location to, const void* from, size_t size) {
+  const std::lock_guard lock(mutex_);
+  for (size_t done = 0; done < size; done += kPieceBytes) {
+    const size_t piece = std::min(kPieceBytes, size - done);
+    const Location staged{*staging_.buffer, take(staging_, piece)};
+    std::memcpy(staged.buffer.host + staged.offset, static_cast<const std::byte*>(from) + done, piece);
+    copy({to.buffer, to.offset + done}, staged, piece);
+  }
+}
+
+void Stream::download(void* to, Location from, size_t size) {
+  const std::lock_guard lock(mutex_);
+  struct Piece {
+    size_t offset;
+    gpu::Ticket ticket;
+  };
+  const auto piece_size = [&](size_t done) { return std::min(kPieceBytes, size - done); };
+  const auto request = [&](size_t done) {
+    const size_t piece = piece_size(done);
+    const Location staged{*staging_.buffer, take(staging_, piece)};
+    copy(staged, {from.buffer, from.offset + done}, piece);
+    return Piece{staged.offset, flush()};
+  };
+  Piece next = request(0);
+  for (size_t done = 0; done < size; done += kPieceBytes) {
+    const Piece piece = next;
+    if (done + kPieceBytes < size) next = request(done + kPieceBytes);
+    gpu_.wait(piece.ticket);
+    std::memcpy(static_cast<std::byte*>(to) + done, staging_.buffer->host + piece.offset, piece_size(done));
+  }
+  raise_fault();
+}
+
+gpu::Ticket Stream::flush() {
+  const std::lock_guard lock(mutex_);
+  const gpu::Ticket ticket = gpu_.submit();
+  counters.submissions += ticket - submitted_;
+  submitted_ = ticket;
+  pending_commands_ = pending_bytes_ = 0;
+  return ticket;
+}
+
+void Stream::wait(gpu::Ticket ticket) {
+  gpu_.wait(ticket);
+  const std::lock_guard lock(mutex_);
+  raise_fault();
+}
+
+void Stream::order(std::span<const Access> accesses) {
+  if (!hazards_.admit(accesses)) return;
+  gpu_.barrier();
+  ++counters.barriers;
+}
+
+void Stream::submit_if_due(std::span<const Access> accesses) {
+  ++pending_commands_;
+  for (const Access& touched : accesses) pending_bytes_ += touched.end - touched.begin;
+  if (pending_commands_ < kCommandsWhenIdle && pending_bytes_ < kBytesWhenIdle) return;
+  const gpu::Ticket in_flight = submitted_ - gpu_.completed();
+  if (in_flight > 1 && pending_commands_ < kCommandsWhenBusy) return;
+  if (in_flight >= kMaxInFlight) gpu_.wait(submitted_ - kMaxInFlight + 1);
+  flush();
+}
+
+size_t Stream::take(Ring& ring, size_t size) {
+  const Ring::Slice slice = ring.take(size);
+  if (slice.busy_until > submitted_) flush();
+  if (slice.busy_until) gpu_.wait(slice.busy_until);
+  ring.hold_until(submitted_ + 1);
+  return slice.offset;
+}
+
+gpu::Address Stream::fault_flag(const Fault& fault) {
+  const std::lock_guard lock(mutex_);
+  const size_t slot = std::ranges::find(faults_, &fault) - faults_.begin();
+  TORCH_INTERNAL_ASSERT(slot < kMaxFaults);
+  if (slot == faults_.size()) faults_.push_back(&fault);
+  return fault_flags_->address + slot * sizeof(uint32_t);
+}
+
+void Stream::raise_fault() {
+  const std::span flags(reinterpret_cast<uint32_t*>(fault_flags_->host), faults_.size());
+  const auto raised = std::ranges::find_if(flags, std::identity{});
+  if (raised == flags.end()) return;
+  const Fault& fault = *faults_[raised - flags.begin()];
+  drain();  // or work in flight could report the same mistake a second time
+  std::ranges::fill(flags, 0);
+  constexpr const char* kLate =
+      " (found by a metalops kernel; the call may be earlier than this traceback shows)";
+  TORCH_CHECK_INDEX(fault.type != Fault::Type::Index, fault.message, kLate);
+  TORCH_CHECK(false, fault.message, kLate);
+}
+
+void Stream::start_timing() {
+  const std::lock_guard lock(mutex_);
+  if (!timings_) timings_.emplace();
+}
+
+std::vector<Stream::Timing> Stream::stop_timing() {
+  const std::lock_guard lock(mutex_);
+  if (timestamps_) collect_timings();
+  return std::exchange(timings_, std::nullopt).value_or(std::vector<Timing>{});
+}
+
+void Stream::collect_timings() {
+  drain();
+  const std::vector<double> times = gpu_.read_timestamps(std::exchange(timestamps_, 0));
+  auto timing = timings_->end() - times.size() / 2;
+  for (size_t i = 0; i < times.size(); i += 2) (timing++)->microseconds = (times[i + 1] - times[i]) / 1000;
+}
+
+}  // namespace metalops

@@ -1,0 +1,104 @@
+// Loads and stores, of elements and of packs of up to 16 bytes.
+module memory;
+
+__exported import lib.dtype;
+
+// Consecutive elements, as bits. Index it with constants only, so that it stays in registers.
+public struct Pack<D : IDtype> {
+  public static const uint capacity = 16 / D.size;
+  public uint4 words = uint4(0);
+
+  [ForceInline]
+  public uint64_t bits(uint i) {
+    if (D.size == 8) return uint64_t(words[2 * i + 1]) << 32 | words[2 * i];
+    return words[i * D.size / 4] >> (i * D.size % 4 * 8) & mask();
+  }
+
+  [ForceInline]
+  [mutating]
+  public void setBits(uint i, uint64_t bits) {
+    if (D.size == 8) {
+      words[2 * i] = uint(bits);
+      words[2 * i + 1] = uint(bits >> 32);
+    } else {
+      let shift = i * D.size % 4 * 8;
+      words[i * D.size / 4] = words[i * D.size / 4] & ~(mask() << shift) | uint(bits) << shift;
+    }
+  }
+
+  [ForceInline]
+  public D.Value get(uint i) { return D.decode(bits(i)); }
+
+  [ForceInline]
+  [mutating]
+  public void set<U : INumber>(uint i, U value) { setBits(i, D.encode(value)); }
+
+  [ForceInline]
+  static uint mask() { return D.size == 1 ? 0xffu : D.size == 2 ? 0xffffu : 0xffffffffu; }
+}
+
+// A pointer to elements. An index that has wrapped below zero counts backwards.
+public struct Memory<D : IDtype> {
+  public uint64_t address;
+
+  public property bool isNull { get { return address == 0; } }
+
+  public uint64_t addressOf(uint index) { return address + uint64_t(int64_t(int(index)) * int(D.size)); }
+  public Memory<D> from(uint index) { return { addressOf(index) }; }
+
+  public D.Value load(uint index) { return D.decode(loadBits(index)); }
+  public void store<U : INumber>(uint index, U value) { storeBits(index, D.encode(value)); }
+
+  public uint64_t loadBits(uint index) { return loadPack<1>(index).bits(0); }
+  public void storeBits(uint index, uint64_t bits) {
+    storePack<1>(index, Pack<D>(uint4(uint(bits), uint(bits >> 32), 0, 0)));
+  }
+
+  // How many elements `index` lies past a place where a pack of `count` is aligned.
+  public uint misalignment(uint index, uint count) { return (uint(address) / D.size + index) % count; }
+
+  // `Count` is a power of two, and the place must be aligned to the pack's size.
+  public Pack<D> loadPack<let Count : uint>(uint index) {
+    let at = addressOf(index);
+    let bytes = Count * D.size;
+    if (bytes == 1) return Pack<D>(uint4(*(uint8_t*)at, 0, 0, 0));
+    if (bytes == 2) return Pack<D>(uint4(*(uint16_t*)at, 0, 0, 0));
+    if (bytes == 4) return Pack<D>(uint4(*(uint*)at, 0, 0, 0));
+    if (bytes == 8) return Pack<D>(uint4(loadAligned<8>((uint2*)at), 0, 0));
+    return Pack<D>(loadAligned<16>((uint4*)at));
+  }
+
+  public void storePack<let Count : uint>(uint index, Pack<D> pack) {
+    let at = addressOf(index);
+    let bytes = Count * D.size;
+    if (bytes == 1) *(uint8_t*)at = uint8_t(pack.words.x);
+    if (bytes == 2) *(uint16_t*)at = uint16_t(pack.words.x);
+    if (bytes == 4) *(uint*)at = pack.words.x;
+    if (bytes == 8) storeAligned<8>((uint2*)at, pack.words.xy);
+    if (bytes == 16) storeAligned<16>((uint4*)at, pack.words);
+  }
+
+  // From any place, as whole words that are then shifted. A pack may stick out of its tensor: the allocator
+  // leaves a margin.
+  public Pack<D> loadUnaligned<let Count : uint>(uint index) {
+    if (Count == 1) return loadPack<1>(index);
+    let at = addressOf(index);
+    let words = (uint*)(at & ~uint64_t(3));
+    let shift = uint(at) % 4 * 8;
+    var pack = Pack<D>();
+    var low = words[0];
+    [ForceUnroll]
+    for (uint i = 0; i < (Count * D.size + 3) / 4; i++) {
+      let high = D.size < 4 || 4 * (i + 1) < Count * D.size ? words[i + 1] : 0u;
+      pack.words[i] = D.size < 4 ? uint((uint64_t(high) << 32 | low) >> shift) : low;
+      low = high;
+    }
+    return pack;
+  }
+}
+
+// Reports an error, which the host raises at its next synchronisation.
+public struct Fault {
+  public uint64_t flag;
+  public void raise() { *(uint*)flag = 1; }
+}

@@ -1,0 +1,176 @@
+"""Every op in the manifest, on its own samples, against the CPU."""
+
+import pytest
+import torch
+from torch.utils._pytree import tree_leaves, tree_map_only
+from torchgen.model import SchemaKind
+
+from support import DEVICE, ROOT, assert_same, widened
+from support.samples import LAYOUTS, arguments, edge_values, place
+from torch_metalops import _manifest, _native
+
+OPS = _native.resolve(_manifest.load())
+SAMPLED = [op for op in OPS if op.entry.samples or not op.entry.tested_in]
+
+
+def each(ops):
+    return pytest.mark.parametrize("op", ops, ids=lambda op: f"{op.entry.family}-{op.entry.op}")
+
+
+def is_expression(op):
+    return op.entry.kernels[0].expr is not None
+
+
+def overload(function):
+    name = function.func.name
+    return getattr(getattr(torch.ops.aten, str(name.name)), name.overload_name or "default")
+
+
+def samples_of(op, dtype):
+    operands = op.operands(op.entry.kernels[-1]) if is_expression(op) else []
+    defaults = [", ".join(["t(5, 37)"] * len(operands))]
+    return [(sample, arguments(sample, dtype)) for sample in op.entry.samples or defaults]
+
+
+def main_dtype(op):
+    return getattr(torch, next(name for name in ("float32", "int32", *op.entry.dtypes) if name in op.entry.dtypes))
+
+
+def run(call, values, layout, device):
+    (args, kwargs), storages = place(values, layout, device)
+    return call(*args, **kwargs), storages
+
+
+def compare(call, values, layout, note):
+    """Returns whether the CPU takes the call. If it doesn't, the device must raise the same type of error."""
+    try:
+        want = run(call, values, layout, "cpu")
+    except (RuntimeError, IndexError, ValueError, TypeError) as error:
+        with pytest.raises(type(error)) as raised:
+            run(call, values, layout, DEVICE)
+            torch.metalops.synchronize()
+            pytest.fail(f"{note}: the CPU raises {error!r}")
+        assert "METALOPS_FALLBACK" not in str(raised.value) and "compile" not in str(raised.value), note
+        return False
+    try:
+        got = run(call, values, layout, DEVICE)
+        assert all(t.device.type == DEVICE for t in tree_leaves(got) if torch.is_tensor(t))
+        assert_same(got, want, lambda: run(call, widened(values), layout, "cpu"))
+    except Exception as error:
+        raise AssertionError(f"{note}, {layout}: {error}") from error
+    return True
+
+
+def on_edge_values(op, values, dtype):
+    """Element-wise arguments, flattened, with every combination of edge values after them."""
+    tensors = [t for t in tree_leaves(values) if torch.is_tensor(t)]
+    edges = edge_values(dtype)
+    if any(kernel.fails and str(dtype).removeprefix("torch.") in kernel.dtypes for kernel in op.entry.kernels):
+        edges = edges[1:]  # zero; test_arithmetic.py has the error
+    grids = torch.meshgrid([edges] * len(tensors), indexing="ij")
+    joined = (
+        torch.cat([t.flatten(), g.flatten()]) for t, g in zip(torch.broadcast_tensors(*tensors), grids, strict=True)
+    )
+    return tree_map_only(torch.Tensor, lambda _: next(joined), values)
+
+
+@each(SAMPLED)
+def test_dtypes(op):
+    """The manifest lists exactly the dtypes that the CPU takes, and each gives the CPU's answers."""
+    for name in dict.fromkeys([*_manifest.ORDINARY, *op.entry.dtypes]):
+        dtype, taken = getattr(torch, name), []
+        for sample, values in samples_of(op, dtype):
+            if is_expression(op):
+                values = on_edge_values(op, values, dtype)
+            if name in op.entry.dtypes or not taken:
+                taken.append(compare(overload(op.function), values, "contiguous", f"{name}: {sample}"))
+        assert any(taken) == (name in op.entry.dtypes), name
+
+
+@each(SAMPLED)
+def test_forms_and_layouts(op):
+    """The functional, in-place and out= forms read and write any layout, and nothing around it."""
+    for sample, (args, kwargs) in samples_of(op, main_dtype(op)):
+        for form in op.forms:
+            outputs = {}
+            if form.func.kind() is SchemaKind.out:
+                results, _ = run(overload(op.function), (args, kwargs), "contiguous", "cpu")
+                names = [argument.name for argument in form.func.arguments.out]
+                listed = str(form.func.arguments.out[0].type) == "Tensor[]"
+                if results is None or any(r is None for r in tree_leaves(results)):
+                    continue
+                blanks = tree_map_only(torch.Tensor, torch.zeros_like, [results] if listed else tree_leaves(results))
+                outputs = dict(zip(names, blanks, strict=True))
+            accepted = {argument.name for argument in overload(form)._schema.arguments}
+            values = args, {name: value for name, value in kwargs.items() if name in accepted} | outputs
+            if form.func.kind() is SchemaKind.out and not cpu_honours_strides(overload(form), values):
+                values = args, values[1] | tree_map_only(torch.Tensor, lambda t: t.new_empty(0), outputs)
+                compare(overload(form), values, "contiguous", f"{form.func.name}({sample})")
+                check_strided_outputs(overload(form), (args, values[1] | outputs), results)
+                continue
+            for layout in LAYOUTS:
+                compare(overload(form), values, layout, f"{form.func.name}({sample})")
+
+
+def cpu_honours_strides(call, values):
+    """Some of the CPU's out= kernels refuse a strided output, or write it as if it were contiguous."""
+    try:
+        dense, strided = (run(call, values, layout, "cpu")[0] for layout in ("contiguous", "strided"))
+        assert_same(strided, dense, rtol=1e-3, atol=1e-3)
+    except (AssertionError, RuntimeError):
+        return False
+    return True
+
+
+def check_strided_outputs(call, values, want):
+    for layout in LAYOUTS:
+        assert_same(
+            run(call, values, layout, DEVICE)[0], want, lambda: run(call, widened(values), "contiguous", "cpu")[0]
+        )
+
+
+@each([op for op in SAMPLED if is_expression(op)])
+def test_empty_and_zero_dim(op):
+    _, values = samples_of(op, main_dtype(op))[0]
+    for shrink in (lambda t: t.flatten()[0], lambda t: t.new_empty(2, 0)):
+        assert compare(overload(op.function), tree_map_only(torch.Tensor, shrink, values), "contiguous", "")
+
+
+@each([op for op in OPS if op.entry.errors])
+def test_errors(op):
+    for sample in op.entry.errors:
+        assert not compare(overload(op.function), arguments(sample, main_dtype(op)), "contiguous", sample), sample
+
+
+def gradients(call):
+    def of(*args, **kwargs):
+        leaves = [
+            t.requires_grad_() for t in tree_leaves((args, kwargs)) if torch.is_tensor(t) and t.is_floating_point()
+        ]
+        if call._schema.is_mutable:
+            args = (tree_map_only(torch.Tensor, torch.clone, args[0]), *args[1:])
+        results = [t for t in tree_leaves(call(*args, **kwargs)) if torch.is_tensor(t) and t.requires_grad]
+        weights = [torch.arange(t.numel()).float().cos().view(t.shape).to(t) for t in results]
+        return torch.autograd.grad(results, leaves, weights, allow_unused=True) if results else ()
+
+    return of
+
+
+def has_gradients(op, values):
+    try:
+        return any(g is not None for g in run(gradients(overload(op.function)), values, "contiguous", "cpu")[0])
+    except RuntimeError:
+        return False
+
+
+@each([op for op in SAMPLED if any(has_gradients(op, values) for _, values in samples_of(op, main_dtype(op))[:1])])
+def test_gradients(op):
+    for sample, values in samples_of(op, main_dtype(op)):
+        if has_gradients(op, values):
+            assert compare(gradients(overload(op.function)), values, "contiguous", sample)
+
+
+def test_named_test_files_exist():
+    assert [
+        op.entry.op for op in OPS if op.entry.tested_in and not (ROOT / "tests" / op.entry.tested_in).exists()
+    ] == []

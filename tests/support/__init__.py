@@ -1,0 +1,73 @@
+"""What the tests share: comparing with the CPU, and running a program in a process of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import torch
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+DEVICE = "metalops"
+ROOT = Path(__file__).parents[2]
+
+
+def to_device(values):
+    return tree_map_only(torch.Tensor, lambda t: t.detach().to(DEVICE).requires_grad_(t.requires_grad), values)
+
+
+def widened(values):
+    return tree_map_only(torch.Tensor, lambda t: t.double() if t.is_floating_point() else t.clone(), values)
+
+
+def assert_same(got, want, precise=None, **tolerances):
+    """Compares nested results with `torch.testing.assert_close`.
+
+    `precise()` gives the CPU's result in float64. An element may be close to that instead: the CPU's own rounding
+    of intermediate values is not an error that a kernel has to copy.
+    """
+    got, want = (tree_map_only(torch.Tensor, lambda t: t.detach().cpu(), tree_leaves(v)) for v in (got, want))
+    try:
+        torch.testing.assert_close(got, want, equal_nan=True, **tolerances)
+    except AssertionError:
+        if precise is None:
+            raise
+        for ours, theirs, exact in zip(got, want, tree_leaves(precise()), strict=True):
+            if torch.is_tensor(theirs) and theirs.is_floating_point() and ours.shape == theirs.shape:
+                exact = exact.detach().to(theirs.dtype)
+                closer = (ours.double() - exact.double()).abs() < (ours.double() - theirs.double()).abs()
+                theirs = torch.where(closer | (ours == exact), exact, theirs)
+            torch.testing.assert_close(ours, theirs, equal_nan=True, **tolerances)
+
+
+def check(function, *args, **tolerances):
+    """`function` must give on the device what it gives on the CPU."""
+    got = function(*to_device(args))
+    assert all(t.device.type == DEVICE for t in tree_leaves(got) if torch.is_tensor(t))
+    want = function(*tree_map_only(torch.Tensor, lambda t: t.detach().clone().requires_grad_(t.requires_grad), args))
+    assert_same(got, want, None if tolerances.get("atol") == 0 else lambda: function(*widened(args)), **tolerances)
+
+
+def check_exact(function, *args):
+    check(function, *args, rtol=0, atol=0)
+
+
+def whole(*shape, dtype=torch.float32, limit=3):
+    """Small whole numbers: their sums and products are exact in any order."""
+    return torch.randint(-limit, limit + 1, shape).to(dtype)
+
+
+def run_python(*arguments, code=None, **environment):
+    """Runs Python with these arguments, or runs `code` after importing torch and our package."""
+    if code is not None:
+        arguments = ("-c", "import torch, torch_metalops\n" + textwrap.dedent(code))
+    paths = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
+    environment = os.environ | {"PYTHONPATH": paths} | {name: str(value) for name, value in environment.items()}
+    return subprocess.run([sys.executable, *map(str, arguments)], env=environment, capture_output=True, text=True)
+
+
+def output_of(*arguments, **keywords):
+    finished = run_python(*arguments, **keywords)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout

@@ -1,0 +1,83 @@
+"""Turns the manifest's samples into arguments, and lays tensors out in memory in awkward ways."""
+
+import math
+
+import torch
+from torch.utils._pytree import tree_map_only
+
+LAYOUTS = ("contiguous", "offset", "strided")
+
+
+def edge_values(dtype):
+    if dtype == torch.bool:
+        return torch.tensor([False, True])
+    if not dtype.is_floating_point:
+        limits = torch.iinfo(dtype)
+        values = [0, 1, 2, 3, 7, 31, 64, 100, limits.max // 3, limits.max - 1, limits.max]
+        return torch.tensor(values + ([-1, -2, -7, -100, limits.min + 1] if limits.min else []), dtype=dtype)
+    sizes = torch.tensor([0, 1e-4, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 9, 30, 200, 12345, math.inf], dtype=dtype)
+    return torch.cat([sizes, -sizes, torch.tensor([math.nan], dtype=dtype)])
+
+
+def arguments(sample, dtype):
+    """Evaluates a sample, such as "t(5, 37), alpha=2", to (args, kwargs). docs/manifest.md lists the names."""
+    generator = torch.Generator().manual_seed(len(sample))
+
+    def t(*shape, low=-4, high=4, dtype=dtype):
+        if dtype.is_floating_point or dtype.is_complex:
+            wide = torch.complex128 if dtype.is_complex else torch.float64
+            return (torch.rand(shape, generator=generator, dtype=wide) * (high - low) + low).to(dtype)
+        low = math.ceil(low if dtype.is_signed else max(low, 0))
+        return torch.randint(low, max(low, 1) + 1 if dtype == torch.bool else high + 1, shape, generator=generator).to(
+            dtype
+        )
+
+    def nonzero(*shape):
+        values = t(*shape)
+        return torch.where(values.double().abs() < 0.25, torch.ones_like(values), values)
+
+    names = {
+        "t": t,
+        "nonzero": nonzero,
+        "mask": lambda *shape: t(*shape, dtype=torch.bool),
+        "index": lambda size, *shape: t(*shape, low=0, high=size - 1, dtype=torch.int64),
+        "edges": lambda: edge_values(dtype),
+        "options": {"dtype": dtype, "device": torch.device("cpu")},
+        "dtype": dtype,
+        "torch": torch,
+        "inf": math.inf,
+        "nan": math.nan,
+        "call": lambda *args, **kwargs: (args, kwargs),
+    }
+    return eval(f"call({sample})", names)
+
+
+def lay_out(tensor, layout, device):
+    """`tensor`'s values on `device`, and the storage around them.
+
+    "offset" rows are dense but unaligned, with gaps between them. "strided" also reverses the order of the
+    dimensions in memory, and skips every other element.
+    """
+    if layout == "contiguous":
+        placed = tensor.detach().to(device, copy=True)
+        return placed, placed
+    strides, step = [0] * tensor.dim(), 1 if layout == "offset" else 2
+    for dim in reversed(range(tensor.dim())) if layout == "offset" else range(tensor.dim()):
+        strides[dim], step = step, step * max(tensor.shape[dim], 1) + 1
+    storage = torch.ones(step + 9, dtype=tensor.dtype)
+    storage.as_strided(tensor.shape, strides, 3).copy_(tensor.detach())
+    storage = storage.to(device)
+    return storage.as_strided(tensor.shape, strides, 3), storage
+
+
+def place(values, layout, device):
+    """Moves nested arguments to `device`. Also returns each tensor's whole storage, to show stray writes."""
+    storages = []
+
+    def move(tensor):
+        view, storage = lay_out(tensor, layout, device)
+        storages.append(storage)
+        return view
+
+    moved = tree_map_only(torch.Tensor, move, values)
+    return tree_map_only(torch.device, lambda _: torch.device(device), moved), storages

@@ -1,0 +1,11 @@
+"""One PyTorch device for every GPU. Importing this package registers the device type "metalops".
+
+Its functions are in `torch.metalops`, named as in `torch.cuda`.
+"""
+
+from . import _registration
+
+__version__ = "0.1.0"
+__all__: list[str] = []
+
+_registration.register()

@@ -1,0 +1,1 @@
+"""What setup.py runs: generates the C++ that the manifest implies, and compiles the extension."""

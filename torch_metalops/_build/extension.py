@@ -1,0 +1,80 @@
+"""Compiles csrc/ and the generated wrappers with ninja."""
+
+import itertools
+import os
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import ninja
+import torchgen
+
+from .. import _manifest, _native, _slang
+from . import vulkan_header
+from .wrappers import Family
+
+_TORCH = Path(torchgen.__file__).parent.parent / "torch"
+_FLAGS = "-std=c++20 -fPIC -fvisibility=hidden -DNDEBUG -DAT_PER_OPERATOR_HEADERS -Wall -Wextra".split()
+# Vulkan's structs are meant to be initialised in part.
+_FLAGS += ["-Wno-missing-field-initializers"]
+
+
+def _write_if_changed(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+
+
+def _generate(build: Path) -> list[Path]:
+    if not (build / "vulkan/vulkan_core.h").exists():
+        vulkan_header.write(build / "vulkan")
+    sources = []
+    for name, ops in itertools.groupby(_native.resolve(_manifest.load()), lambda op: op.entry.family):
+        family = Family(name, ops)
+        sources.append(build / f"generated/{name}.cpp")
+        _write_if_changed(sources[-1], family.source())
+        _write_if_changed(sources[-1].with_suffix(".h"), family.header())
+    return sources
+
+
+def _write_rules(writer: ninja.Writer, root: Path, build: Path) -> None:
+    compiler = os.environ.get("CXX", "ccache c++" if shutil.which("ccache") else "c++")
+    system = [_TORCH / "include", _TORCH / "include/torch/csrc/api/include", _slang.directory() / "include"]
+    system += [Path("vulkan"), Path(sysconfig.get_path("include"))]
+    flags = [*_FLAGS, "-iquote", os.path.relpath(root / "csrc", build), "-iquote", "."]
+    flags += [f"-isystem{path}" for path in system]
+    libraries = [f"-L{_TORCH / 'lib'}", "-lc10", "-ltorch_cpu", "-ltorch_python", "-ldl"]
+    command = f"{compiler} {shlex.join(flags)} -O2 {os.environ.get('CXXFLAGS', '')} $extra -MMD -MF $out.d -c $in -o $out"
+    writer.rule("compile", command, "compile $in", depfile="$out.d", deps="gcc")
+    writer.rule("link", f"{compiler} -shared -s $in {shlex.join(libraries)} -o $out", "link $out")
+
+
+def build_extension(root: Path, build: Path, output: Path) -> None:
+    """Builds in the folder `build`, which later calls reuse. Raises ManifestError before compiling anything."""
+    generated = _generate(build)
+    with (build / "build.ninja").open("w") as file:
+        writer = ninja.Writer(file)
+        _write_rules(writer, root, build)
+        writer.build("pch.h.gch", "compile", os.path.relpath(root / "csrc/pch.h", build), variables={"extra": "-x c++-header"})
+        _write_if_changed(build / "pch.h", (root / "csrc/pch.h").read_text())
+        objects = []
+        for source in [*generated, *sorted((root / "csrc").rglob("*.cpp"))]:
+            path = os.path.relpath(source, build)
+            objects.append(f"objects/{source.parent.name}/{source.stem}.o")
+            layer = source.parent.name if source in generated else source.relative_to(root / "csrc").parts[0]
+            if layer in ("gpu", "runtime"):
+                writer.build(objects[-1], "compile", path)
+                continue
+            # Wrappers only forward: optimising them less halves their build time.
+            extra = "-O1 -Wno-unused-parameter" if source in generated else "-Wmissing-declarations"
+            extra += " -include pch.h -fpch-preprocess"
+            writer.build(objects[-1], "compile", path, implicit="pch.h.gch", variables={"extra": extra})
+        writer.build("_C.so", "link", objects)
+    environment = {"CCACHE_DEPEND": "1", "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime"}
+    jobs = os.environ.get("MAX_JOBS", str(os.cpu_count()))
+    subprocess.run([Path(ninja.BIN_DIR, "ninja"), "-C", build, "-j", jobs, "-k", "0"], check=True, env=os.environ | environment)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.unlink(missing_ok=True)  # a running program may have the old one mapped
+    shutil.copy(build / "_C.so", output)

@@ -1,0 +1,202 @@
+"""The C++ between PyTorch's dispatcher and our ops: for each manifest file, a header and a source file."""
+
+from collections.abc import Iterable, Sequence
+
+from torchgen.api import meta, structured
+from torchgen.api.translate import translate
+from torchgen.api.types import Binding, DispatcherSignature, Expr, NativeSignature
+from torchgen.context import native_function_manager
+from torchgen.model import DeviceCheckType, NativeFunction, NativeFunctionsGroup, SchemaKind
+
+from .._native import Op, cpu_kernel, stub_headers
+from .expressions import dtype_set, literal, map_function
+
+_FORMS = {SchemaKind.functional: "Functional", SchemaKind.inplace: "InPlace", SchemaKind.out: "Out"}
+
+
+def _signature(function: NativeFunction) -> DispatcherSignature:
+    return DispatcherSignature.from_schema(function.func, symint=False)
+
+
+def _parameters(bindings: Iterable[Binding]) -> str:
+    return ", ".join(f"{binding.type} {binding.name}" for binding in bindings)
+
+
+def _pass(available: Sequence[Binding | Expr], wanted: Sequence[Binding]) -> str:
+    return ", ".join(e.expr for e in translate(available, wanted, allow_expensive_conversions=True))
+
+
+def _given_outputs(form: NativeFunction) -> list[str]:
+    if form.func.kind() is SchemaKind.inplace:
+        return [form.func.arguments.flat_non_out[0].name]
+    return [argument.name for argument in form.func.arguments.out]
+
+
+def _return(values: list[str], make_tuple: str = "std::forward_as_tuple") -> str:
+    return f"return {values[0] if len(values) == 1 else make_tuple + '(' + ', '.join(values) + ')'};"
+
+
+class Family:
+    """Collects the code for the ops of one manifest file."""
+
+    def __init__(self, name: str, ops: Iterable[Op]) -> None:
+        self._name = name
+        self._header_includes = {"<ATen/TensorIterator.h>", "<ATen/core/Tensor.h>"}
+        self._includes = {'"torch/wrapper.h"', f'"generated/{name}.h"'}
+        self._declarations: dict[str, None] = {}
+        self._definitions: list[str] = []
+        self._registrations: dict[str, list[str]] = {"PrivateUse1": [], "AutogradPrivateUse1": []}
+        for op in ops:
+            with native_function_manager(op.function):
+                self._add(op)
+
+    def header(self) -> str:
+        includes = "".join(f"#include {path}\n" for path in sorted(self._header_includes))
+        declarations = "\n".join(self._declarations)
+        return f"#pragma once\n\n{includes}\nnamespace metalops::ops {{\n\n{declarations}\n\n}}\n"
+
+    def source(self) -> str:
+        lines = [f"#include {path}" for path in sorted(self._includes)]
+        lines += ["namespace metalops {", "namespace {", *self._definitions]
+        for key, registrations in self._registrations.items():
+            if registrations:
+                lines += [f"TORCH_LIBRARY_IMPL(aten, {key}, library) {{", *registrations, "}"]
+        return "\n".join([*lines, "}", "}", ""])
+
+    def _add(self, op: Op) -> None:
+        first = op.entry.kernels[0]
+        if first.expr:
+            self._add_expression(op)
+        elif first.stub or first.view or first.decomposition == "aten":
+            self._add_pytorchs_own(op)
+        elif first.function and op.structured:
+            self._add_structured_function(op, op.structured, first.function)
+        elif first.function:
+            signature = _signature(op.function)
+            self._declarations[f"{signature.defn(first.function)};"] = None
+            call = f"ops::{first.function}({_pass(signature.arguments(), signature.arguments())})"
+            self._wrap(op, op.function, [self._dtype_check(op), f"return {call};"])
+            self._derive_other_forms(op)
+        else:
+            self._includes.add('"torch/decompositions.h"')
+            target = literal(first.decomposition or "")
+            self._register(f"python_decompositions().emplace_back({literal(op.entry.op)}, {target});")
+            self._derive_other_forms(op)
+
+    def _register(self, statement: str, key: str = "PrivateUse1") -> None:
+        self._registrations[key].append(f"  {statement}")
+
+    def _wrap(self, op: Op, form: NativeFunction, body: list[str]) -> None:
+        """Registers `body` for one form, after the checks that every call gets."""
+        signature, name = _signature(form), form.func.name
+        names = ", ".join(binding.name for binding in signature.arguments())
+        types = ", ".join([signature.returns_type().cpp_type(), *(binding.type for binding in signature.arguments())])
+        handle = f'"aten::{name.name}", "{name.overload_name}"'
+        lines = [
+            f"const Call call({names});",
+            f"if (call.needs_fallback({dtype_set(op.entry.dtypes)})) "
+            f"return fall_back_unboxed<{types}>({handle}, {names});",
+            "call.require_one_device();" if self._needs_one_device(op, form) else "",
+            *body,
+        ]
+        wrapper = f"wrap_{name.unambiguous_name()}"
+        self._definitions.append("\n  ".join([f"\n{signature.defn(wrapper)} {{", *filter(None, lines)]) + "\n}")
+        # By pointer, not TORCH_FN: the boxing code is then compiled once per signature.
+        for key in self._registrations if op.entry.also_autograd else ["PrivateUse1"]:
+            self._register(f'library.impl("{name}", &{wrapper});', key)
+
+    @staticmethod
+    def _needs_one_device(op: Op, form: NativeFunction) -> bool:
+        # An iterator makes its own check, which lets numbers on the CPU through.
+        exempt = op.has_iterator or op.entry.kernels[0].expr or op.entry.also_autograd
+        return form.device_check is DeviceCheckType.ExactSame and not exempt and form.root_name != "_copy_from_and_resize"
+
+    @staticmethod
+    def _dtype_check(op: Op) -> str:
+        first = next((name for name, argument in op.arguments.items() if str(argument.type) == "Tensor"), None)
+        return f'check_dtype("{op.function.root_name}", {dtype_set(op.entry.dtypes)}, {first});' if first else ""
+
+    def _wrap_structured(self, op: Op, group: NativeFunctionsGroup, base: str, run: str) -> None:
+        """`run` follows the meta function. In it, `{impl}` stands for the arguments of PyTorch's own kernels."""
+        self._includes.add(f"<ATen/ops/{group.root_name}_native.h>")
+        outputs = structured.out_arguments(group)
+        for form in group.functions():
+            context: list[Binding | Expr] = list(_signature(form).arguments())
+            context = [b for b in context if isinstance(b, Binding) and b.argument not in form.func.arguments.out]
+            meta_call = f"op.meta({_pass(context, structured.meta_arguments(group))});"
+            if precomputed := group.out.precomputed:
+                meta_call = f"[[maybe_unused]] const auto known = {meta_call}"
+                for argument in (a for arguments in (*precomputed.replace.values(), precomputed.add) for a in arguments):
+                    context.append(Expr(f"known.{argument.name}", structured.argument_type(argument, binds=argument.name)))
+            context += [Expr(f"op.outputs[{i}].target()", output.nctype) for i, output in enumerate(outputs)]
+            given = _given_outputs(form)
+            finished = [f"op.outputs[{i}].finish()" for i in range(len(outputs))]
+            body = [
+                f"Structured<{base}, {len(outputs)}> op({', '.join([f'Form::{_FORMS[form.func.kind()]}', *given])});",
+                meta_call,
+                run.replace("{impl}", _pass(context, structured.impl_arguments(group))),
+            ]
+            ending = [*(f"{f};" for f in finished), _return(given)] if given else [_return(finished, "std::make_tuple")]
+            self._wrap(op, form, body + ending)
+
+    def _add_structured_function(self, op: Op, group: NativeFunctionsGroup, function: str) -> None:
+        parameter, argument = ("at::TensorIteratorBase& iter, ", "op, ") if op.has_iterator else ("", "")
+        self._declarations[f"void {function}({parameter}{_parameters(structured.impl_arguments(group))});"] = None
+        run = f"{self._dtype_check(op)} ops::{function}({argument}{{impl}});"
+        self._wrap_structured(op, group, f"at::meta::structured_{meta.name(group)}", run)
+
+    def _add_expression(self, op: Op) -> None:
+        self._includes.add('"ops/map.h"')
+        name = f"map_{op.function.func.name.unambiguous_name()}"
+        bindings = _signature(op.function).arguments()
+        self._definitions.append(map_function(op, name, _parameters(bindings)))
+        arguments = ", ".join(binding.name for binding in bindings)
+        if group := op.structured:
+            self._wrap_structured(op, group, f"at::meta::structured_{meta.name(group)}", f"{name}(op, {arguments});")
+            return
+        inputs = ", ".join(op.operands(op.entry.kernels[0]))
+        for form in op.forms:
+            out = "".join(_given_outputs(form))
+            iterator = f"ops::pointwise({out or '{}'}, {{{inputs}}}, ops::Result::{str(op.entry.result).title()})"
+            body = [f"const auto iter = {iterator};", f"{name}(iter, {arguments});", _return([out or "iter.output()"])]
+            self._wrap(op, form, body)
+
+    def _add_pytorchs_own(self, op: Op) -> None:
+        """Registers the CPU's host code, where that only makes views, or calls other ops or our stubs."""
+        for kernel in (kernel for kernel in op.entry.kernels if kernel.stub):
+            self._header_includes.add(f"<{stub_headers()[str(kernel.stub)]}>")
+            stub = f"at::native::{kernel.stub}"
+            self._declarations[f"std::remove_pointer_t<decltype({stub})::FnPtr> {kernel.function};"] = None
+            self._register(f"{stub}.set_privateuse1_dispatch_ptr(&ops::{kernel.function});")
+        if (group := op.structured) and (found := cpu_kernel(group)):
+            run = f"{self._dtype_check(op)} op.impl({{impl}});"
+            self._wrap_structured(op, group, f"at::native::structured_{found.kernel}", run)
+            return
+        for form in op.forms:
+            if found := cpu_kernel(form):
+                self._includes.add(f"<ATen/ops/{form.root_name}_native.h>")
+                wanted = NativeSignature(form.func, symint=found.supports_symint()).arguments()
+                call = f"at::native::{found.kernel}({_pass(_signature(form).arguments(), wanted)})"
+                self._wrap(op, form, [self._dtype_check(op), f"return {call};"])
+
+    def _derive_other_forms(self, op: Op) -> None:
+        """Makes each form that PyTorch has no composite kernel for from the one that the entry names."""
+        named = op.function
+        for form in op.forms:
+            if form is named or (form.has_composite_kernel and not op.structured):
+                continue
+            self._includes.add(f"<ATen/ops/{named.root_name}_ops.h>")
+            callee = f"at::_ops::{named.func.name.unambiguous_name()}::call"
+            wanted = DispatcherSignature.from_schema(named.func).arguments()
+            available = [b for b in _signature(form).arguments() if b.argument not in form.func.arguments.out]
+            if named.func.kind() is SchemaKind.inplace:
+                first, *rest = wanted
+                arguments = ", ".join(filter(None, ["result", _pass(available, rest)]))
+                body = [f"at::Tensor result = {first.name}.clone();", f"{callee}({arguments});"]
+            else:
+                body = [f"auto result = {callee}({_pass(available, wanted)});"]
+            given = _given_outputs(form)
+            write = "write_in_place" if form.func.kind() is SchemaKind.inplace else "write_out"
+            for i, output in enumerate(given):
+                body.append(f"{write}({output}, {'result' if len(given) == 1 else f'std::get<{i}>(result)'});")
+            self._wrap(op, form, [*body, _return(given or ["result"])])

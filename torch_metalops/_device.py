@@ -1,0 +1,117 @@
+"""`torch.metalops`: the device's functions, with the meaning that they have in `torch.cuda`."""
+
+import collections as _collections
+import typing as _typing
+
+import torch as _torch
+
+from . import _C
+
+_Device = _torch.device | str | int | None
+
+
+def _index(device: _Device) -> int:
+    if isinstance(device, str):
+        device = _torch.device(device)
+    if isinstance(device, _torch.device):
+        if device.type != "metalops":
+            raise ValueError(f"Expected a metalops device, but got: {device}")
+        device = device.index
+    return _C.current_device() if device is None else device
+
+
+def _lazy_init() -> None:
+    _C.open()
+
+
+def _is_in_bad_fork() -> bool:
+    return _C.is_in_bad_fork()
+
+
+def is_available() -> bool:
+    """Whether there is a usable GPU or software driver."""
+    return device_count() > 0
+
+
+def device_count() -> int:
+    return _C.device_count()
+
+
+def current_device() -> int:
+    return _C.current_device()
+
+
+def set_device(device: _Device) -> None:
+    """Makes `device` the current one. A negative index does nothing."""
+    if (index := _index(device)) >= 0:
+        _C.set_device(index)
+
+
+class device:  # noqa: N801
+    """A context in which `device` is the current one."""
+
+    def __init__(self, device: _Device) -> None:
+        self._index = _index(device)
+        self._previous = -1
+
+    def __enter__(self) -> None:
+        self._previous = current_device()
+        set_device(self._index)
+
+    def __exit__(self, *exception: object) -> None:
+        set_device(self._previous)
+
+
+def get_device_properties(device: _Device = None) -> _C.DeviceProperties:
+    return _C.properties(_index(device))
+
+
+def get_device_name(device: _Device = None) -> str:
+    return get_device_properties(device).name
+
+
+def is_bf16_supported(including_emulation: bool = True) -> bool:
+    """bfloat16 works on every device. Without emulation, it asks for matrix hardware that takes it."""
+    return including_emulation or bool(get_device_properties()._details["matrix_bfloat16"])
+
+
+def synchronize(device: _Device = None) -> None:
+    """Waits for all work on the device, and raises any error that a kernel found."""
+    _C.synchronize(_index(device))
+
+
+def memory_stats(device: _Device = None) -> dict[str, _typing.Any]:
+    return _torch.accelerator.memory_stats(_index(device)) if _C.is_initialized() else _collections.OrderedDict()
+
+
+def memory_allocated(device: _Device = None) -> int:
+    """Bytes held by tensors."""
+    return int(memory_stats(device).get("allocated_bytes.all.current", 0))
+
+
+def max_memory_allocated(device: _Device = None) -> int:
+    return int(memory_stats(device).get("allocated_bytes.all.peak", 0))
+
+
+def memory_reserved(device: _Device = None) -> int:
+    """Bytes taken from the driver, whether in tensors or in the cache."""
+    return int(memory_stats(device).get("reserved_bytes.all.current", 0))
+
+
+def reset_peak_memory_stats(device: _Device = None) -> None:
+    _torch.accelerator.reset_peak_memory_stats(_index(device))
+
+
+def empty_cache() -> None:
+    """Gives unused memory back to the driver."""
+    _torch.accelerator.empty_cache()
+
+
+def fallback_counts() -> dict[str, int]:
+    """Calls that ran on the CPU since the start, by op name."""
+    return _C.fallback_counts()
+
+
+def dispatch_count() -> int:
+    """Kernels launched since the start."""
+    return _C.counters()["dispatches"]

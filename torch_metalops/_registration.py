@@ -1,0 +1,23 @@
+"""Makes "metalops" known to PyTorch. Opens no GPU."""
+
+import atexit
+
+import torch
+
+from . import _C, _decompositions, _device, _settings, _slang
+
+
+def register() -> None:
+    _C.configure(
+        _settings.BACKEND,
+        _settings.FALLBACK,
+        str(_settings.SHADER_DIR),
+        str(_settings.CACHE_DIR),
+        str(_slang.library()),
+    )
+    torch.utils.rename_privateuse1_backend("metalops")
+    torch._register_device_module("metalops", _device)
+    torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+    _decompositions.register()
+    # A driver that is still running kernels may crash when the process tears it down.
+    atexit.register(_C.drain)

@@ -1,0 +1,237 @@
+# Element-wise ops of one tensor.
+
+- op: exp
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::exp(self)
+
+- op: exp2
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::exp2(self)
+
+- op: expm1
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::expm1(self)
+
+- op: log
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::log(self)
+
+- op: log2
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::log2(self)
+
+- op: log10
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::log10(self)
+
+- op: log1p
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::log1p(self)
+
+- op: sqrt
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::sqrt(self)
+
+- op: rsqrt
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::rsqrt(self)
+
+- op: sin
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::sin(self)
+
+- op: cos
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::cos(self)
+
+- op: tan
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::tan(self)
+
+- op: asin
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::asin(self)
+
+- op: acos
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::acos(self)
+
+- op: atan
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::atan(self)
+
+- op: sinh
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::sinh(self)
+
+- op: cosh
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::cosh(self)
+
+- op: tanh
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::tanh(self)
+
+- op: asinh
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::asinh(self)
+
+- op: acosh
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::acosh(self)
+
+- op: atanh
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::atanh(self)
+
+- op: erf
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::erf(self)
+
+- op: erfc
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::erfc(self)
+
+- op: sigmoid
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::sigmoid(self)
+
+- op: sinc
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::sinc(self)
+
+- op: reciprocal
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::divide(T(1), self)
+
+- op: logit
+  dtypes: [ordinary]
+  result: floating
+  kernels:
+    - when: {eps: null}
+      expr: math::log(math::divide(self, 1 - self))
+    - expr: math::logit(self, eps)
+  samples: ["t(5, 37, low=0, high=1)", "t(5, 37, low=0, high=1), 0.2"]
+
+- op: neg
+  dtypes: [floating, integral]
+  kernels:
+    - expr: math::negate(self)
+      dtypes: [floating]
+    - expr: 0 - self
+
+- op: abs
+  dtypes: [floating, integral]
+  result: common
+  kernels:
+    - expr: math::abs(self)
+
+- op: [sign, sgn]
+  dtypes: [ordinary]
+  kernels:
+    - expr: int(self > 0) - int(self < 0)
+
+- op: signbit
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::signBit(self)
+      dtypes: [floating]
+    - expr: self < 0
+
+- op: floor
+  dtypes: [floating, integral]
+  kernels:
+    - expr: math::floor(self)
+      dtypes: [floating]
+    - expr: self
+
+- op: ceil
+  dtypes: [floating, integral]
+  kernels:
+    - expr: math::ceil(self)
+      dtypes: [floating]
+    - expr: self
+
+- op: trunc
+  dtypes: [floating, integral]
+  kernels:
+    - expr: math::trunc(self)
+      dtypes: [floating]
+    - expr: self
+
+- op: round
+  dtypes: [floating, integral]
+  kernels:
+    - expr: math::round(self)
+      dtypes: [floating]
+    - expr: self
+
+- op: frac
+  dtypes: [floating]
+  kernels:
+    - expr: self - math::trunc(self)
+
+- op: isnan
+  dtypes: [ordinary]
+  result: boolean
+  kernels:
+    - expr: math::isNan(self)
+
+- op: isposinf
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::isInfinite(self) && self > 0
+      dtypes: [floating]
+    - expr: "0"
+
+- op: isneginf
+  dtypes: [ordinary]
+  kernels:
+    - expr: math::isInfinite(self) && self < 0
+      dtypes: [floating]
+    - expr: "0"
+
+- op: logical_not
+  dtypes: [ordinary]
+  result: boolean
+  kernels:
+    - expr: self == 0
+
+- op: bitwise_not
+  dtypes: [integral, bool]
+  kernels:
+    - expr: self == 0
+      dtypes: [bool]
+    - expr: "~self"
+
+- op: nan_to_num
+  dtypes: [ordinary]
+  kernels:
+    - decomposition: torch
+  samples: ["edges()", "edges(), 1.0, 2.0, -3.0"]
