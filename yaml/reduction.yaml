@@ -187,13 +187,13 @@
   samples: ["t(5, 3), None, [1]"]
 
 - op: norm.ScalarOpt_dim_dtype
-  dtypes: [ordinary]
+  dtypes: [floating]
   kernels:
     - function: norm
-  samples: ["t(5, 3), 2, [1], True, dtype=torch.float32"]
+  samples: ["t(5, 3), 2, [1], True, dtype=dtype"]
 
 - op: trace
-  dtypes: [integral, float32, float64]
+  dtypes: [integral, floating]
   kernels:
     - function: trace
   samples: ["t(3, 4)"]

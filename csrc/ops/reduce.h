@@ -36,6 +36,7 @@ struct Reducer {
 
 extern const Reducer kSum;
 extern const Reducer kProduct;
+extern const Reducer kDot;  // of two inputs
 
 // Bit d is set if dimension d is reduced.
 using DimMask = std::bitset<64>;

@@ -61,7 +61,7 @@ std::tuple<Tensor, Tensor> spread(const char* name, const Tensor& self, Dims dim
   static const Reducer kSpread(
       "var", {.fields = 3,
               .helpers = "moments",
-              .lift = "x, x - x, 1",
+              .lift = "x, 0, 1",
               .merge = "mergeMoments(a, b)",
               .finish = "s1 == 0 ? math::divide(a.y, s0) : math::sqrt(math::divide(a.y, s0)), meanOf(a)"});
   const DimMask dims = mask_of(self, dim);

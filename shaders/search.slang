@@ -1,0 +1,32 @@
+// For each value, where it would go in its sorted row of boundaries.
+import lib.index;
+import lib.memory;
+
+struct Args {
+  Memory<Out> output;
+  Memory<Element> values;
+  Memory<Element> boundaries;
+  uint count;
+  uint length;  // of a row of boundaries
+  uint right;
+  Divisor valuesPerRow;
+}
+
+void kernel(uint group, uint lane) {
+  let thread = group * GroupSize + lane;
+  if (thread >= args.count) return;
+  let value = args.values.load(thread);
+  let boundaries = args.boundaries.from(args.valuesPerRow.quotient(thread) * args.length);
+  uint low = 0;
+  var high = args.length;
+  while (low < high) {
+    let middle = (low + high) / 2;
+    let boundary = boundaries.load(middle);
+    if (args.right != 0 ? boundary > value : boundary >= value) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  args.output.store(thread, low);
+}

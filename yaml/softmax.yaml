@@ -1,0 +1,33 @@
+# Softmax. tests/ops/test_softmax.py has the variants and special values.
+
+- op: _softmax
+  dtypes: [floating]
+  kernels:
+    - function: softmax
+  samples: ["t(5, 37), -1, False"]
+  errors: ["t(5, 37), 2, False"]
+
+- op: _softmax_backward_data
+  dtypes: [floating]
+  kernels:
+    - function: softmax_backward
+  samples: ["t(5, 37, low=0, high=0.1), t(5, 37, low=-1, high=0), 1, dtype"]
+
+- op: _log_softmax
+  dtypes: [floating]
+  kernels:
+    - function: log_softmax
+  samples: ["t(5, 37), -1, False"]
+  errors: ["t(5, 37), 2, False"]
+
+- op: _log_softmax_backward_data
+  dtypes: [floating]
+  kernels:
+    - function: log_softmax_backward
+  samples: ["t(5, 37, low=0, high=0.1), t(5, 37, low=-1, high=0), 1, dtype"]
+
+- op: _safe_softmax
+  dtypes: [ordinary]
+  kernels:
+    - function: safe_softmax
+  samples: ["t(5, 37), 1", "t(5, 37), 1, torch.float32"]
