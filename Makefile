@@ -3,6 +3,8 @@ PYTHON ?= python3
 # PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu: PyTorch's CPU build is all that is needed.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
+	VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 CXX_SOURCES = $(shell find csrc -name '*.cpp' -o -name '*.h')
 
 .PHONY: demo test build lint format docs bench driver
@@ -12,7 +14,8 @@ demo: build driver
 
 test: build driver lint
 	scripts/install-system-packages validation
-	$(BIN)/python -m pytest -n auto --msl
+	$(VALIDATION) $(BIN)/python -m pytest --msl tests/runtime
+	$(BIN)/python -m pytest --msl -n auto --dist worksteal --ignore tests/runtime
 
 bench: build driver
 	$(BIN)/python -m benchmarks

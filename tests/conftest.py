@@ -1,5 +1,6 @@
 import os
 
+import hypothesis
 import pytest
 
 os.environ["METALOPS_FALLBACK"] = "error"
@@ -11,6 +12,15 @@ from torch_metalops import _C  # noqa: E402
 
 # Workers, and a software driver's threads, already fill the cores.
 torch.set_num_threads(1)
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):

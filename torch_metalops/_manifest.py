@@ -92,6 +92,16 @@ def _expand(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dtype for dtype in EVERY_DTYPE if dtype in wanted)
 
 
+def abbreviate(dtypes: tuple[str, ...]) -> list[str]:
+    """The same dtypes, with the names of groups where they fit."""
+    names, rest = [], set(dtypes)
+    for name, group in _GROUPS.items():
+        if rest.issuperset(group):
+            names.append(name)
+            rest -= set(group)
+    return names + [dtype for dtype in dtypes if dtype in rest]
+
+
 def _read(file: Path, validator: jsonschema.Draft202012Validator) -> Iterator[Entry]:
     try:
         with file.open("rb") as stream:

@@ -43,8 +43,8 @@
   dtypes: [floating]
   kernels:
     - when: {is_result: true}
-      expr: "grad_output * (self_or_result <= 0 ? input_scale * (self_or_result + alpha * scale) : scale)"
-    - expr: "grad_output * (self_or_result <= 0 ? input_scale * alpha * scale * math::exp(self_or_result * input_scale) : scale)"
+      expr: "grad_output * (self_or_result > 0 ? scale : input_scale * (self_or_result + alpha * scale))"
+    - expr: "grad_output * (self_or_result > 0 ? scale : input_scale * alpha * scale * math::exp(self_or_result * input_scale))"
   samples: ["t(5, 37), 0.7, 1.1, 0.5, True, t(5, 37)", "t(5, 37), 0.7, 1.1, 0.5, False, t(5, 37)"]
 
 - op: gelu
@@ -116,7 +116,7 @@
   kernels:
     - when: {eps: null}
       expr: "self < 0 || self > 1 ? math::sqrt(T(-1)) : math::divide(grad_output, self * (1 - self))"
-    - expr: "self < eps || self > 1 - eps ? 0 : math::divide(grad_output, self * (1 - self))"
+    - expr: "self >= eps && self <= 1 - eps ? math::divide(grad_output, self * (1 - self)) : 0"
   samples: ["t(5, 37), t(5, 37, low=0, high=1)", "t(5, 37), t(5, 37, low=0, high=1), 0.25"]
 
 - op: hardtanh
@@ -129,7 +129,7 @@
   dtypes: [floating]
   result: common
   kernels:
-    - expr: "self <= min_val || self >= max_val ? 0 : grad_output"
+    - expr: "self > min_val && self < max_val ? grad_output : 0"
   samples: ["t(5, 37), t(5, 37), -1, 2"]
 
 - op: hardsigmoid
@@ -152,7 +152,7 @@
   dtypes: [floating]
   result: common
   kernels:
-    - expr: "self <= -3 ? 0 : self < 3 ? grad_output * (self / 3 + 0.5) : grad_output"
+    - expr: "self <= -3 ? 0 : self >= 3 ? grad_output : grad_output * (math::divide(self, T(3)) + 0.5)"
 
 - op: hardshrink
   dtypes: [floating]
@@ -162,7 +162,7 @@
 - op: hardshrink_backward
   dtypes: [floating]
   kernels:
-    - expr: "math::abs(self) <= lambd ? 0 : grad_out"
+    - expr: "math::abs(self) > lambd ? grad_out : 0"
   samples: ["t(5, 37), t(5, 37), 0.5"]
 
 - op: softshrink
@@ -174,14 +174,14 @@
 - op: softshrink_backward
   dtypes: [floating]
   kernels:
-    - expr: "math::abs(self) <= lambd ? 0 : grad_output"
+    - expr: "math::abs(self) > lambd ? grad_output : 0"
   samples: ["t(5, 37), t(5, 37), 0.5"]
 
 - op: log_sigmoid_forward
   dtypes: [floating]
   kernels:
     - function: log_sigmoid_forward
-  samples: ["t(5, 37)"]
+  tested_in: ops/test_activation.py
 
 - op: log_sigmoid_backward
   dtypes: [floating]
@@ -200,7 +200,7 @@
 - op: _prelu_kernel_backward
   dtypes: [floating]
   kernels:
-    - decomposition: torch
+    - function: prelu_backward
   samples: ["t(5, 37), t(5, 37), t(5, 1)"]
 
 - op: glu

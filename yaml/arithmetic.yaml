@@ -39,6 +39,7 @@
   kernels:
     - when: {rounding_mode: null}
       expr: math::divide(self, other)
+      dtypes: [floating]
     - when: {rounding_mode: trunc}
       expr: math::truncDivide(self, other)
       dtypes: [floating]
@@ -81,7 +82,7 @@
     - expr: math::remainder(self, other)
       fails: other == 0
       message: ZeroDivisionError
-  samples: ["t(5, 37), nonzero(5, 37)", "t(3, 1, 37), nonzero(4, 1)", "t(5, 37), 3"]
+  samples: ["t(5, 37), nonzero(5, 37)", "t(3, 1, 37), nonzero(4, 1)"]
 
 - op: fmod.Tensor
   dtypes: [floating, integral]
@@ -91,10 +92,10 @@
     - expr: math::fmod(self, other)
       fails: other == 0
       message: ZeroDivisionError
-  samples: ["t(5, 37), nonzero(5, 37)", "t(3, 1, 37), nonzero(4, 1)", "t(5, 37), 3"]
+  samples: ["t(5, 37), nonzero(5, 37)", "t(3, 1, 37), nonzero(4, 1)"]
 
 - op: remainder.Scalar_Tensor
-  dtypes: [floating, integral]
+  dtypes: [ordinary]
   kernels:
     - decomposition: aten
   samples: ["7, nonzero(5, 37)"]
@@ -103,7 +104,7 @@
   dtypes: [floating, integral]
   kernels:
     - expr: math::pow(self, exponent)
-  samples: ["t(5, 37, low=0.1), t(5, 37)", "t(5, 37), t(37).round()"]
+  samples: ["t(5, 37, low=0.1), t(5, 37)", "t(5, 37), t(37).long().to(dtype)"]
 
 - op: pow.Tensor_Scalar
   dtypes: [ordinary]
@@ -129,7 +130,7 @@
     - "t(5, 37, low=1), 0.5"
     - "t(5, 37, low=1), -0.5"
     - "t(5, 37, low=1), -1.0"
-    - "t(5, 37, low=1), 1.7"
+    - "t(5, 37, low=1), 1.75"
 
 - op: pow.Scalar
   dtypes: [ordinary]

@@ -111,6 +111,7 @@
     - when: {min: null}
       expr: math::minimum(self, max)
     - expr: math::minimum(math::maximum(self, min), max)
+      dtypes: [floating, integral]
   samples: ["t(5, 37), t(37), t(5, 1)", "t(5, 37), t(37)", "t(5, 37), None, t(37)"]
 
 - op: clamp_min

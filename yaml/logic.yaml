@@ -45,7 +45,7 @@
   samples: ["t(5, 37), t(37)"]
 
 - op: __lshift__.Scalar
-  dtypes: [integral]
+  dtypes: [integral, bool]
   kernels:
     - decomposition: logic.shift_left
   samples: ["t(5, 37), 2"]
@@ -62,7 +62,7 @@
   samples: ["t(5, 37), t(37)"]
 
 - op: __rshift__.Scalar
-  dtypes: [integral]
+  dtypes: [integral, bool]
   kernels:
     - decomposition: logic.shift_right
   samples: ["t(5, 37), 2"]

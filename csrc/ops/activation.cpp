@@ -5,10 +5,21 @@
 #include "ops/map.h"
 
 namespace metalops::ops {
+namespace {
 
-void glu(at::TensorIteratorBase& iter, const at::Tensor&, int64_t, const at::Tensor&) {
+at::Tensor mapped(const Functor& functor, std::initializer_list<at::Tensor> inputs) {
+  const auto iter = pointwise({}, inputs, Result::Common);
+  map(iter, functor);
+  return iter.output();
+}
+
+}  // namespace
+
+// The meta function's iterator borrows views that are gone by now.
+void glu(at::TensorIteratorBase&, const at::Tensor& self, int64_t dim, const at::Tensor& out) {
   static const Functor kGlu("glu", {"value", "gate"}, {}, "value * math::sigmoid(gate)");
-  map(iter, kGlu);
+  const int64_t half = self.size(dim) / 2;
+  map(pointwise(out, {self.narrow(dim, 0, half), self.narrow(dim, half, half)}, Result::Common), kGlu);
 }
 
 at::Tensor glu_backward(const at::Tensor& grad_output, const at::Tensor& self, int64_t dim) {
@@ -28,12 +39,18 @@ at::Tensor glu_backward(const at::Tensor& grad_output, const at::Tensor& self, i
   return grad;
 }
 
+std::tuple<at::Tensor, at::Tensor> prelu_backward(const at::Tensor& grad_output, const at::Tensor& self,
+                                                  const at::Tensor& weight) {
+  static const Functor kOfInput("prelu_backward", {"grad", "x", "weight"}, {},
+                                "x > 0 ? grad : grad * weight");
+  static const Functor kOfWeight("prelu_backward", {"grad", "x"}, {}, "x > 0 ? 0 : grad * x");
+  return {mapped(kOfInput, {grad_output, self, weight}), mapped(kOfWeight, {grad_output, self})};
+}
+
 // As on CUDA, the buffer is empty: the backward pass needs only the input.
 std::tuple<at::Tensor, at::Tensor> log_sigmoid_forward(const at::Tensor& self) {
   static const Functor kLogSigmoid("log_sigmoid", {"x"}, {}, "math::logSigmoid(x)");
-  const auto iter = pointwise({}, {self}, Result::Common);
-  map(iter, kLogSigmoid);
-  return {iter.output(), new_tensor({0}, self.scalar_type())};
+  return {mapped(kLogSigmoid, {self}), new_tensor({0}, self.scalar_type())};
 }
 
 }  // namespace metalops::ops

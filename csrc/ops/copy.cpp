@@ -5,6 +5,7 @@
 
 #include "generated/copy.h"
 #include "ops/map.h"
+#include "ops/tune.h"
 
 namespace metalops::ops {
 namespace {
@@ -37,14 +38,15 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
     return false;
   }
   const int64_t tile = to.element_size == 8 ? 32 : 64;
-  const Layout x = take_axis(batch, 0, tile), y = take_axis(batch, 1, tile);
+  const int64_t tile_x = tune("tx", tile), tile_y = tune("ty", tile);
+  const Layout x = take_axis(batch, 0, tile_x), y = take_axis(batch, 1, tile_y);
   if (std::min(x.numel(), y.numel()) < kMinTileSide) return false;
 
-  const int64_t tiles_x = ceil_div(x.numel(), tile), tiles_y = ceil_div(y.numel(), tile);
+  const int64_t tiles_x = ceil_div(x.numel(), tile_x), tiles_y = ceil_div(y.numel(), tile_y);
   Launch("transpose")
       .type("Element", bits_type(to.element_size))
-      .constant("TileX", tile)
-      .constant("TileY", tile)
+      .constant("TileX", tile_x)
+      .constant("TileY", tile_y)
       .constant("RankX", x.rank())
       .constant("RankY", y.rank())
       .constant("RankBatch", batch.rank())
@@ -57,7 +59,7 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
       .indexer(x)
       .indexer(y)
       .indexer(batch)
-      .run(tiles_x * tiles_y * batch.numel());
+      .run(tiles_x * tiles_y * batch.numel(), tune("tg", 256));
   return true;
 }
 

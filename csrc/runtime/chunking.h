@@ -16,6 +16,13 @@ struct Chunking {
     return columns >= kMinPacksPerRow * width ? width : 1;
   }
 
+  // For an output whose rows follow each other without gaps.
+  static Chunking of_dense(const at::TensorBase& output, int64_t columns) {
+    const int64_t width = width_for(columns, output.element_size());
+    const int64_t start = Region(output).address / output.element_size();
+    return {output.numel() / columns, columns, width, (start | columns) % width == 0};
+  }
+
   // An unaligned row may begin and end in the middle of a chunk.
   int64_t per_row() const { return ceil_div(aligned ? columns : columns + width - 1, width); }
   int64_t count() const { return rows * per_row(); }

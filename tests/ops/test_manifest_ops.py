@@ -41,10 +41,21 @@ def run(call, values, layout, device):
     return call(*args, **kwargs), storages
 
 
-def compare(call, values, layout, note):
+def expect(call, values, layout, sees_strides):
+    """The CPU's result, and what each storage must then hold.
+
+    Unless it must, the CPU runs on contiguous tensors: some of its kernels change an output's strides, or ignore them.
+    """
+    if sees_strides:
+        return run(call, values, layout, "cpu")
+    result, tensors = run(call, values, "contiguous", "cpu")
+    return result, place(tensors, layout, "cpu")[1]
+
+
+def compare(call, values, layout, note, sees_strides=False):
     """Returns whether the CPU takes the call. If it doesn't, the device must raise the same type of error."""
     try:
-        want = run(call, values, layout, "cpu")
+        want = expect(call, values, layout, sees_strides)
     except (RuntimeError, IndexError, ValueError, TypeError) as error:
         with pytest.raises(type(error)) as raised:
             run(call, values, layout, DEVICE)
@@ -55,21 +66,24 @@ def compare(call, values, layout, note):
     try:
         got = run(call, values, layout, DEVICE)
         assert all(t.device.type == DEVICE for t in tree_leaves(got) if torch.is_tensor(t))
-        assert_same(got, want, lambda: run(call, widened(values), layout, "cpu"))
+        assert_same(got, want, lambda: expect(call, widened(values), layout, sees_strides))
     except Exception as error:
         raise AssertionError(f"{note}, {layout}: {error}") from error
     return True
 
 
 def on_edge_values(op, values, dtype):
-    """Element-wise arguments, flattened, with every combination of edge values after them."""
+    """Element-wise arguments, flattened, after every combination of edge values.
+
+    The edges come first because the CPU's vector loops and scalar tails disagree on some, and the loops are the rule.
+    """
     tensors = [t for t in tree_leaves(values) if torch.is_tensor(t)]
     edges = edge_values(dtype)
     if any(kernel.fails and str(dtype).removeprefix("torch.") in kernel.dtypes for kernel in op.entry.kernels):
         edges = edges[1:]  # zero; test_arithmetic.py has the error
     grids = torch.meshgrid([edges] * len(tensors), indexing="ij")
     joined = (
-        torch.cat([t.flatten(), g.flatten()]) for t, g in zip(torch.broadcast_tensors(*tensors), grids, strict=True)
+        torch.cat([g.flatten(), t.flatten()]) for t, g in zip(torch.broadcast_tensors(*tensors), grids, strict=True)
     )
     return tree_map_only(torch.Tensor, lambda _: next(joined), values)
 
@@ -103,30 +117,8 @@ def test_forms_and_layouts(op):
                 outputs = dict(zip(names, blanks, strict=True))
             accepted = {argument.name for argument in overload(form)._schema.arguments}
             values = args, {name: value for name, value in kwargs.items() if name in accepted} | outputs
-            if form.func.kind() is SchemaKind.out and not cpu_honours_strides(overload(form), values):
-                values = args, values[1] | tree_map_only(torch.Tensor, lambda t: t.new_empty(0), outputs)
-                compare(overload(form), values, "contiguous", f"{form.func.name}({sample})")
-                check_strided_outputs(overload(form), (args, values[1] | outputs), results)
-                continue
             for layout in LAYOUTS:
-                compare(overload(form), values, layout, f"{form.func.name}({sample})")
-
-
-def cpu_honours_strides(call, values):
-    """Some of the CPU's out= kernels refuse a strided output, or write it as if it were contiguous."""
-    try:
-        dense, strided = (run(call, values, layout, "cpu")[0] for layout in ("contiguous", "strided"))
-        assert_same(strided, dense, rtol=1e-3, atol=1e-3)
-    except (AssertionError, RuntimeError):
-        return False
-    return True
-
-
-def check_strided_outputs(call, values, want):
-    for layout in LAYOUTS:
-        assert_same(
-            run(call, values, layout, DEVICE)[0], want, lambda: run(call, widened(values), "contiguous", "cpu")[0]
-        )
+                compare(overload(form), values, layout, f"{form.func.name}({sample})", form.is_view_op)
 
 
 @each([op for op in SAMPLED if is_expression(op)])

@@ -54,8 +54,9 @@ def map_function(op: Op, name: str, parameters: str) -> str:
     """Defines `name(iter, parameters...)`. The first kernel whose dtypes and `when` match is the one that runs."""
     root = literal(op.function.root_name)
     choices = sorted({name for kernel in op.entry.kernels for name in kernel.when})
+    computed = tuple(dict.fromkeys(dtype for kernel in op.entry.kernels for dtype in kernel.dtypes))
     refuse_choice = f"""
-  TORCH_CHECK(!contains({dtype_set(op.entry.dtypes)}, dtype), {root}, ": invalid value of {" or ".join(choices)}");"""
+  TORCH_CHECK(!contains({dtype_set(computed)}, dtype), {root}, ": invalid value of {" or ".join(choices)}");"""
     return f"""
 void {name}(const at::TensorIteratorBase& iter, {parameters}) {{
   const c10::ScalarType dtype = ops::compute_dtype(iter);{"".join(_branch(op, k) for k in op.entry.kernels)}\

@@ -1,0 +1,1 @@
+"""Times the device beside CUDA eager. Run `python -m benchmarks --help`."""

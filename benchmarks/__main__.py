@@ -1,0 +1,80 @@
+"""Times the same torch calls on metalops and on a baseline, checks that the results agree, and prints a table."""
+
+import argparse
+import multiprocessing
+import os
+import statistics
+from concurrent.futures import ProcessPoolExecutor
+
+import torch
+from tabulate import tabulate
+
+from .measure import Measurement, measure, select
+from .row import Row
+
+# The relative distance allowed between two devices' fingerprints. Moves must agree to the rounding of those sums.
+_TOLERANCES = {torch.float32: 1e-4, torch.float16: 1e-2, torch.bfloat16: 5e-2}
+_MOVE_TOLERANCE = 1e-5
+
+Measurements = dict[str, Measurement]
+
+
+def _agree(row: Row, ours: Measurement, theirs: Measurement) -> bool:
+    got, want = torch.tensor(ours.fingerprint).double(), torch.tensor(theirs.fingerprint).double()
+    return bool((got - want).norm() <= want.norm() * (_MOVE_TOLERANCE if row.reads else _TOLERANCES[row.dtype]))
+
+
+def _bandwidth(measurement: Measurement) -> float:
+    return (measurement.bytes_moved or 0) / measurement.microseconds
+
+
+def report(rows: list[Row], ours: Measurements, theirs: Measurements, baseline: str) -> bool:
+    """Prints the table. False if any result was wrong."""
+    limits = {row.dtype: _bandwidth(ours[row.label]) for row in reversed(rows) if row.group == "limit"}
+    table, move_speedups = [], []
+    for row in rows:
+        mine, other = ours[row.label], theirs[row.label]
+        speedup = other.microseconds / mine.microseconds
+        note = ""
+        if row.group == "move" and row.dtype in limits:
+            note = f"{_bandwidth(mine) / limits[row.dtype]:.0%} of clone"
+            move_speedups.append(speedup)
+        elif row.group == "limit":
+            note = f"{_bandwidth(mine) / 1e6:.2f} TB/s"
+        elif row.group == "model" and other.peak_bytes:
+            note = f"{mine.peak_bytes / other.peak_bytes:.2f}x the memory"
+        verdict = f"{speedup:.2f}x" if _agree(row, mine, other) else "WRONG"
+        table.append([*row.label.split(" | "), other.microseconds, mine.microseconds, verdict, note])
+    print(tabulate(table, ["", "", "dtype", f"{baseline}, µs", "metalops, µs", "speed", ""], "github", floatfmt=".1f"))
+    if move_speedups:
+        print(
+            f"\nMoves: geometric mean {statistics.geometric_mean(move_speedups):.2f}x, least {min(move_speedups):.2f}x"
+        )
+    for label, mine in ours.items():
+        if mine.kernels:
+            print(f"\n{label}: {sum(time for _, time in mine.kernels.values()):.0f} µs in kernels")
+        for kernel, (launches, time) in sorted(mine.kernels.items(), key=lambda item: -item[1][1])[:16]:
+            print(f"{time:9.1f} µs {launches:5} x {kernel}")
+    return all(line[-2] != "WRONG" for line in table)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="?", default="", help="a regular expression over 'group | name | dtype'")
+    parser.add_argument("--baseline", choices=["cuda", "cpu"], default="cuda" if torch.cuda.is_available() else "cpu")
+    parser.add_argument("--profile", action="store_true", help="also list each row's kernels, by GPU time")
+    options = parser.parse_args()
+    if not (rows := select(options.rows)):
+        parser.error(f"no row matches {options.rows!r}")
+    os.environ["METALOPS_FALLBACK"] = "error"
+    results = []
+    for device in (options.baseline, "metalops"):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            name, measurements = process.submit(measure, device, options.rows, options.profile).result()
+        print(f"{device}: {name}, torch {torch.__version__}\n")
+        results.append(measurements)
+    raise SystemExit(0 if report(rows, results[1], results[0], options.baseline) else 1)
+
+
+if __name__ == "__main__":
+    main()

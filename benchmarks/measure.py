@@ -1,0 +1,90 @@
+"""Times rows on one device. It runs in a process of its own, so that two devices share nothing."""
+
+import collections
+import gc
+import importlib
+import re
+import statistics
+import time
+from dataclasses import dataclass, field
+
+import torch
+
+from . import models, ops
+from .row import Call, Inputs, Row
+
+_BATCHES = 7
+_SECONDS_PER_BATCH = 0.015
+
+
+@dataclass
+class Measurement:
+    microseconds: float
+    fingerprint: list[float]
+    bytes_moved: float | None
+    peak_bytes: int
+    kernels: dict[str, tuple[int, float]] = field(default_factory=dict)
+
+
+def select(pattern: str) -> list[Row]:
+    return [row for row in (*ops.ROWS, *models.ROWS) if re.search(pattern, row.label)]
+
+
+def _fingerprint(output: torch.Tensor) -> list[float]:
+    """Weighted sums that every element of the output counts in."""
+    flat = torch.nn.functional.pad(output.flatten().float(), (0, -output.numel() % 1021)).view(-1, 1021)
+    weights = torch.arange(len(flat)).cos().to(flat)
+    return (flat * weights[:, None]).sum(0).tolist()
+
+
+def _median_microseconds(call: Call, device: str) -> float:
+    def batch(calls: int) -> float:
+        torch.get_device_module(device).synchronize()
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        torch.get_device_module(device).synchronize()
+        return (time.perf_counter() - start) / calls
+
+    calls = max(3, int(_SECONDS_PER_BATCH / batch(3)))
+    calls = max(3, int(_SECONDS_PER_BATCH / batch(calls)))
+    return statistics.median(batch(calls) for _ in range(_BATCHES)) * 1e6
+
+
+def _profile(call: Call) -> dict[str, tuple[int, float]]:
+    """Each kernel's launches and microseconds in one call, by the GPU's own timestamps."""
+    from torch_metalops import _C
+
+    _C.start_timing()
+    call()
+    times = collections.defaultdict(list)
+    for kernel, microseconds in _C.stop_timing():
+        times[kernel].append(microseconds)
+    return {kernel: (len(each), sum(each)) for kernel, each in times.items()}
+
+
+def _measure(row: Row, device: str, profile: bool) -> Measurement:
+    module = torch.get_device_module(device)
+    call = row.prepare(Inputs(device, row.dtype))
+    output = call()
+    fingerprint = _fingerprint(output)
+    moved = row.reads and (row.reads(output.numel()) + output.numel()) * output.element_size()
+    del output
+    if device == "cpu":
+        return Measurement(_median_microseconds(call, device), fingerprint, moved, 0)
+    module.reset_peak_memory_stats()
+    microseconds = _median_microseconds(call, device)
+    kernels = _profile(call) if profile and device == "metalops" else {}
+    return Measurement(microseconds, fingerprint, moved, module.max_memory_allocated(), kernels)
+
+
+def measure(device: str, pattern: str, profile: bool) -> tuple[str, dict[str, Measurement]]:
+    """The device's name, and a measurement for each row's label."""
+    if device == "metalops":
+        importlib.import_module("torch_metalops")
+    torch.backends.cudnn.allow_tf32 = False
+    measurements = {}
+    for row in select(pattern):
+        measurements[row.label] = _measure(row, device, profile)
+        gc.collect(1)
+    return "CPU" if device == "cpu" else torch.get_device_module(device).get_device_name(), measurements

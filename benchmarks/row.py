@@ -1,0 +1,41 @@
+"""What a row of the benchmark is, and inputs that are the same on every device."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+Call = Callable[[], torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    device: str
+    dtype: torch.dtype
+
+    def __call__(self, *shape: int, scale: float = 1) -> torch.Tensor:
+        pool, count = _pool(self.device), math.prod(shape)
+        values = pool.repeat(-(-count // len(pool)))[:count]
+        return (values * scale).to(self.dtype).view(shape)
+
+
+@functools.cache
+def _pool(device: str) -> torch.Tensor:
+    """Its length is prime, so that no two rows of a tensor are alike."""
+    return torch.randn(1_000_003, generator=torch.Generator().manual_seed(0)).to(device)
+
+
+@dataclass(frozen=True)
+class Row:
+    group: str
+    name: str
+    dtype: torch.dtype
+    prepare: Callable[[Inputs], Call]
+    # For a row that is bound by memory: the elements that must be read, from the count of those written.
+    reads: Callable[[int], float] | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.group} | {self.name} | {str(self.dtype).removeprefix('torch.')}"

@@ -1,0 +1,32 @@
+// What the convolution kernels share. Tensors are [batch, channel, spatial...].
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+namespace metalops::ops {
+
+struct Convolution {
+  int64_t dims() const { return stride.size(); }
+
+  at::DimVector stride, padding, dilation;
+  int64_t groups;
+  bool transposed;
+};
+
+// Each writes all of `out`, whose size may be any that the input leads to. The bias may be undefined.
+void convolve_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::Tensor& weight,
+                      const at::Tensor& bias, const Convolution& conv);
+void convolve_directly(const at::Tensor& out, const at::Tensor& input, const at::Tensor& weight,
+                       const at::Tensor& bias, const Convolution& conv);
+
+// For a convolution that is not transposed. `out` is contiguous or channels-last.
+void weight_gradient_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
+                             const Convolution& conv);
+void weight_gradient_directly(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
+                              const Convolution& conv);
+
+inline bool is_channels_last(const at::Tensor& tensor) {
+  return tensor.size(1) > 1 && tensor.stride(1) == 1;
+}
+
+}  // namespace metalops::ops

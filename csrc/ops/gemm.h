@@ -1,0 +1,26 @@
+// The matrix product that matmul and convolution share. Mirrors shaders/gemm/core.slang.
+#pragma once
+
+#include <c10/util/FunctionRef.h>
+
+#include "runtime/launch.h"
+
+namespace metalops::ops {
+
+struct Gemm {
+  // At most this many rows of A go to the kernel that streams B.
+  static constexpr int64_t kThinRows = 4;
+
+  static int64_t pack_size(c10::ScalarType dtype) { return 16 / c10::elementSize(dtype); }
+
+  // Picks a tier, a tile and a split of k. `describe` adds the shader's own definitions and arguments.
+  void run(const char* shader, c10::function_ref<void(Launch&)> describe) const;
+
+  c10::ScalarType dtype;
+  int64_t batches, m, n, k;
+  bool a_along_k = true, b_along_k = true;
+  // How many neighbouring rows of C alternate in memory.
+  int64_t interleave = 1;
+};
+
+}  // namespace metalops::ops

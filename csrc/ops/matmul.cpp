@@ -1,0 +1,114 @@
+// Matrix products. Mirrors shaders/matmul.slang.
+#include "ops/matmul.h"
+
+#include <ATen/ExpandUtils.h>
+
+#include "generated/matmul.h"
+#include "ops/copy.h"
+#include "ops/gemm.h"
+
+namespace metalops::ops {
+namespace {
+
+using Strides = std::array<int64_t, 3>;
+
+// As a batch of matrices, with 0 for a dimension that is missing or broadcast.
+Strides strides_of(const at::Tensor& tensor, bool transposed) {
+  Strides strides{};
+  for (int64_t d = 1; tensor.defined() && d <= tensor.dim(); ++d) {
+    strides[3 - d] = tensor.size(-d) == 1 ? 0 : tensor.stride(-d);
+  }
+  if (transposed) std::swap(strides[1], strides[2]);
+  return strides;
+}
+
+// [batch, line, k], with packs along one of the last two.
+struct Operand {
+  // `transposed`: the tensor is [k, line].
+  Operand(const at::Tensor& given, bool transposed, bool needs_k) : tensor(given) {
+    const int64_t k = given.size(transposed ? -2 : -1), lines = given.size(transposed ? -1 : -2);
+    Strides strides = strides_of(tensor, transposed);
+    along_k = strides[2] == 1 || (k == 1 && (needs_k || strides[1] != 1));
+    if (!along_k && (needs_k || (strides[1] != 1 && lines > 1))) {
+      tensor = (transposed ? given.mT() : given).contiguous();
+      strides = strides_of(tensor, false);
+      along_k = true;
+    }
+    batch_stride = strides[0];
+    stride = strides[along_k ? 1 : 2];
+    const int64_t start = Region(tensor).address / tensor.element_size();
+    aligned =
+        (start | batch_stride | stride | (along_k ? k : 0)) % Gemm::pack_size(tensor.scalar_type()) == 0;
+  }
+
+  at::Tensor tensor;
+  bool along_k, aligned;
+  int64_t batch_stride, stride;
+};
+
+void check_same_dtype(const at::Tensor& a, const at::Tensor& b) {
+  TORCH_CHECK(!b.defined() || a.dtype() == b.dtype(),
+              "expected the operands of a matrix product to have the same ", "dtype, but got: ", a.dtype(),
+              " != ", b.dtype());
+}
+
+}  // namespace
+
+void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b,
+                       const at::Tensor& addend, const at::Scalar& beta, const at::Scalar& alpha) {
+  for (const at::Tensor* other : {&b, &addend, &out}) check_same_dtype(a, *other);
+  if (out.numel() == 0) return;
+  // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
+  const int64_t rows = out.size(-2), columns = out.size(-1);
+  const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
+  const bool swap = thin ? columns < rows : out.stride(-2) < out.stride(-1);
+  const Operand left(swap ? b : a, swap, thin), right(swap ? a : b, !swap, false);
+  // Zero times a NaN in the addend is zero here, as in BLAS.
+  const at::Tensor added = beta.toDouble() == 0 ? at::Tensor() : addend;
+
+  const c10::ScalarType dtype = out.scalar_type();
+  const Gemm gemm{dtype,
+                  out.dim() == 3 ? out.size(0) : 1,
+                  swap ? columns : rows,
+                  swap ? rows : columns,
+                  a.size(-1),
+                  left.along_k,
+                  right.along_k};
+  gemm.run("matmul", [&](Launch& launch) {
+    launch.flag("Aligned", left.aligned && right.aligned);
+    for (const Operand* operand : {&left, &right})
+      launch.read(operand->tensor).u32(operand->batch_stride).u32(operand->stride);
+    launch.write(out).read(added).scalar(alpha, dtype).scalar(beta, dtype);
+    for (const at::Tensor* tensor : {&out, &added}) {
+      for (const int64_t stride : strides_of(*tensor, swap)) launch.u32(stride);
+    }
+  });
+}
+
+void mm(const at::Tensor& self, const at::Tensor& mat2, const at::Tensor& out) {
+  multiply_matrices(out, self, mat2);
+}
+
+void addmm(const at::Tensor& self, const at::Tensor& mat1, const at::Tensor& mat2, const at::Scalar& beta,
+           const at::Scalar& alpha, const at::Tensor& out) {
+  TORCH_CHECK(at::is_expandable_to(self.sizes(), out.sizes()), "The size of the added tensor ", self.sizes(),
+              " must broadcast to the size of the product ", out.sizes());
+  multiply_matrices(out, mat1, mat2, self, beta, alpha);
+}
+
+void addmv(const at::Tensor& self, const at::Tensor& mat, const at::Tensor& vec, const at::Scalar& beta,
+           const at::Scalar& alpha, const at::Tensor& out) {
+  multiply_matrices(out.unsqueeze(-1), mat, vec.unsqueeze(-1), self.unsqueeze(-1), beta, alpha);
+}
+
+at::Tensor dot(const at::Tensor& self, const at::Tensor& other) {
+  TORCH_CHECK(self.dim() == 1 && other.dim() == 1, "1D tensors expected, but got ", self.dim(), "D and ",
+              other.dim(), "D tensors");
+  TORCH_CHECK(self.numel() == other.numel(), "inconsistent tensor size, expected tensor [", self.numel(),
+              "] and src [", other.numel(), "] to have the same number of elements");
+  const at::Tensor out = new_tensor({}, self.scalar_type());
+  multiply_matrices(out.view({1, 1}), self.unsqueeze(0), other.unsqueeze(1));
+  return out;
+}
+
+}  // namespace metalops::ops

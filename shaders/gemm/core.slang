@@ -1,0 +1,105 @@
+// The matrix product C[m, n] = sum over k of A[m, k] B[n, k], for each of a batch. A shader includes this, begins its
+// Args with a `Schedule schedule`, and defines
+//
+//   A, B : IOperand                  where the operands come from
+//   Row, Column                      each made from (batch, m or n): what `finish` needs to know of a place in C
+//   void finish(Row, Column, Sum)    what becomes of each sum
+//
+// Definitions: the dtype In, and those of ops/gemm.cpp. TIER names the file with the multiplying loop.
+import lib.index;
+import lib.memory;
+
+typealias Sum = In.Value;
+static const uint PackSize = 16 / In.size;
+
+// A "line" is a row of A or of B.
+interface IOperand {
+  // Whether a pack holds several k of one line, or one k of several lines.
+  static const bool alongK;
+  // Lines past the last may hold anything.
+  __init(uint batch, uint line);
+  // Zero from `end` on.
+  Pack<In> load(uint k, uint end);
+}
+
+struct Schedule {
+  Memory<Partial> partials;  // [split, batch, m, n], where k is split between groups
+  uint m;
+  uint n;
+  uint k;
+  uint kPerSplit;
+  Divisor tilesM;
+  Divisor tilesN;
+  Divisor batches;
+  uint rowsFirst;  // the order of the tiles: neighbours should share the larger operand
+}
+
+// One group's share of the work.
+struct Tile {
+  uint batch;
+  uint split;
+  uint m;
+  uint n;
+  uint kBegin;
+  uint kEnd;
+
+  __init(uint group) {
+    var rest = group;
+    let early = args.schedule.rowsFirst != 0 ? args.schedule.tilesM.split(rest) : 0;
+    n = args.schedule.tilesN.split(rest) * TileN;
+    m = (args.schedule.rowsFirst != 0 ? early : args.schedule.tilesM.split(rest)) * TileM;
+    batch = args.schedule.batches.split(rest);
+    split = rest;
+    kBegin = split * args.schedule.kPerSplit;
+    kEnd = min(kBegin + args.schedule.kPerSplit, args.schedule.k);
+  }
+
+  // For a place inside C.
+  void deliver(uint row, uint column, Column place, Sum sum) {
+    if (Split) {
+      let matrix = split * args.schedule.batches.value + batch;
+      args.schedule.partials.store((matrix * args.schedule.m + row) * args.schedule.n + column, sum);
+    } else {
+      finish(Row(batch, row), place, sum);
+    }
+  }
+}
+
+float multiplyAdd(float a, float b, float c) { return fma(a, b, c); }
+double multiplyAdd(double a, double b, double c) { return fma(a, b, c); }
+T multiplyAdd<T : __BuiltinIntegerType>(T a, T b, T c) { return a * b + c; }
+
+// `pack` starts at `k`. Clears its elements from `end` on.
+Pack<In> cutAt(Pack<In> pack, uint k, uint end) {
+  var kept = pack;
+  [ForceUnroll]
+  for (uint i = 1; i < PackSize; i++) kept.setBits(i, select(k + i < end, pack.bits(i), uint64_t(0)));
+  return kept;
+}
+
+// A line of a strided matrix. `Aligned`: so is every pack, and none straddles the end of k.
+struct DenseLine<let AlongK : bool, let Aligned : bool> {
+  uint start;
+
+  __init(uint offset, uint line, uint lines, uint stride) {
+    start = offset + (AlongK ? min(line, lines - 1) * stride : line < lines ? line : 0);
+  }
+
+  Pack<In> load(Memory<In> matrix, uint stride, uint k, uint end) {
+    if (k >= end) return Pack<In>();
+    let index = start + (AlongK ? k : k * stride);
+    if (Aligned) return matrix.loadPack<PackSize>(index);
+    let pack = matrix.loadUnaligned<PackSize>(index);
+    return AlongK ? cutAt(pack, k, end) : pack;
+  }
+}
+
+#if TIER == 0
+#include "gemm/registers.slang"
+#elif TIER == 1
+#include "gemm/matrices.slang"
+#elif TIER == 2
+#include "gemm/thin.slang"
+#else
+#include "gemm/join.slang"
+#endif

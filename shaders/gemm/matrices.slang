@@ -1,0 +1,80 @@
+// The cooperative-matrix tier, for half types: subgroups multiply fragments of Side x Side elements of the type
+// Factor. They form a grid with GridM rows.
+using namespace linalg;
+
+static const uint GridN = GroupSize / SUBGROUP_SIZE / GridM;
+static const uint StageM = Side * GridM, StageN = TileN;
+static const uint Parts = TileM / StageM, FragmentsN = TileN / Side / GridN;
+
+typealias FragmentA = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixA>;
+typealias FragmentB = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixB>;
+typealias FragmentC = CoopMat<float, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixAccumulator>;
+
+// A slice keeps the orientation of its packs. Each pitch has one spare, against bank conflicts.
+static const uint PitchA = (AlongKA ? TileK : TileM) / PackSize + 1;
+static const uint PitchB = (AlongKB ? TileK : TileN) / PackSize + 1;
+static const uint PitchC = TileN / 4 + 1;
+static const uint SizeA = (AlongKA ? TileM : TileK) * PitchA;
+static const uint SliceSize = SizeA + (AlongKB ? TileN : TileK) * PitchB;
+groupshared uint4 packs[Stages * SliceSize > StageM * PitchC ? Stages * SliceSize : StageM * PitchC];
+
+uint place<let IsB : bool>(uint stage, uint line, uint k) {
+  let pitch = IsB ? PitchB : PitchA;
+  let within = (IsB ? AlongKB : AlongKA) ? line * pitch + k / PackSize : k * pitch + line / PackSize;
+  return stage * SliceSize + (IsB ? SizeA : 0) + within;
+}
+
+void share<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line, uint k, Pack<In> pack) {
+  packs[place<IsB>(stage, line, k)] = pack.words;
+}
+
+Sum staged(uint row, uint column) { return asfloat(packs[row * PitchC + column / 4][column % 4]); }
+
+uint firstRow(uint lane) { return lane / SUBGROUP_SIZE / GridN * Side; }
+uint firstColumn(uint lane) { return lane / SUBGROUP_SIZE % GridN * (FragmentsN * Side); }
+
+struct Sums {
+  FragmentC fragments[Parts * FragmentsN];
+
+  [ForceInline]
+  __init() {
+    [ForceUnroll]
+    for (uint i = 0; i < Parts * FragmentsN; i++) fragments[i] = FragmentC(0.0);
+  }
+
+  [ForceInline]
+  [mutating]
+  void multiply(uint stage, uint lane) {
+    [ForceUnroll]
+    for (uint k = 0; k < TileK; k += Side) {
+      FragmentB b[FragmentsN];
+      [ForceUnroll]
+      for (uint j = 0; j < FragmentsN; j++) {
+        let at = place<true>(stage, firstColumn(lane), 0) + place<true>(0, j * Side, k) - SizeA;
+        b[j] = AlongKB ? FragmentB.Load<CoopMatMatrixLayout.ColumnMajor>(packs, at, PitchB)
+                       : FragmentB.Load<CoopMatMatrixLayout.RowMajor>(packs, at, PitchB);
+      }
+      [ForceUnroll]
+      for (uint i = 0; i < Parts; i++) {
+        let at = place<false>(stage, firstRow(lane), 0) + place<false>(0, i * StageM, k);
+        let a = AlongKA ? FragmentA.Load<CoopMatMatrixLayout.RowMajor>(packs, at, PitchA)
+                        : FragmentA.Load<CoopMatMatrixLayout.ColumnMajor>(packs, at, PitchA);
+        [ForceUnroll]
+        for (uint j = 0; j < FragmentsN; j++) {
+          fragments[i * FragmentsN + j] = coopMatMulAdd<float, false>(a, b[j], fragments[i * FragmentsN + j]);
+        }
+      }
+    }
+  }
+
+  [ForceInline]
+  void stage(uint part, uint lane) {
+    [ForceUnroll]
+    for (uint j = 0; j < FragmentsN; j++) {
+      let at = firstRow(lane) * PitchC + (firstColumn(lane) + j * Side) / 4;
+      fragments[part * FragmentsN + j].Store<CoopMatMatrixLayout.RowMajor>(packs, at, PitchC);
+    }
+  }
+}
+
+#include "gemm/tiled.slang"

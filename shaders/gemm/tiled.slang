@@ -1,0 +1,88 @@
+// The loop of the tiled tiers: operands go from memory through registers into shared memory, TileK at a time, while
+// the slice before is multiplied. The including tier defines
+//
+//   void share<O, Lines, IsB>(stage, line, k, pack)    puts a pack into shared memory
+//   struct Sums { multiply(stage, lane); stage(part, lane); }
+//   Parts, StageM, StageN, staged(row, column)         C leaves through shared memory, one part at a time
+
+// The packs of one operand's slice that a thread carries.
+struct Carrier<O : IOperand, let Lines : uint, let IsB : bool> {
+  static const uint Packs = Lines * TileK / PackSize;
+  static const uint Slots = (Lines * TileK / PackSize + GroupSize - 1) / GroupSize;
+  O sources[Slots];
+  Pack<In> packs[Slots];
+
+  static uint across() { return (O.alongK ? TileK : Lines) / PackSize; }
+  static uint minor(uint lane) { return lane % across() * PackSize; }
+  static uint major(uint lane, uint slot) { return lane / across() + slot * (GroupSize / across()); }
+  static uint lineOf(uint lane, uint slot) { return O.alongK ? major(lane, slot) : minor(lane); }
+  static uint kOf(uint lane, uint slot) { return O.alongK ? minor(lane) : major(lane, slot); }
+  static bool carries(uint lane) { return Packs >= GroupSize || lane < Packs; }
+
+  [ForceInline]
+  __init(uint batch, uint first, uint lane) {
+    [ForceUnroll]
+    for (uint i = 0; i < Slots; i++) {
+      sources[i] = O(batch, first + lineOf(lane, i));
+      packs[i] = Pack<In>();
+    }
+  }
+
+  [ForceInline]
+  [mutating]
+  void fetch(uint k, uint end, uint lane) {
+    if (!carries(lane)) return;
+    [ForceUnroll]
+    for (uint i = 0; i < Slots; i++) packs[i] = sources[i].load(k + kOf(lane, i), end);
+  }
+
+  [ForceInline]
+  void put(uint stage, uint lane) {
+    if (!carries(lane)) return;
+    [ForceUnroll]
+    for (uint i = 0; i < Slots; i++) share<O, Lines, IsB>(stage, lineOf(lane, i), kOf(lane, i), packs[i]);
+  }
+}
+
+// Lanes run over `Interleave` rows and then over the columns, which is the order of C in memory.
+void drain(Tile tile, uint firstRow, uint firstColumn, uint lane) {
+  static const uint Columns = GroupSize / Interleave < StageN ? GroupSize / Interleave : StageN;
+  for (uint column = lane / Interleave % Columns; column < StageN; column += Columns) {
+    if (firstColumn + column >= args.schedule.n) return;
+    let place = Column(tile.batch, firstColumn + column);
+    let rows = min(StageM, max(args.schedule.m, firstRow) - firstRow);
+    for (uint row = lane % Interleave + lane / (Interleave * Columns) * Interleave; row < rows; row += GroupSize / Columns) {
+      tile.deliver(firstRow + row, firstColumn + column, place, staged(row, column));
+    }
+  }
+}
+
+void kernel(uint group, uint lane) {
+  let tile = Tile(group);
+  var a = Carrier<A, TileM, false>(tile.batch, tile.m, lane);
+  var b = Carrier<B, TileN, true>(tile.batch, tile.n, lane);
+  var sums = Sums();
+
+  a.fetch(tile.kBegin, tile.kEnd, lane);
+  b.fetch(tile.kBegin, tile.kEnd, lane);
+  uint stage = 0;
+  for (uint k = tile.kBegin; k < tile.kEnd; k += TileK) {
+    a.put(stage, lane);
+    b.put(stage, lane);
+    GroupMemoryBarrierWithGroupSync();
+    a.fetch(k + TileK, tile.kEnd, lane);
+    b.fetch(k + TileK, tile.kEnd, lane);
+    sums.multiply(stage, lane);
+    // With two stages, the barrier above already keeps the slowest reader ahead of the next writer.
+    if (Stages == 1) GroupMemoryBarrierWithGroupSync();
+    stage = (stage + 1) % Stages;
+  }
+
+  [ForceUnroll]
+  for (uint part = 0; part < Parts; part++) {
+    GroupMemoryBarrierWithGroupSync();
+    sums.stage(part, lane);
+    GroupMemoryBarrierWithGroupSync();
+    drain(tile, tile.m + part / (TileN / StageN) * StageM, tile.n + part % (TileN / StageN) * StageN, lane);
+  }
+}

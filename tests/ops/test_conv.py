@@ -1,0 +1,127 @@
+"""Convolutions and their gradients. Whole numbers make the sums exact, so one wrong term shows."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from support import DEVICE, check_exact, whole
+
+
+def assert_exact(
+    batch, channels, filters, size, taps, *, transposed=False, groups=1, dtype=torch.float32, last=False, **options
+):
+    convolve = getattr(F, f"conv{'_transpose' * transposed}{len(size)}d")
+    shape = (channels * groups, filters) if transposed else (filters * groups, channels)
+    operands = [whole(batch, channels * groups, *size), whole(*shape, *taps), whole(filters * groups)]
+    if last:
+        operands[:2] = (t.movedim(1, -1).contiguous().movedim(-1, 1) for t in operands[:2])
+    gradient = whole(*convolve(*operands, groups=groups, **options).shape)
+
+    def results(device, dtype):
+        leaves = [t.to(device, dtype).requires_grad_() for t in operands]
+        y = convolve(*leaves, groups=groups, **options)
+        return y, *torch.autograd.grad(y, leaves, gradient.to(y))
+
+    ours = results(DEVICE, dtype)
+    for name, got, want in zip(("output", "input", "weight", "bias"), ours, results("cpu", torch.float64), strict=True):
+        torch.testing.assert_close(
+            got.detach().cpu(), want.detach().to(dtype), rtol=0, atol=0, msg=lambda text, name=name: f"{name}: {text}"
+        )
+    return ours[0]
+
+
+@settings(max_examples=150)
+@given(
+    channels=st.sampled_from([1, 3, 8]),
+    filters=st.sampled_from([1, 7, 8, 35]),
+    length=st.integers(1, 50),
+    taps=st.integers(1, 9),
+    stride=st.integers(1, 4),
+    padding=st.integers(0, 5),
+    dilation=st.integers(1, 3),
+    extra=st.integers(0, 3),
+    groups=st.integers(1, 3),
+    transposed=st.booleans(),
+)
+def test_one_dimension(channels, filters, length, taps, stride, padding, dilation, extra, groups, transposed):
+    reach = (taps - 1) * dilation
+    assume((length - 1) * stride + reach >= 2 * padding if transposed else length + 2 * padding > reach)
+    options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
+    if transposed:
+        options["output_padding"] = extra % stride
+    assert_exact(2, channels, filters, [length], [taps], transposed=transposed, **options)
+
+
+@pytest.mark.parametrize("last", [False, True], ids=["contiguous", "channels_last"])
+@pytest.mark.parametrize("transposed", [False, True], ids=["plain", "transposed"])
+@pytest.mark.parametrize(
+    ("channels", "filters", "groups", "options"),
+    [
+        (9, 10, 1, {"stride": (2, 3), "padding": (1, 2)}),
+        (8, 8, 2, {"dilation": 2}),
+        (1, 2, 5, {"stride": 2, "padding": 1}),
+    ],
+)
+def test_two_dimensions(channels, filters, groups, options, transposed, last):
+    y = assert_exact(2, channels, filters, [9, 11], [3, 3], transposed=transposed, groups=groups, last=last, **options)
+    assert y.is_contiguous(memory_format=torch.channels_last if last else torch.contiguous_format)
+
+
+@pytest.mark.parametrize("transposed", [False, True], ids=["plain", "transposed"])
+@pytest.mark.parametrize(("channels", "filters", "groups"), [(9, 8, 1), (1, 1, 3)])
+def test_three_dimensions(channels, filters, groups, transposed):
+    assert_exact(
+        2, channels, filters, [4, 5, 6], [2, 3, 3], transposed=transposed, groups=groups, stride=(1, 2, 2), padding=1
+    )
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64], ids=str)
+def test_other_dtypes(dtype):
+    assert_exact(2, 9, 10, [40], [8], transposed=True, stride=4, padding=2, dtype=dtype)
+    assert_exact(2, 1, 1, [40], [3], groups=4, dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32], ids=str)
+def test_large_tiles(dtype):
+    assert_exact(1, 8, 16, [600], [16], transposed=True, stride=8, padding=4, dtype=dtype)
+
+
+@pytest.mark.skipif(
+    torch.metalops.get_device_properties()._details["kind"] == "software", reason="these tiles are chosen only on a GPU"
+)
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32], ids=str)
+@pytest.mark.parametrize(("filters", "last"), [(32, False), (64, True), (128, False)])
+def test_every_tiling_that_a_gpu_picks(filters, last, dtype):
+    assert_exact(16, 24, filters, [55, 57], [3, 3], padding=1, dtype=dtype, last=last)
+
+
+@pytest.mark.parametrize("pixels", [511, 512])
+def test_pointwise_on_each_side_of_the_matmul_threshold(pixels):
+    assert_exact(2, 9, 10, [pixels], [1])
+
+
+@pytest.mark.parametrize("channels", [256, 257])
+def test_one_filter_on_each_side_of_the_direct_threshold(channels):
+    assert_exact(1, channels, 1, [30], [4])
+
+
+def test_depthwise_weight_gradient_over_several_spans():
+    assert_exact(3, 1, 1, [3000], [3], groups=2)
+
+
+@pytest.mark.parametrize("filters", [2, 8])
+def test_an_infinity_reaches_only_the_outputs_that_it_feeds(filters):
+    x = whole(1, 3, 12).double()
+    x[0, 1, 5] = torch.inf
+    weight = whole(3, filters, 3).abs().double() + 1
+    check_exact(lambda x, w: F.conv_transpose1d(x, w, stride=2), x, weight)
+
+
+def test_double_backward():
+    def penalty(x, weight):
+        (slope,) = torch.autograd.grad(F.conv1d(x, weight, stride=2, padding=1).square().sum(), x, create_graph=True)
+        return torch.autograd.grad(slope.square().sum(), weight)
+
+    check_exact(penalty, whole(2, 3, 9, limit=1).requires_grad_(), whole(8, 3, 3, limit=1).requires_grad_())

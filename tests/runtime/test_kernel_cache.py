@@ -1,0 +1,22 @@
+from support import output_of
+
+PROGRAM = """
+    x = torch.arange(-40.0, 40).to("metalops")
+    assert (x.relu() + 1).tolist() == [max(v, 0) + 1 for v in range(-40, 40)]
+    assert x[:64].relu().tolist()[-1] == 23
+    print(torch_metalops._C.counters()["compilations"], "slang-compiler" in open("/proc/self/maps").read())
+"""
+
+
+def test_a_warm_cache_compiles_nothing_and_a_damaged_one_is_rebuilt(tmp_path):
+    folder = tmp_path / "new folder"
+    assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder) == "2 True\n"
+    assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder) == "0 False\n"
+    entry = next(folder.iterdir())
+    entry.write_bytes(entry.read_bytes()[:-100])
+    assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder) == "1 True\n"
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
+    (tmp_path / "file").touch()
+    assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=tmp_path / "file/cache") == "2 True\n"

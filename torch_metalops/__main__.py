@@ -1,0 +1,32 @@
+"""The command line: `python -m torch_metalops`."""
+
+import argparse as _argparse
+import pathlib as _pathlib
+
+from . import _coverage, _info
+
+
+def _main() -> None:
+    parser = _argparse.ArgumentParser(prog="python -m torch_metalops", description="One PyTorch device for every GPU.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("info", help="show the versions, devices, features and limits that a bug report needs")
+    coverage = commands.add_parser("coverage", help="list the ops that run on the device; needs no GPU")
+    coverage.add_argument("--format", choices=_coverage.FORMATS, default="md", help="default: md")
+    coverage.add_argument("--output", type=_pathlib.Path, metavar="FILE", help="default: standard output")
+    options = parser.parse_args()
+
+    if options.command == "info":
+        print(_info.describe())
+        return
+    report = _coverage.FORMATS[options.format]()
+    if not options.output:
+        print(report, end="")
+        return
+    try:
+        options.output.write_text(report, encoding="utf-8")
+    except OSError as error:
+        parser.exit(1, f"error: cannot write {options.output}: {error.strerror}\n")
+
+
+if __name__ == "__main__":
+    _main()
