@@ -1,4 +1,4 @@
-"""Times GPT-2's first token in a new process: with empty kernel caches, ours and the driver's, and then with full ones."""
+"""Times GPT-2's first token in a new process: with our kernel cache and the driver's empty, then with them full."""
 
 import multiprocessing
 import os

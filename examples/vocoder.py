@@ -124,12 +124,12 @@ def main() -> None:
     print(f"device          {device.name}{' (a software driver: it runs on the CPU, slowly)' * software}")
     print(f"audio           {length / rate:.1f} s at {rate} Hz, {options.iterations} iterations")
 
-    _, first_seconds = rebuild(GriffinLim(iterations=2), magnitude, length, "metalops")
+    _, warm_up = rebuild(GriffinLim(iterations=2), magnitude, length, "metalops")
     ours, our_seconds = rebuild(vocoder, magnitude, length, "metalops")
     theirs, cpu_seconds = rebuild(vocoder, magnitude, length, "cpu")
     errors = [(vocoder.magnitude(s) - magnitude).norm() / magnitude.norm().clamp(min=1e-30) for s in (ours, theirs)]
     print(
-        f"time            {our_seconds * 1e3:.1f} ms (CPU {cpu_seconds * 1e3:.1f} ms), after {first_seconds:.1f} s of warm-up"
+        f"time            {our_seconds * 1e3:.1f} ms (CPU {cpu_seconds * 1e3:.1f} ms); warm-up {warm_up:.1f} s"
     )
     print(f"spectral error  {errors[0]:.4f} (CPU {errors[1]:.4f})")
     print(f"fallbacks       {torch.metalops.fallback_counts() or 'none'}")

@@ -86,7 +86,7 @@ Plan choose_plan(const Gemm& gemm) {
   const bool software = gpu.kind == gpu::Kind::Software;
   if (!in_float || (software && gemm.m * gemm.n < 256 * 256)) return {kPlainTiling, fewest};
 
-  const bool matrices = (gemm.dtype == c10::kHalf && gpu.matrix_float16) ||
+  const bool matrices = tune("side", 0) || (gemm.dtype == c10::kHalf && gpu.matrix_float16) ||
                         (gemm.dtype == c10::kBFloat16 && gpu.matrix_bfloat16);
   const auto tilings =
       matrices ? c10::ArrayRef<Tiling>(kMatrixTilings) : c10::ArrayRef<Tiling>(kRegisterTilings);
@@ -126,7 +126,7 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
   const int64_t slice_bytes = 2 * (tiling.m + tiling.n) * (tiling.k + 8);
   launch.not_portable()
       .type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16")
-      .constant("Side", kFragmentSide)
+      .constant("Side", tune("side", kFragmentSide))
       .constant("Stages", tiling.stages * slice_bytes <= properties().shared_memory ? tiling.stages : 1);
   return tiling.workers * properties().subgroup_size;
 }

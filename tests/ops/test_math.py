@@ -7,7 +7,8 @@ import torch
 
 from support import DEVICE
 
-UNARY = "exp exp2 expm1 log log2 log10 log1p sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc"
+UNARY = "exp exp2 expm1 log log2 log10 log1p sqrt rsqrt erf erfc"
+UNARY += " sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
 DTYPES = pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
 # In units of the type's epsilon. The CPU's own float64 functions are off by up to one.
 MOST_ERROR = 4

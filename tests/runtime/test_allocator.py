@@ -1,4 +1,5 @@
 import gc
+import itertools
 
 import pytest
 import torch
@@ -49,7 +50,7 @@ def test_live_blocks_never_overlap(steps):
         live[slot] = take(size)
         spans = sorted((block.data_ptr(), len(block)) for block in live.values())
         assert all(
-            start + length <= following for (start, length), (following, _) in zip(spans, spans[1:], strict=False)
+            start + length <= following for (start, length), (following, _) in itertools.pairwise(spans)
         )
 
 
