@@ -31,8 +31,8 @@ constexpr int64_t kMatrixSide = 16;
 constexpr int64_t kMatrixSubgroups = 4;
 
 // These may be a compiler's fake tensors, with symbolic sizes.
-bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask, double dropout_p,
-              bool grouped) {
+bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
+              double dropout_p, bool grouped) {
   const int64_t rank = query.dim();
   const c10::ScalarType dtype = query.scalar_type();
   if (!contains(dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16), dtype)) return false;
@@ -48,7 +48,8 @@ bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const
     if (k[d] != v[d] || (q[d] != k[d] && !shared)) return false;
   }
   if (!mask.defined()) return true;
-  if (mask.dim() > rank || !contains(dtype_set(c10::kBool, c10::kFloat, dtype), mask.scalar_type())) return false;
+  if (mask.dim() > rank || !contains(dtype_set(c10::kBool, c10::kFloat, dtype), mask.scalar_type()))
+    return false;
   for (int64_t d = 1; d <= mask.dim(); ++d) {
     if (mask.sym_size(-d) != 1 && mask.sym_size(-d) != (d == 1 ? k[rank - 2] : q[rank - d])) return false;
   }
@@ -67,7 +68,12 @@ Attention describe(const Tensor& query, const Tensor& key, const Tensor& value, 
                   !(mask.defined() && mask.scalar_type() == c10::kBool),
               "metalops has no fused attention for these arguments; call scaled_dot_product_attention");
   if (mask.defined() && query.dim() > 4) mask = mask.expand(with_columns(query, key.size(-2))).flatten(0, -4);
-  Attention problem{as_heads(query), as_heads(key), as_heads(value), mask, {}, causal,
+  Attention problem{as_heads(query),
+                    as_heads(key),
+                    as_heads(value),
+                    mask,
+                    {},
+                    causal,
                     static_cast<float>(scale.value_or(1 / std::sqrt(query.size(-1)))),
                     static_cast<float>(dropout_p)};
   for (const Tensor* tensor : {&problem.query, &problem.key, &problem.value}) problem.include(*tensor);
@@ -89,7 +95,8 @@ int64_t power_of_two_width(const Attention& problem) {
 // Defines Team, the lanes that share a row, and appends the problem.
 Launch& pass_in_teams(Launch& launch, const Attention& problem, bool scores, int64_t* team = nullptr) {
   const int64_t width = power_of_two_width(problem);
-  const int64_t lanes = std::min<int64_t>(width * problem.query.element_size() / 16, properties().subgroup_size);
+  const int64_t lanes =
+      std::min<int64_t>(width * problem.query.element_size() / 16, properties().subgroup_size);
   if (team) *team = lanes;
   return problem.pass_to(launch.constant("Team", lanes), width, scores);
 }
@@ -145,8 +152,8 @@ void decode(const Attention& problem, const Tensor& output, const Tensor& logsum
 }  // namespace
 
 int64_t fused_sdp_choice(const Tensor& query, const Tensor& key, const Tensor& value,
-                         const std::optional<Tensor>& attn_mask, double dropout_p, bool, std::optional<double>,
-                         bool enable_gqa) {
+                         const std::optional<Tensor>& attn_mask, double dropout_p, bool,
+                         std::optional<double>, bool enable_gqa) {
   // Whichever fused back end a program asks for, it means ours.
   const at::Context& context = at::globalContext();
   const bool wanted = context.userEnabledOverrideableSDP() || context.userEnabledFlashSDP() ||
@@ -177,16 +184,17 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt, Tensor, Ten
 }
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> fused_attention_backward(
-    const Tensor& grad_out, const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& attn_bias,
-    std::array<bool, 4> wanted, const Tensor& out, const Tensor& logsumexp, const Tensor&, const Tensor&, int64_t,
-    int64_t, double dropout_p, bool is_causal, const Tensor& philox_seed, const Tensor&,
-    std::optional<double> scale) {
+    const Tensor& grad_out, const Tensor& query, const Tensor& key, const Tensor& value,
+    const Tensor& attn_bias, std::array<bool, 4> wanted, const Tensor& out, const Tensor& logsumexp,
+    const Tensor&, const Tensor&, int64_t, int64_t, double dropout_p, bool is_causal,
+    const Tensor& philox_seed, const Tensor&, std::optional<double> scale) {
   if (!grad_out.defined()) return {};
   Attention problem = describe(query, key, value, attn_bias, dropout_p, is_causal, scale);
   const int64_t count = problem.heads() * problem.queries();
   for (const Tensor* tensor : {&grad_out, &out}) {
-    TORCH_CHECK(tensor->sizes().equals(with_columns(query, value.size(-1))) && tensor->dtype() == query.dtype(),
-                "attention's output and its gradient don't match its inputs");
+    TORCH_CHECK(
+        tensor->sizes().equals(with_columns(query, value.size(-1))) && tensor->dtype() == query.dtype(),
+        "attention's output and its gradient don't match its inputs");
   }
   TORCH_CHECK(logsumexp.numel() == count && logsumexp.scalar_type() == c10::kFloat &&
                   (dropout_p == 0 || (philox_seed.numel() == 1 && philox_seed.scalar_type() == c10::kLong)),
@@ -206,7 +214,9 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> fused_attention_backward(
     Launch launch("attention_backward");
     tiling.pass_to(launch).flag("RowsAreKeys", by_key).flag("GradMask", grad_scores.defined());
     Attention::pass(Attention::pass(launch, grad), as_heads(grad_rows), true);
-    Attention::pass(launch, by_key ? as_heads(grad_value) : Tensor(), true).read(statistics).write(grad_scores);
+    Attention::pass(launch, by_key ? as_heads(grad_value) : Tensor(), true)
+        .read(statistics)
+        .write(grad_scores);
     tiling.run(launch, problem.heads() / (by_key ? problem.sharing() : 1), grad_rows.size(-2));
   };
   Tensor grad_query, grad_key, grad_value, grad_mask;

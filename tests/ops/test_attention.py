@@ -49,7 +49,9 @@ def compare(tensors, mask=None, backward=True, place=lambda t: t.to(DEVICE), **o
 
 
 @pytest.mark.parametrize("causal", [False, True])
-@pytest.mark.parametrize(("queries", "keys"), [(1, 1), (1, 77), (8, 5), (9, 64), (64, 65), (130, 130), (150, 70), (20, 200)])
+@pytest.mark.parametrize(
+    ("queries", "keys"), [(1, 1), (1, 77), (8, 5), (9, 64), (64, 65), (130, 130), (150, 70), (20, 200)]
+)
 def test_lengths(queries, keys, causal):
     compare(inputs(queries, keys), is_causal=causal)
 
@@ -198,7 +200,9 @@ def test_multihead_attention_fast_path(options):
     for masks in {}, {"key_padding_mask": PADDING}, {"attn_mask": FUTURE, "key_padding_mask": PADDING}:
         compare_module(
             nn.MultiheadAttention(32, 4, batch_first=True),
-            lambda module, move, masks=masks: module(*[move(x)] * 3, **options, **{n: move(m) for n, m in masks.items()}),
+            lambda module, move, masks=masks: module(
+                *[move(x)] * 3, **options, **{n: move(m) for n, m in masks.items()}
+            ),
         )
 
 

@@ -1,0 +1,68 @@
+"""What the manifest's samples leave out of interpolation: memory formats, extreme ratios, bytes, half gradients."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from support import DEVICE, assert_same, check
+from support.gradients import with_gradients
+
+MODES = [
+    {"mode": "nearest"},
+    {"mode": "nearest-exact"},
+    {"mode": "bilinear"},
+    {"mode": "bilinear", "align_corners": True},
+    {"mode": "bicubic"},
+    {"mode": "bicubic", "align_corners": True},
+    {"mode": "bilinear", "antialias": True},
+    {"mode": "bicubic", "antialias": True},
+]
+each_mode = pytest.mark.parametrize("options", MODES, ids=lambda options: "-".join(map(str, options.values())))
+
+
+@each_mode
+def test_ratios(options):
+    """In float64, where a wrong tap cannot hide behind the rounding of coordinates."""
+    for sizes, wanted in ((1, 2), (40, 33)), ((37, 50), (1, 3)), ((11, 13), (12, 12)), ((6, 7), (6, 7)):
+        x = torch.randn(1, 2, *sizes, dtype=torch.float64)
+        check(with_gradients(lambda x, wanted=wanted: F.interpolate(x, wanted, **options)), x)
+    x = torch.randn(1, 2, 9, 14, dtype=torch.float64)
+    for factors in (2.3, 0.45), (0.3, 1.7):
+        check(with_gradients(lambda x, factors=factors: F.interpolate(x, scale_factor=factors, **options)), x)
+
+
+@each_mode
+def test_channels_last_and_second_order(options):
+    x = torch.randn(2, 5, 4, 8).contiguous(memory_format=torch.channels_last)
+    check(with_gradients(lambda x: F.interpolate(x / 4, (8, 4), **options), order=2), x)
+    assert F.interpolate(x.to(DEVICE), (8, 4), **options).is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("mode", ["nearest", "bilinear"])
+def test_half_gradients(mode, dtype):
+    check(with_gradients(lambda x: F.interpolate(x, scale_factor=2.0, mode=mode)), torch.randn(2, 3, 5, 6).to(dtype))
+
+
+@pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
+def test_antialiasing_in_a_half_type(mode):
+    def resize(x):
+        return F.interpolate(x.float() if x.is_cpu else x, (5, 10), mode=mode, antialias=True).half()
+
+    check(with_gradients(resize), torch.randn(2, 3, 16, 5).half())
+
+
+@pytest.mark.parametrize("options", MODES[2:])
+def test_bytes(options):
+    """The CPU rounds its weights to 16-bit fixed point, which may tip a rounding in each of the two passes."""
+    image = torch.randint(256, (1, 3, 41, 17), dtype=torch.uint8)
+    got, want = (F.interpolate(x, (15, 29), **options).cpu().int() for x in (image.to(DEVICE), image))
+    assert_same(got, want, rtol=0, atol=2)
+    assert (got != want).float().mean() < 0.05
+
+
+def test_shuffles_keep_channels_last():
+    x = torch.randn(2, 8, 4, 6).contiguous(memory_format=torch.channels_last)
+    for shuffle in F.pixel_shuffle, F.pixel_unshuffle, F.channel_shuffle:
+        check(shuffle, x, 2)
+        assert shuffle(x.to(DEVICE), 2).is_contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,25 @@
+"""Functions that also return their gradients, for `check`."""
+
+import torch
+from torch.utils._pytree import tree_leaves
+
+
+def weights_like(tensor):
+    """Multiples of 1/4, which every floating dtype holds exactly."""
+    return ((torch.arange(tensor.numel()) * 7 % 11 - 5) / 4).view(tensor.shape).to(tensor)
+
+
+def with_gradients(function, order=1):
+    """The results of `function`, then the gradients of its floating-point arguments, up to the given order."""
+
+    def call(*args):
+        leaves = [t.requires_grad_() for t in args if torch.is_tensor(t) and t.is_floating_point()]
+        found = [tree_leaves(function(*args))]
+        for remaining in reversed(range(order)):
+            results = [t * t if remaining else t for t in found[-1] if t.requires_grad]
+            found.append(
+                torch.autograd.grad(results, leaves, list(map(weights_like, results)), create_graph=remaining > 0)
+            )
+        return found
+
+    return call
