@@ -130,7 +130,7 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
 }
 
 c10::ScalarType compute_dtype(const at::TensorIteratorBase& iter) {
-  return iter.maybe_common_dtype().value_or(iter.dtype(0));
+  return iter.common_dtype();
 }
 
 void map(const at::TensorIteratorBase& iter, c10::ScalarType common, const Functor& functor,
