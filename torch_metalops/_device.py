@@ -20,6 +20,13 @@ def _index(device: _Device) -> int:
     return _C.current_device() if device is None else device
 
 
+def __getattr__(name: str) -> bool:
+    # Activation checkpointing replays a device's random numbers only if this is true.
+    if name == "_initialized":
+        return _C.is_initialized()
+    raise AttributeError(f"module 'torch.metalops' has no attribute '{name}'")
+
+
 def _lazy_init() -> None:
     _C.open()
 
@@ -73,6 +80,36 @@ def get_device_name(device: _Device = None) -> str:
 def is_bf16_supported(including_emulation: bool = True) -> bool:
     """bfloat16 works on every device. Without emulation, it asks for matrix hardware that takes it."""
     return including_emulation or bool(get_device_properties()._details["matrix_bfloat16"])
+
+
+def get_amp_supported_dtype() -> list[_torch.dtype]:
+    """The dtypes that `torch.autocast` may compute in. PyTorch asks for this by name."""
+    return [_torch.float16, _torch.bfloat16]
+
+
+def manual_seed(seed: int) -> None:
+    """Seeds the current device's random numbers. Needs no driver."""
+    _C.default_generator(current_device()).manual_seed(int(seed))
+
+
+def manual_seed_all(seed: int) -> None:
+    """Seeds every device's random numbers. Needs no driver."""
+    # A generator checks the seed's range, and wraps a negative one.
+    _C.seed_default_generators(_torch.Generator().manual_seed(int(seed)).initial_seed())
+
+
+def _generator(device: _Device) -> _torch.Generator:
+    get_device_properties(device)  # raises unless there is such a device
+    return _C.default_generator(_index(device))
+
+
+def get_rng_state(device: _Device = "metalops") -> _torch.Tensor:
+    """The state of the device's default generator, as bytes on the CPU."""
+    return _generator(device).get_state()
+
+
+def set_rng_state(new_state: _torch.Tensor, device: _Device = "metalops") -> None:
+    _generator(device).set_state(new_state)
 
 
 def synchronize(device: _Device = None) -> None:

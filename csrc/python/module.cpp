@@ -1,11 +1,13 @@
 // torch_metalops._C
 #include <pybind11/stl.h>
 #include <torch/csrc/Exceptions.h>
+#include <torch/csrc/Generator.h>
 
 #include "runtime/device.h"
 #include "runtime/settings.h"
 #include "torch/decompositions.h"
 #include "torch/fallback.h"
+#include "torch/generator.h"
 
 namespace py = pybind11;
 
@@ -87,6 +89,10 @@ PYBIND11_MODULE(_C, module) {
   module.def("is_initialized", is_open_anywhere);
   module.def("device_count", [] { return int{device_count()}; });
   module.def("current_device", [] { return int{current_device_index()}; });
+  module.def("seed_default_generators", seed_default_generators);
+  module.def("default_generator", [](int8_t index) {
+    return py::reinterpret_steal<py::object>(THPGenerator_Wrap(default_generator(index)));
+  });
   def("set_device", [](int8_t index) {
     properties(index);
     current_device_index() = index;

@@ -4,6 +4,7 @@
 
 #include "runtime/device.h"
 #include "torch/allocator.h"
+#include "torch/generator.h"
 
 namespace metalops {
 namespace {
@@ -14,6 +15,11 @@ struct Hooks final : at::PrivateUse1HooksInterface {
   bool hasPrimaryContext(c10::DeviceIndex index) const override { return is_open(index); }
   c10::DeviceIndex deviceCount() const override { return device_count(); }
   c10::DeviceIndex getCurrentDevice() const override { return current_device_index(); }
+
+  const at::Generator& getDefaultGenerator(c10::DeviceIndex index) const override {
+    return default_generator(index);
+  }
+  at::Generator getNewGenerator(c10::DeviceIndex index) const override { return new_generator(index); }
 
   // Every transfer is staged, so ordinary memory serves. `to("cpu", non_blocking=True)` asks for this.
   c10::Allocator* getPinnedMemoryAllocator() const override { return c10::GetCPUAllocator(); }
