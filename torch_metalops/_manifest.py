@@ -33,13 +33,14 @@ class ManifestError(Exception):
 
 @dataclass(frozen=True)
 class Kernel:
-    """One way to compute an op. Exactly one of expr, function, view and decomposition is set."""
+    """One way to compute an op. Exactly one of expr, each, function, view and decomposition is set."""
 
     dtypes: tuple[str, ...]
     expr: str | None = None
     when: dict[str, str | float | bool | None] = field(default_factory=dict)
     fails: str | None = None
     message: str | None = None
+    each: str | None = None
     function: str | None = None
     stub: str | None = None
     view: bool = False

@@ -113,6 +113,8 @@ def _check(op: Op) -> None:
         raise entry.error(f"list the functional form, {op.structured.functional.func.name}")
     if not (entry.samples or entry.tested_in or first.expr):
         raise entry.error("give 'samples' for its tests, or name its own tests with 'tested_in'")
+    if first.each and not (entry.op.startswith("_foreach_") and _names_in(first.each) <= _SHADER_NAMES | set("abcd")):
+        raise entry.error("'each' is for a foreach op, and calls its arguments a, b, c and d")
     if first.view and not op.function.is_view_op:
         raise entry.error("this op is not a view")
     ours = first.expr or (first.function and not first.stub)

@@ -67,6 +67,8 @@ class Family:
         first = op.entry.kernels[0]
         if first.expr:
             self._add_expression(op)
+        elif first.each:
+            self._add_foreach(op, first.each)
         elif first.stub or first.view or first.decomposition == "aten":
             self._add_pytorchs_own(op)
         elif first.function and op.structured:
@@ -159,6 +161,22 @@ class Family:
             out = "".join(_given_outputs(form))
             iterator = f"ops::pointwise({out or '{}'}, {{{inputs}}}, ops::Result::{str(op.entry.result).title()})"
             body = [f"const auto iter = {iterator};", f"{name}(iter, {arguments});", _return([out or "iter.output()"])]
+            self._wrap(op, form, body)
+
+    def _add_foreach(self, op: Op, expression: str) -> None:
+        """Lists that don't suit the kernel go to PyTorch's own loop over their tensors."""
+        root = op.function.root_name
+        self._includes |= {'"ops/foreach.h"', f"<ATen/ops/{root}_compositeexplicitautograd_dispatch.h>"}
+        operands = ", ".join(name for name, argument in op.arguments.items() if str(argument.type) != "bool")
+        for form in (form for form in op.forms if "generated" not in form.tags):
+            arguments = ", ".join(binding.name for binding in _signature(form).arguments())
+            body = [
+                f"static const ops::ListFunctor functor({literal(root)}, {literal(expression)});",
+                f"if (ops::try_each_in_place(functor, {{{operands}}})) return;"
+                if form.func.kind() is SchemaKind.inplace
+                else f"if (auto results = ops::try_each(functor, {{{operands}}})) return std::move(*results);",
+                f"return at::compositeexplicitautograd::{form.func.name.name}({arguments});",
+            ]
             self._wrap(op, form, body)
 
     def _add_pytorchs_own(self, op: Op) -> None:
