@@ -28,7 +28,7 @@ void kernel(uint group, uint lane) {
   var sums = zeros<Width / Side>();
   PerRow references;
   PerRow totals;
-  [ForceUnroll]
+  [unroll]
   for (uint i = 0; i < Slots; i++) {
     references[i] = noScore();
     totals[i] = 0;
@@ -45,16 +45,16 @@ void kernel(uint group, uint lane) {
 
     var largest = references;
     var outgrown = false;
-    [ForceUnroll]
+    [unroll]
     for (uint i = 0; i < Slots; i++) {
-      [ForceUnroll]
+      [unroll]
       for (uint f = 0; f < Columns / Side; f++) largest[i] = max(largest[i], tile[f][i]);
       outgrown = or(outgrown, largest[i] - references[i] > Headroom);
     }
     if (tiles.anywhere(outgrown)) {
       largest = tiles.acrossRows(largest, true);
       PerRow factors;
-      [ForceUnroll]
+      [unroll]
       for (uint i = 0; i < Slots; i++) {
         factors[i] = weight(references[i], usable(largest[i]));
         totals[i] *= factors[i];
@@ -63,7 +63,7 @@ void kernel(uint group, uint lane) {
       references = largest;
     }
 
-    [ForceUnroll]
+    [unroll]
     for (uint n = 0; n < Columns / Side * Slots; n++) {
       let w = weight(tile[n / Slots][n % Slots], usable(references[n % Slots]));
       let at = placeOf(tiles, corner, n, false);
@@ -74,7 +74,7 @@ void kernel(uint group, uint lane) {
   }
 
   totals = tiles.acrossRows(totals, false);
-  [ForceUnroll]
+  [unroll]
   for (uint i = 0; i < Slots; i++) {
     let query = firstQuery + tiles.row(i);
     if (tiles.column(i) == 0 && query < args.problem.queries) {

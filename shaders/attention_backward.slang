@@ -29,7 +29,7 @@ float2 statisticsOf(uint head, uint query) {
 void differentiate(inout Scores tile, inout Scores grads, Tiles tiles, float2 rowStatistics[Slots], uint2 secret,
                    uint2 corner) {
   let keptScale = args.problem.keptScale();
-  [ForceUnroll]
+  [unroll]
   for (uint n = 0; n < Columns / Side * Slots; n++) {
     let at = placeOf(tiles, corner, n, RowsAreKeys);
     let statistics = RowsAreKeys ? columnStatistics[at.x - corner.x] : rowStatistics[n % Slots];
@@ -51,7 +51,7 @@ void overQueries(uint group, uint lane) {
   keys.rows = values.rows = args.problem.keysBefore(firstQuery + Rows);
   tiles.fetch(keys, values);
   float2 statistics[Slots];
-  [ForceUnroll]
+  [unroll]
   for (uint i = 0; i < Slots; i++) statistics[i] = statisticsOf(head, firstQuery + tiles.row(i));
   let queries = tiles.hold(args.problem.byQuery(args.problem.query, head).from(firstQuery));
   let gradOutput = tiles.hold(args.problem.byQuery(args.gradOutput, head).from(firstQuery));
@@ -69,7 +69,7 @@ void overQueries(uint group, uint lane) {
     var grads = tiles.products<1>(gradOutput);
     toScores(tile, tiles, mask, corner, false);
     differentiate(tile, grads, tiles, statistics, secret, corner);
-    [ForceUnroll]
+    [unroll]
     for (uint n = 0; n < (GradMask ? Columns / Side * Slots : 0); n++) {
       let at = placeOf(tiles, corner, n, false);
       let index = (head * args.problem.queries + at.x) * args.problem.keys + at.y;

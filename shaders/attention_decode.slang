@@ -34,7 +34,7 @@ void kernel(uint group, uint lane) {
 
   let queries = args.problem.byQuery(args.problem.query, head);
   Pack<Element> own[Packs];
-  [ForceUnroll]
+  [unroll]
   for (uint p = 0; p < Packs; p++) own[p] = queries.load<PackSize>(query, (p * Team + lane % Team) * PackSize);
 
   float sums[Packs * PackSize] = {};
@@ -43,7 +43,7 @@ void kernel(uint group, uint lane) {
   for (uint first = span * args.span; first < keys.rows; first += Teams * Unroll) {
     Pack<Element> keyPacks[Unroll][Packs];
     Pack<Element> valuePacks[Unroll][Packs];
-    [ForceUnroll]
+    [unroll]
     for (uint n = 0; n < Unroll * Packs; n++) {
       let key = first + n / Packs * Teams + team;
       let column = (n % Packs * Team + lane % Team) * PackSize;
@@ -52,10 +52,10 @@ void kernel(uint group, uint lane) {
     }
     float scores[Unroll];
     var largest = reference;
-    [ForceUnroll]
+    [unroll]
     for (uint u = 0; u < Unroll; u++) {
       var product = 0.0;
-      [ForceUnroll]
+      [unroll]
       for (uint n = 0; n < Packs * PackSize; n++) {
         product = fma(own[n / PackSize].get(n % PackSize), keyPacks[u][n / PackSize].get(n % PackSize), product);
       }
@@ -67,13 +67,13 @@ void kernel(uint group, uint lane) {
     let factor = weight(reference, usable(largest));
     reference = largest;
     total *= factor;
-    [ForceUnroll]
+    [unroll]
     for (uint n = 0; n < Packs * PackSize; n++) sums[n] *= factor;
-    [ForceUnroll]
+    [unroll]
     for (uint u = 0; u < Unroll; u++) {
       let w = weight(scores[u], usable(reference));
       total += w;
-      [ForceUnroll]
+      [unroll]
       for (uint n = 0; n < Packs * PackSize; n++) sums[n] = fma(w, valuePacks[u][n / PackSize].get(n % PackSize), sums[n]);
     }
   }
@@ -84,7 +84,7 @@ void kernel(uint group, uint lane) {
   for (uint t = 0; t < Teams; t++) largest = max(largest, teamReferences[t]);
   let factor = weight(reference, usable(largest));
   if (lane % Team == 0) teamTotals[team] = total * factor;
-  [ForceUnroll]
+  [unroll]
   for (uint n = 0; n < Packs * PackSize; n++) {
     teamSums[team][(n / PackSize * Team + lane % Team) * PackSize + n % PackSize] = sums[n] * factor;
   }

@@ -50,7 +50,7 @@ struct Tiles {
       float4 a[2] = { loadQuad(held, r, c), loadQuad(held, r + 32, c) };
       float4 b[2] = { loadQuad(streamed[Which], r, c), loadQuad(streamed[Which], r + 32, c) };
       GroupMemoryBarrierWithGroupSync();
-      [ForceUnroll]
+      [unroll]
       for (uint i = 0; i < 2; i++) {
         left[(r + 32 * i) * PiecePitch + lane % PieceDepth] = a[i];
         right[(r + 32 * i) * PiecePitch + lane % PieceDepth] = b[i];
@@ -58,10 +58,10 @@ struct Tiles {
       GroupMemoryBarrierWithGroupSync();
       for (uint d = 0; d < PieceDepth; d++) {
         let across = transposed(PiecePitch, d);
-        [ForceUnroll]
+        [unroll]
         for (uint f = 0; f < Columns / Side; f++) {
           let along = right[(f * Side + column(0)) * PiecePitch + d];
-          [ForceUnroll]
+          [unroll]
           for (uint j = 0; j < 4; j++) result[f] = fma(across[j], float4(along[j]), result[f]);
         }
       }
@@ -76,13 +76,13 @@ struct Tiles {
     static const uint PieceRows = 2 * GroupSize / Quads;
     // Threads write whole float4s, so float4 c of a row has the weights of rows c, c + 16, c + 32 and c + 48.
     GroupMemoryBarrierWithGroupSync();
-    [ForceUnroll]
+    [unroll]
     for (uint i = 0; i < Slots; i++) {
       left[row(i) * WeightsPitch + column(i)] = float4(weights[0][i], weights[1][i], weights[2][i], weights[3][i]);
     }
     for (uint first = 0; first < Side; first += PieceRows / 4) {
       float4 piece[2];
-      [ForceUnroll]
+      [unroll]
       for (uint i = 0; i < 2; i++) {
         let r = (i * GroupSize + lane) / Quads;
         piece[i] = loadQuad(streamed[Which], first + r / 4 + r % 4 * Side, lane % Quads * 4);
@@ -93,10 +93,10 @@ struct Tiles {
       GroupMemoryBarrierWithGroupSync();
       for (uint d = 0; d < PieceRows / 4; d++) {
         let across = transposed(WeightsPitch, first + d);
-        [ForceUnroll]
+        [unroll]
         for (uint n = 0; n < Width / Side; n++) {
           let along = right[(4 * d + n % 4) * Quads + n / 4 * Side + column(0)];
-          [ForceUnroll]
+          [unroll]
           for (uint j = 0; j < 4; j++) sums[n / 4 * 4 + j] = fma(across[n % 4], float4(along[j]), sums[n / 4 * 4 + j]);
         }
       }
@@ -110,7 +110,7 @@ struct Tiles {
     left[lane] = float4(partial[0], partial[1], partial[2], partial[3]);
     GroupMemoryBarrierWithGroupSync();
     var total = left[lane / Side * Side];
-    [ForceUnroll]
+    [unroll]
     for (uint c = 1; c < Side; c++) {
       let other = left[lane / Side * Side + c];
       total = largest ? max(total, other) : total + other;
@@ -120,10 +120,10 @@ struct Tiles {
 
   [ForceInline]
   void store(Matrix matrix, Sums sums, float factor) {
-    [ForceUnroll]
+    [unroll]
     for (uint n = 0; n < Width / Side; n++) {
       var pack = Pack<Element>();
-      [ForceUnroll]
+      [unroll]
       for (uint j = 0; j < 4; j++) pack.set(j, sums[n / 4 * 4 + j][n % 4] * factor);
       matrix.store<4>(row(n % 4), (n / 4 * Side + column(0)) * 4, pack);
     }

@@ -17,14 +17,14 @@ typealias PerRow = float[Slots];
 [ForceInline]
 Fragment[Count] zeros<let Count : uint>() {
   Fragment parts[Count];
-  [ForceUnroll]
+  [unroll]
   for (uint f = 0; f < Count; f++) parts[f] = Fragment(0.0);
   return parts;
 }
 
 [ForceInline]
 void scaleRows(inout Sums sums, PerRow factors) {
-  [ForceUnroll]
+  [unroll]
   for (uint n = 0; n < Width / Side * Slots; n++) sums[n / Slots][n % Slots] *= factors[n % Slots];
 }
 
@@ -45,14 +45,14 @@ uint2 placeOf(Tiles tiles, uint2 corner, uint n, bool rowsAreKeys) {
 // Scales and masks a tile of products.
 [ForceInline]
 void toScores(inout Scores tile, Tiles tiles, Memory<Mask> mask, uint2 corner, bool rowsAreKeys) {
-  [ForceUnroll]
+  [unroll]
   for (uint n = 0; n < Columns / Side * Slots; n++) {
     let place = placeOf(tiles, corner, n, rowsAreKeys);
     tile[n / Slots][n % Slots] = args.problem.score(tile[n / Slots][n % Slots], mask, place.x, place.y);
   }
   let last = corner + (rowsAreKeys ? uint2(Columns, Rows) : uint2(Rows, Columns)) - 1;
   if (args.problem.sees(corner.x, last.y) && last.x < args.problem.queries) return;
-  [ForceUnroll]
+  [unroll]
   for (uint n = 0; n < Columns / Side * Slots; n++) {
     let place = placeOf(tiles, corner, n, rowsAreKeys);
     tile[n / Slots][n % Slots] = args.problem.sees(place.x, place.y) ? tile[n / Slots][n % Slots] : noScore();
