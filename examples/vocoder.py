@@ -128,9 +128,7 @@ def main() -> None:
     ours, our_seconds = rebuild(vocoder, magnitude, length, "metalops")
     theirs, cpu_seconds = rebuild(vocoder, magnitude, length, "cpu")
     errors = [(vocoder.magnitude(s) - magnitude).norm() / magnitude.norm().clamp(min=1e-30) for s in (ours, theirs)]
-    print(
-        f"time            {our_seconds * 1e3:.1f} ms (CPU {cpu_seconds * 1e3:.1f} ms); warm-up {warm_up:.1f} s"
-    )
+    print(f"time            {our_seconds * 1e3:.1f} ms (CPU {cpu_seconds * 1e3:.1f} ms); warm-up {warm_up:.1f} s")
     print(f"spectral error  {errors[0]:.4f} (CPU {errors[1]:.4f})")
     print(f"fallbacks       {torch.metalops.fallback_counts() or 'none'}")
     try:

@@ -5,6 +5,7 @@ struct Args {
   Memory<Element> output;
   Memory<I64> indices;
   Memory<Element> input;
+  Memory<Element> samples;  // if Fractional
   Scalar<Element> start;  // zero, or the lowest value
   Planes planes;
   Windows windows;
@@ -77,7 +78,7 @@ void kernel(uint group, uint lane) {
   let index = Wide ? group : group * GroupSize + lane;
   if (index >= args.planes.count) return;
   let place = args.planes.place<Rank>(index);
-  let box = args.windows.of(place.at);
+  let box = Fractional ? args.windows.of(place.at, args.samples.from(place.number * Rank)) : args.windows.of(place.at);
   var summary = Summary(args.start.value, args.windows.flatten(int3(box.x.first, box.y.first, box.z.first)));
   if (Wide) {
     addTogether(summary, place.plane, box, lane);

@@ -59,6 +59,19 @@
   kernels: [function: adaptive_avg_pool3d]
   samples: ["t(2, 3, 7, 3, 9), [3, 4, 2]"]
 
+- op: fractional_max_pool2d
+  dtypes: [floating]
+  kernels: [function: fractional_max_pool2d]
+  samples:
+    - "t(2, 3, 17, 31), [2, 3], [9, 5], (t(2, 3, 2).float().abs() / 5).to(dtype)"
+    - "t(2, 4, 5), [4, 2], [1, 4], (t(1, 2, 2).float().abs() / 5).to(dtype)"
+  errors: ["t(1, 4, 4), [3, 3], [3, 3], t(1, 1, 2)", "t(1, 4, 4), [2, 2], [2, 2], t(1, 2, 2)"]
+
+- op: fractional_max_pool3d
+  dtypes: [floating]
+  kernels: [function: fractional_max_pool3d]
+  samples: ["t(2, 2, 9, 11, 13), [2, 3, 4], [5, 3, 6], (t(2, 2, 3).float().abs() / 5).to(dtype)"]
+
 - op: max_unpool2d
   dtypes: [floating]
   kernels: [function: max_unpool2d]
@@ -109,4 +122,14 @@
 - op: _adaptive_avg_pool3d_backward
   dtypes: [floating]
   kernels: [function: adaptive_avg_pool3d_backward]
+  tested_in: ops/test_pool.py
+
+- op: fractional_max_pool2d_backward
+  dtypes: [floating]
+  kernels: [function: fractional_max_pool2d_backward]
+  tested_in: ops/test_pool.py
+
+- op: fractional_max_pool3d_backward
+  dtypes: [floating]
+  kernels: [function: fractional_max_pool3d_backward]
   tested_in: ops/test_pool.py

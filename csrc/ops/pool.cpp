@@ -27,7 +27,7 @@ struct Windows {
 
   Launch& pass_to(Launch& launch, const Tensor& whole, const Tensor& pooled, const Tensor& indices) const {
     launch.type("Element", whole.scalar_type()).constant("Rank", rank);
-    launch.flag("Largest", indices.defined()).flag("Adaptive", size.empty());
+    launch.flag("Largest", indices.defined()).flag("Adaptive", size.empty()).flag("Fractional", fractional);
     for (int64_t axis = 0; axis < rank; ++axis) {
       launch.i32(extent(whole, rank, axis)).i32(extent(pooled, rank, axis)).i32(size_along(axis));
       launch.i32(padding_along(axis)).i32(dilation_along(axis)).divisor(stride_along(axis));
@@ -39,6 +39,7 @@ struct Windows {
   List size{}, stride{}, padding{}, dilation{};  // without a size, the windows are adaptive
   bool counts_padding = false;
   std::optional<int64_t> divisor{};
+  bool fractional = false;
 };
 
 c10::Scalar lowest(c10::ScalarType dtype) {
@@ -47,7 +48,8 @@ c10::Scalar lowest(c10::ScalarType dtype) {
 }
 
 // The largest element of each window if there are `indices`, or else the mean.
-void pool(const Windows& windows, const Tensor& input, const Tensor& output, const Tensor& indices = {}) {
+void pool(const Windows& windows, const Tensor& input, const Tensor& output, const Tensor& indices = {},
+          const Tensor& samples = {}) {
   if (output.numel() == 0) return;
   int64_t volume = 1;
   for (int64_t d = -windows.rank; d < 0; ++d)
@@ -56,7 +58,7 @@ void pool(const Windows& windows, const Tensor& input, const Tensor& output, con
   const DenseOutput values(output, windows.rank), places(largest ? indices : values.tensor, values.tensor);
   Launch launch("pool");
   launch.flag("Wide", wide).write(values.tensor).write(largest ? places.tensor : indices).read(input);
-  launch.scalar(largest ? lowest(input.scalar_type()) : 0, input.scalar_type());
+  launch.read(samples).scalar(largest ? lowest(input.scalar_type()) : 0, input.scalar_type());
   windows.pass_to(pass_planes(launch, values.tensor, input, windows.rank), input, output, indices);
   wide ? launch.run(output.numel()) : launch.run_threads(output.numel());
   values.finish();
@@ -138,6 +140,17 @@ Tensor adaptive_avg_pool_backward(const char* op, const Tensor& grad_output, con
   const Tensor grad_input = new_like(self, rank);
   pool_backward({rank}, grad_output, grad_input);
   return grad_input;
+}
+
+void fractional_max_pool(const Tensor& self, List size, const Tensor& samples, const Tensor& out,
+                         const Tensor& indices) {
+  const int64_t rank = std::ssize(size), batch = self.dim() == rank + 2 ? self.size(0) : 1;
+  if (out.numel() == 0) return;
+  TORCH_CHECK(samples.dtype() == self.dtype() && samples.dim() == 3 && samples.size(0) >= batch &&
+                  samples.size(1) == self.size(-1 - rank) && samples.size(2) == rank,
+              "fractional_max_pool: expected ", self.dtype(), " random samples of size (", batch, ", ",
+              self.size(-1 - rank), ", ", rank, "), but got ", samples.dtype(), " ", samples.sizes());
+  pool({.rank = rank, .size = size, .fractional = true}, self, out, indices, samples.contiguous());
 }
 
 Tensor max_unpool(const Tensor& self, const Tensor& indices, List output_size, int64_t rank) {
@@ -251,6 +264,31 @@ Tensor adaptive_avg_pool2d_backward(const Tensor& grad_output, const Tensor& sel
 
 Tensor adaptive_avg_pool3d_backward(const Tensor& grad_output, const Tensor& self) {
   return adaptive_avg_pool_backward("adaptive_avg_pool3d_backward", grad_output, self, 3);
+}
+
+void fractional_max_pool2d(const Tensor& self, List size, List, const Tensor& samples, const Tensor& out,
+                           const Tensor& indices) {
+  fractional_max_pool(self, size, samples, out, indices);
+}
+
+void fractional_max_pool3d(const Tensor& self, int64_t depth, int64_t height, int64_t width, int64_t, int64_t,
+                           int64_t, const Tensor& samples, int64_t, int64_t, int64_t, int64_t, int64_t,
+                           const Tensor& out, const Tensor& indices) {
+  fractional_max_pool(self, {depth, height, width}, samples, out, indices);
+}
+
+void fractional_max_pool2d_backward(const Tensor& grad_output, const Tensor&, List size, List,
+                                    const Tensor& indices, const Tensor& grad_input) {
+  pool_backward({.rank = 2, .size = size, .fractional = true}, grad_output, grad_input, indices);
+}
+
+Tensor fractional_max_pool3d_backward(const Tensor& grad_output, const Tensor& self, List size, List,
+                                      const Tensor& indices) {
+  check_planes("fractional_max_pool3d_backward", self, 3);
+  TORCH_CHECK(size.size() == 3, "fractional_max_pool3d: kernel_size must be a tuple of three ints");
+  const Tensor grad_input = new_like(self, 3);
+  pool_backward({.rank = 3, .size = size, .fractional = true}, grad_output, grad_input, indices);
+  return grad_input;
 }
 
 Tensor max_unpool2d(const Tensor& self, const Tensor& indices, List output_size) {

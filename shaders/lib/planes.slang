@@ -5,8 +5,9 @@ module planes;
 __exported import lib.index;
 
 public struct Place {
-  public uint plane;  // its offset in the input
-  public int3 at;     // x is the last dimension
+  public uint plane;   // its offset in the input
+  public uint number;  // batch * channels + channel
+  public int3 at;      // x is the last dimension
 }
 
 public struct Planes {
@@ -27,7 +28,7 @@ public struct Planes {
     [ForceUnroll]
     for (uint axis = 0; axis < Rank; axis++) at[axis] = int(sizes[axis].split(rest));
     channel += outerChannels.split(rest);
-    return { rest * batchStride + channel * channelStride, at };
+    return { rest * batchStride + channel * channelStride, rest * innerChannels.value * outerChannels.value + channel, at };
   }
 
   [ForceInline]

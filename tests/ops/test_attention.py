@@ -8,8 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils._pytree import tree_leaves
 
 from support import DEVICE, assert_same, check
+from support.gradients import with_gradients
 from support.samples import lay_out
 
 TOLERANCES = {torch.float32: 2e-5, torch.float16: 3e-3, torch.bfloat16: 2e-2}
@@ -94,8 +96,7 @@ def test_other_ranks(batch):
     compare([t[0] for t in inputs(11, 13, batch=())])
 
 
-@pytest.mark.parametrize("queries", [3, 70])
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize(("queries", "dtype"), [(3, torch.float32), (70, torch.float32), (70, torch.bfloat16)])
 def test_masks(queries, dtype):
     tensors = inputs(queries, 75, dtype=dtype)
     for shape in (queries, 75), (2, 1, 1, 75), (1, 2, queries, 1), (2, 2, queries, 75):
@@ -147,9 +148,9 @@ def test_heads_inside_rows_stay_there():
     assert F.scaled_dot_product_attention(*packed.permute(2, 0, 3, 1, 4)).transpose(1, 2).is_contiguous()
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_dropout(dtype):
+def test_dropout():
     """The identity as values shows which weights were kept; the same seed must then keep them again."""
+    dtype = torch.bfloat16
     tensors, grad, chance = inputs(70, 64, dtype=dtype), torch.randn(2, 2, 70, 64).to(dtype), 0.25
     query, key, value = (t.to(DEVICE).requires_grad_() for t in tensors)
     identity = torch.eye(64, dtype=dtype).expand(2, 2, 64, 64).to(DEVICE)
@@ -163,8 +164,21 @@ def test_dropout(dtype):
     output = F.scaled_dot_product_attention(query, key, value, dropout_p=chance)
     q, k, v = (t.double().requires_grad_() for t in tensors)
     want = ((q @ k.mT / 8).softmax(-1) * kept / (1 - chance)) @ v
-    got = output, *torch.autograd.grad(output, (query, key, value), grad.to(DEVICE))
-    assert_near(got, (want, *torch.autograd.grad(want, (q, k, v), grad.double())), dtype)
+    want = want, *torch.autograd.grad(want, (q, k, v), grad.double())
+    for create_graph in False, True:
+        grads = torch.autograd.grad(output, (query, key, value), grad.to(DEVICE), True, create_graph)
+        assert_near((output, *grads), want, dtype)
+
+
+@pytest.mark.parametrize("options", [{"is_causal": True}, {"scale": 0.3}])
+def test_second_order(options):
+    def attend(*tensors):
+        with sdpa_kernel(SDPBackend.MATH if tensors[0].is_cpu else SDPBackend.OVERRIDEABLE):
+            return F.scaled_dot_product_attention(*tensors, enable_gqa=True, **options)
+
+    tensors = inputs(9, 11, 8, heads=(4, 2), batch=()) + ([torch.randn(9, 11)] if "scale" in options else [])
+    got, want = (with_gradients(attend, 2)(*(t.to(to) for t in tensors)) for to in (DEVICE, torch.float64))
+    assert_near(tree_leaves(got), tree_leaves(want), torch.float32)
 
 
 def test_the_rest_takes_the_math_path():

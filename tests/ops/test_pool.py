@@ -42,6 +42,14 @@ def test_avg_pool3d(dtype):
     check(with_gradients(pool) if dtype.is_floating_point else pool, whole(2, 6, 6, 9, dtype=dtype, limit=50))
 
 
+def test_fractional_windows_on_a_long_axis():
+    def pool(x, samples):
+        return F.fractional_max_pool2d(x, (2, 5), (2, 311), return_indices=True, _random_samples=samples)
+
+    x, samples = torch.randn(2, 3, 4, 1000), torch.rand(2, 3, 2)
+    check_exact(with_gradients(lambda x: pool(x, samples.to(x.device))), x)
+
+
 def test_max_pool1d_without_gradients():
     check_exact(lambda x: F.max_pool1d(x, 4, 3, 1, 2), torch.randn(2, 3, 21))
 

@@ -49,9 +49,7 @@ def test_live_blocks_never_overlap(steps):
     for slot, size in steps:
         live[slot] = take(size)
         spans = sorted((block.data_ptr(), len(block)) for block in live.values())
-        assert all(
-            start + length <= following for (start, length), (following, _) in itertools.pairwise(spans)
-        )
+        assert all(start + length <= following for (start, length), (following, _) in itertools.pairwise(spans))
 
 
 def test_growing_shapes_do_not_pile_up_buffers():
