@@ -15,3 +15,18 @@
   dtypes: [floating]
   kernels: [function: embedding_renorm_]
   tested_in: ops/test_indexing.py
+
+- op: [_embedding_bag, _embedding_bag_forward_only]
+  dtypes: [floating]
+  kernels: [decomposition: embedding.bag]
+  tested_in: ops/test_indexing.py
+
+- op: _embedding_bag_backward
+  dtypes: [floating]
+  kernels: [decomposition: embedding.bag_backward]
+  tested_in: ops/test_indexing.py
+
+- op: _embedding_bag_per_sample_weights_backward
+  dtypes: [floating]
+  kernels: [decomposition: embedding.bag_weights_backward]
+  tested_in: ops/test_indexing.py

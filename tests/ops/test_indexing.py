@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch.nn.utils import rnn
 
-from support import DEVICE, assert_same, check, check_exact, whole
+from support import DEVICE, assert_same, check, check_exact, to_device, whole
 
 
 @pytest.mark.parametrize("width", [1, 2, 4, 8, 16, 48, 50])
@@ -224,3 +224,29 @@ def test_assert_async():
         torch.metalops.synchronize()
     with pytest.raises(RuntimeError, match="ambiguous"):
         torch._assert_async(torch.ones(2, device=DEVICE))
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+@pytest.mark.parametrize("options", [{}, {"padding_idx": 2, "include_last_offset": True}])
+def test_embedding_bag(mode, options):
+    def pooled(table, index, offsets, weights):
+        inputs = (table, weights) if mode == "sum" else (table,)
+        bags = F.embedding_bag(
+            index, table, offsets, mode=mode, per_sample_weights=weights if mode == "sum" else None, **options
+        )
+        return bags, torch.autograd.grad(bags.square().sum(), inputs)
+
+    index, offsets = torch.tensor([1, 2, 4, 1, 2, 0, 5, 5, 3]), torch.tensor([0, 4, 4, 5, 9])
+    check(pooled, torch.randn(7, 4, requires_grad=True), index, offsets, torch.randn(9, requires_grad=True))
+
+
+@pytest.mark.parametrize(("index", "offsets"), [([0, 7], [0]), ([0, -1], [0]), ([0, 1], [1]), ([0, 1], [0, 3])])
+def test_embedding_bag_refuses(index, offsets):
+    with pytest.raises(RuntimeError, match="embedding_bag"):
+        F.embedding_bag(*to_device((torch.tensor(index), torch.ones(7, 4), torch.tensor(offsets)))).cpu()
+
+
+def test_histc():
+    check_exact(lambda x: (x.histc(7), x.histc(5, -1, 2), x[:0].histc(3), x[:1].histc(3)), whole(500, limit=40) / 8)
+    experts = torch.randint(8, (99,), dtype=torch.int32)
+    assert_same(experts.to(DEVICE).histc(8, 0, 7), experts.bincount(minlength=8).int())

@@ -150,6 +150,7 @@ def test_multinomial_refuses(weights, samples):
         lambda x: x.long().uniform_(),
         lambda x: x.long().normal_(),
         lambda x: x.multinomial(4),
+        lambda x: torch.poisson(-x),
         lambda x: x[:1].expand(3).uniform_(),
     ],
 )
@@ -242,3 +243,31 @@ def test_seeding_opens_no_device():
     """
     assert output_of(code=code) == "False True\n"
     assert output_of(code=code, VK_DRIVER_FILES="/missing", VK_ICD_FILENAMES="/missing") == "False False\n"
+
+
+@pytest.mark.parametrize("shape", [0.2, 1.0, 7.5, 1e5])
+def test_gamma(shape):
+    assert_follows(dist.Gamma(blank().fill_(shape), 1).sample(), dist.Gamma(torch.tensor(shape).double(), 1).cdf)
+
+
+def test_dirichlet():
+    shares = dist.Dirichlet(torch.tensor([1.0, 2, 1], device=DEVICE)).sample((COUNT,))
+    assert_follows(shares[:, 0], lambda x: 1 - (1 - x) ** 3)
+
+
+def assert_counts_follow(values, law):
+    """Spreading each count evenly over its step of the distribution function makes them all uniform."""
+    values = values.cpu().long()
+    mass = law.log_prob(torch.arange(int(values.max()) + 1).double()).exp()
+    assert_follows(mass.cumsum(0)[values] - mass[values] * torch.rand(values.shape), lambda x: x)
+
+
+@pytest.mark.parametrize("mean", [0, 0.3, 9.9, 10, 1e5])
+def test_poisson(mean):
+    assert_counts_follow(torch.poisson(blank().fill_(mean)), dist.Poisson(torch.tensor(mean).double()))
+
+
+@pytest.mark.parametrize(("trials", "p"), [(5, 0.0), (5, 1.0), (19, 0.5), (20, 0.5), (100, 0.97), (100_000, 0.7)])
+def test_binomial(trials, p):
+    values = torch.binomial(blank().fill_(trials), blank(1).fill_(p))
+    assert_counts_follow(values, dist.Binomial(trials, torch.tensor(p).double()))
