@@ -172,6 +172,7 @@ void run(const Problem& problem) {
 }  // namespace
 
 const Reducer kSum("sum", {});
+const Reducer kLength("norm2", {.lift = "x * x", .finish = "math::sqrt(a.x)"});
 const Reducer kDot("dot", {.inputs = {"x", "y"}, .lift = "x * y"});
 const Reducer kProduct("prod", {.identity = "1", .merge = "a.x * b.x"});
 

@@ -36,7 +36,8 @@ struct Reducer {
 
 extern const Reducer kSum;
 extern const Reducer kProduct;
-extern const Reducer kDot;  // of two inputs
+extern const Reducer kLength;  // the Euclidean norm
+extern const Reducer kDot;     // of two inputs
 
 // Bit d is set if dimension d is reduced.
 using DimMask = std::bitset<64>;

@@ -80,14 +80,13 @@ std::tuple<Tensor, Tensor> spread(const char* name, const Tensor& self, Dims dim
 const Reducer& norm_reducer(double p) {
   static const Reducer kZero("norm0", {.lift = "x == 0 ? 0 : 1"});
   static const Reducer kOne("norm1", {.lift = "math::abs(x)"});
-  static const Reducer kTwo("norm2", {.lift = "x * x", .finish = "math::sqrt(a.x)"});
   static const Reducer kLargest("norm_max", {.lift = "math::abs(x)", .merge = "math::maximum(a.x, b.x)"});
   static const Reducer kSmallest(
       "norm_min", {.identity = "highest(T(0))", .lift = "math::abs(x)", .merge = "math::minimum(a.x, b.x)"});
   static const Reducer kOther("norm",
                               {.lift = "math::pow(math::abs(x), s0)", .finish = "math::pow(a.x, s1)"});
   if (std::isinf(p)) return p > 0 ? kLargest : kSmallest;
-  return p == 0 ? kZero : p == 1 ? kOne : p == 2 ? kTwo : kOther;
+  return p == 0 ? kZero : p == 1 ? kOne : p == 2 ? kLength : kOther;
 }
 
 }  // namespace

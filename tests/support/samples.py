@@ -44,6 +44,7 @@ def arguments(sample, dtype):
         "edges": lambda: edge_values(dtype),
         "options": {"dtype": dtype, "device": torch.device("cpu")},
         "dtype": dtype,
+        "wide": torch.promote_types(dtype, torch.float32),
         "torch": torch,
         "inf": math.inf,
         "nan": math.nan,

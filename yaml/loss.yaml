@@ -1,0 +1,88 @@
+# Losses. Those that aren't listed, such as cross_entropy and kl_div, PyTorch builds from other ops.
+
+- op: nll_loss_forward
+  dtypes: [floating]
+  kernels:
+    - function: nll_loss
+  samples: ["t(5, 3), index(3, 5), t(3, low=1), 0, 1"]
+  errors:
+    - "t(5, 3), index(3, 4), None, 1, -100"
+    - "t(5, 3), index(3, 5) + 3, None, 1, -100"
+    - "t(5, 3), t(5), None, 1, -100"
+
+- op: nll_loss_backward
+  dtypes: [floating]
+  kernels:
+    - function: nll_loss_backward
+  samples: ["t(), t(5, 3), index(3, 5), t(3), 1, 1, t(low=1)"]
+
+- op: nll_loss2d_forward
+  dtypes: [floating]
+  kernels:
+    - function: nll_loss2d
+  samples: ["t(2, 3, 4, 5), index(3, 2, 4, 5), None, 0, 1"]
+  errors: ["t(2, 3, 4, 5), index(3, 2, 5, 4), None, 1, -100"]
+
+- op: nll_loss2d_backward
+  dtypes: [floating]
+  kernels:
+    - function: nll_loss2d_backward
+  samples: ["t(2, 4, 5), t(2, 3, 4, 5), index(3, 2, 4, 5), None, 0, 1, t()"]
+
+- op: mse_loss
+  dtypes: [floating]
+  kernels:
+    - stub: mse_stub
+      function: mse
+  samples: ["t(5, 1), t(5, 1), 0", "t(5, 1), t(5, 1)"]
+  errors: ["t(3), t(4)"]
+
+- op: mse_loss_backward
+  dtypes: [floating]
+  kernels:
+    - stub: mse_backward_stub
+      function: mse_backward
+  samples: ["t(), t(5, 1), t(5, 1), 1"]
+
+- op: smooth_l1_loss
+  dtypes: [floating]
+  kernels:
+    - stub: smooth_l1_stub
+      function: smooth_l1
+  samples: ["t(7), t(7), 0, 2.5"]
+  errors: ["t(3), t(3), 1, -1.0"]
+
+- op: smooth_l1_loss_backward
+  dtypes: [floating]
+  kernels:
+    - stub: smooth_l1_backward_stub
+      function: smooth_l1_backward
+  samples: ["t(7), t(7), t(7), 0, 2.5"]
+
+- op: huber_loss
+  dtypes: [floating]
+  kernels:
+    - stub: huber_stub
+      function: huber
+  samples: ["t(7), t(7), 0, 2.5"]
+  errors: ["t(3), t(3), 1, -1.0"]
+
+- op: huber_loss_backward
+  dtypes: [floating]
+  kernels:
+    - stub: huber_backward_stub
+      function: huber_backward
+  samples: ["t(7), t(7), t(7), 0, 2.5"]
+
+- op: binary_cross_entropy
+  dtypes: [floating]
+  kernels:
+    - function: binary_cross_entropy
+  samples: ["t(7, low=0, high=1), t(7, low=0, high=1), None, 0"]
+  errors: ["t(7) + 9, t(7, low=0, high=1)"]
+
+- op: binary_cross_entropy_backward
+  dtypes: [floating]
+  kernels:
+    - function: binary_cross_entropy_backward
+  samples: ["t(), t(7, low=0, high=1), t(7, low=0, high=1)"]
