@@ -1,7 +1,7 @@
 # Embedding tables.
 
 - op: embedding
-  dtypes: [ordinary, complex]
+  dtypes: [any]
   kernels: [function: embedding]
   samples: ["t(9, 16), index(9, 4, 5)", "t(9, 7), index(9, 20).int(), 2, True", "t(9, 16), index(9)", "t(9, 16), index(9, 0)"]
   errors: ["t(9), index(9, 2)", "t(9, 2), t(2)"]

@@ -39,3 +39,8 @@
   dtypes: [integral, floating]
   kernels: [decomposition: factory.triu_indices]
   tested_in: ops/test_factory.py
+
+- op: kaiser_window.beta
+  dtypes: [floating]
+  kernels: [{ stub: kaiser_window_stub, function: kaiser_window }]
+  tested_in: ops/test_factory.py

@@ -1,7 +1,7 @@
 # x[indices], and assignment to it.
 
 - op: index.Tensor
-  dtypes: [ordinary, complex]
+  dtypes: [any]
   kernels: [{ stub: index_stub, function: index }]
   samples: ["t(9, 16), [index(18, 20) - 9]", "t(5, 7), [None, index(7, 3)]", "t(5, 7), [mask(5)]", "t(3, 2), [index(3, 0)]"]
   errors: ["t(3, 2), [t(2)]", "t(3, 2), [index(3, 2), index(2, 3)]", "t(3, 2), [mask(2)]"]

@@ -6,7 +6,7 @@
 #include <c10/core/DefaultDtype.h>
 
 #include "ops/copy.h"
-#include "runtime/launch.h"
+#include "ops/map.h"
 
 namespace metalops::ops {
 namespace {
@@ -125,6 +125,14 @@ at::Tensor& eye(int64_t n, int64_t m, at::Tensor& out) {
 
 at::Tensor& eye(int64_t n, at::Tensor& out) {
   return ops::eye(n, n, out);
+}
+
+// The iterator's input counts from 0.
+void kaiser_window(at::TensorIteratorBase& iter, int64_t length, double beta) {
+  static const Functor kKaiser("kaiser_window", {"n"}, {"last", "beta"},
+                               "math::divide(math::besselI0(math::divide(2 * beta * math::sqrt(math::abs(n * "
+                               "(last - n))), last)), math::besselI0(beta))");
+  map(iter, kKaiser, {length - 1, beta});
 }
 
 at::Tensor efficient_zeros(at::IntArrayRef size, std::optional<at::ScalarType> dtype,

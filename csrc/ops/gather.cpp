@@ -17,6 +17,8 @@ at::Tensor index_select(const at::Tensor& self, int64_t dim, const at::Tensor& i
                     "index_select(): Index to scalar can have only 1 value, got ", index.numel(),
                     " value(s)");
   check_index_dtype("index_select", index);
+  TORCH_CHECK(self.dim() == 0 || self.size(dim) > 0 || index.numel() == 0,
+              "index_select(): self indexing axis dim should be positive");
   at::DimVector sizes(self.sizes());
   if (self.dim()) sizes[dim] = index.numel();
   const at::Tensor out = new_tensor(sizes, self.scalar_type());

@@ -55,6 +55,6 @@ static const Real ErfcFit[11] = {
 #include "lib/real/exponential.slang"
 #include "lib/real/trigonometric.slang"
 #include "lib/real/activation.slang"
-#include "lib/real/inverse.slang"
+#include "lib/real/special.slang"
 
 }

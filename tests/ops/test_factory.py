@@ -82,7 +82,8 @@ def test_triangles(factory):
 
 
 @pytest.mark.parametrize(
-    "window", [torch.hann_window, torch.hamming_window, torch.blackman_window, torch.bartlett_window]
+    "window",
+    [torch.hann_window, torch.hamming_window, torch.blackman_window, torch.bartlett_window, torch.kaiser_window],
 )
 def test_windows(window):
     compare(window, 64)

@@ -1,4 +1,4 @@
-// Functions that are computed by solving for their argument.
+// Special functions, computed by iteration.
 
 // Winitzki's approximation, good to 2e-3, then Halley's method, which cubes the error. Near 1 it solves
 // erfc(y) = 1 - |x|, whose right side is exact.
@@ -14,4 +14,17 @@ public Real erfinv(Real x) {
     y -= divide(newton, 1 + y * newton);
   }
   return copySign(size < 1 ? y : realOf(size == 1 ? InfinityBits : ~SignMask), x);
+}
+
+// The modified Bessel function I0, by its series: the sum of (x/2)^2k / k!^2. No term is negative, and the sum
+// converges or overflows within 500 of them.
+public Real besselI0(Real x) {
+  Real term = 1;
+  Real sum = 1;
+  for (int k = 1; k < 500 && sum + term != sum; k++) {
+    let ratio = divide(x, Real(2 * k));
+    term *= ratio * ratio;
+    sum += term;
+  }
+  return sum;
 }
