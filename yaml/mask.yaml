@@ -3,7 +3,7 @@
 - op: nonzero
   dtypes: [ordinary, complex]
   kernels: [function: nonzero]
-  samples: ["t(5, 37) * mask(5, 37)", "nonzero()", "t(0, 2)", "t(3) * False"]
+  samples: ["t(5, 37) * mask(5, 37)", "t()", "t(0, 2)", "t(3) * False"]
 
 - op: nonzero_static
   dtypes: [ordinary, complex]

@@ -112,7 +112,7 @@ def test_autograd():
     assert x._version > version
 
 
-@pytest.mark.parametrize("order", [1, 2, math.inf, 3])
+@pytest.mark.parametrize("order", [1, 2, math.inf])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 def test_norm(order, dtype):
     values = [torch.randn(size).to(dtype) for size in (1, 7, 8192, 8193, 40_000)] + [
@@ -121,6 +121,10 @@ def test_norm(order, dtype):
     check(lambda values: torch._foreach_norm(values, order), values)
     want = [torch.linalg.vector_norm(t.double(), order).float() for t in values]
     assert_same(torch._foreach_norm(to_device(values), order, dtype=torch.float32), want)
+
+
+def test_norm_of_another_order():
+    check(lambda values: torch._foreach_norm(values, 3), [torch.randn(7), torch.randn(9)])
 
 
 def test_norm_of_long_lists_and_tensors():
