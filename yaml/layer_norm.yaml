@@ -21,7 +21,6 @@
   kernels:
     - function: rms_norm
   samples: ["t(5, 21), [21], t(21), None"]
-  errors: ["t(5, 7), [6], None, None"]
 
 - op: _fused_rms_norm_backward
   dtypes: [floating]

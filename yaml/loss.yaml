@@ -38,11 +38,11 @@
   errors: ["t(3), t(4)"]
 
 - op: mse_loss_backward
-  dtypes: [floating]
+  dtypes: [integral, floating]
   kernels:
     - stub: mse_backward_stub
       function: mse_backward
-  samples: ["t(), t(5, 1), t(5, 1), 1"]
+  samples: ["t(), t(2, 1), t(2, 1), 1"]
 
 - op: smooth_l1_loss
   dtypes: [floating]
@@ -53,11 +53,11 @@
   errors: ["t(3), t(3), 1, -1.0"]
 
 - op: smooth_l1_loss_backward
-  dtypes: [floating]
+  dtypes: [integral, floating]
   kernels:
     - stub: smooth_l1_backward_stub
       function: smooth_l1_backward
-  samples: ["t(7), t(7), t(7), 0, 2.5"]
+  samples: ["t(7), t(7), t(7), 0, 2.0"]
 
 - op: huber_loss
   dtypes: [floating]
@@ -72,7 +72,7 @@
   kernels:
     - stub: huber_backward_stub
       function: huber_backward
-  samples: ["t(7), t(7), t(7), 0, 2.5"]
+  samples: ["t(7), t(7), t(7), 0, 2.0"]
 
 - op: binary_cross_entropy
   dtypes: [floating]
@@ -86,3 +86,15 @@
   kernels:
     - function: binary_cross_entropy_backward
   samples: ["t(), t(7, low=0, high=1), t(7, low=0, high=1)"]
+
+- op: [_ctc_loss, _ctc_loss.Tensor]
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: loss.ctc
+  tested_in: ops/test_loss.py
+
+- op: [_ctc_loss_backward, _ctc_loss_backward.Tensor]
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: loss.ctc_backward
+  tested_in: ops/test_loss.py

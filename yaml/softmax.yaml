@@ -11,7 +11,7 @@
   dtypes: [floating]
   kernels:
     - function: softmax_backward
-  samples: ["t(5, 37, low=0, high=0.1), t(5, 37, low=-1, high=0), 1, dtype"]
+  samples: ["t(5, 37, low=-1, high=1), t(5, 37, low=-1, high=0), 1, dtype"]
 
 - op: _log_softmax
   dtypes: [floating]
@@ -24,7 +24,7 @@
   dtypes: [floating]
   kernels:
     - function: log_softmax_backward
-  samples: ["t(5, 37, low=0, high=0.1), t(5, 37, low=-1, high=0), 1, dtype"]
+  samples: ["t(5, 37, low=-1, high=1), t(5, 37, low=-1, high=0), 1, dtype"]
 
 - op: _safe_softmax
   dtypes: [ordinary]

@@ -88,16 +88,16 @@
   dtypes: [integral, floating]
   kernels:
     - function: isin
-  samples: ["t(5, 3).round(), t(3).round()"]
+  samples: ["index(5, 5, 3).to(dtype), index(5, 3).to(dtype)"]
 
 - op: isin.Tensor_Scalar
   dtypes: [integral, floating]
   kernels:
     - decomposition: aten
-  samples: ["t(5, 3).round(), 2, invert=True"]
+  samples: ["index(5, 5, 3).to(dtype), 2, invert=True"]
 
 - op: isin.Scalar_Tensor
   dtypes: [integral, floating]
   kernels:
     - decomposition: aten
-  samples: ["2, t(3).round()"]
+  samples: ["2, index(5, 3).to(dtype)"]

@@ -41,7 +41,7 @@ void mse(at::TensorIteratorBase& iter) {
 void mse_backward(at::TensorIterator& iter, const at::Scalar& scale) {
   static const Functor kGradient("mse_loss_backward", {"x", "target", "grad"}, {"scale"},
                                  "scale * (x - target) * grad");
-  map_floats(iter, kGradient, {scale});
+  map(iter, kGradient, {scale});
 }
 
 void smooth_l1(at::TensorIteratorBase& iter, double beta) {
@@ -54,9 +54,9 @@ void smooth_l1(at::TensorIteratorBase& iter, double beta) {
 
 void smooth_l1_backward(at::TensorIterator& iter, const at::Scalar& scale, double beta) {
   static const Functor kGradient("smooth_l1_loss_backward", {"x", "target", "grad"}, {"scale", "beta"},
-                                 "scale * grad * (x - target <= -beta ? T(-1) : x - target >= beta ? T(1) : "
-                                 "math::divide(x - target, beta))");
-  map_floats(iter, kGradient, {scale, beta});
+                                 "x - target <= -beta ? -scale * grad : x - target >= beta ? scale * grad"
+                                 " : scale * grad * (x - target) / beta");
+  map(iter, kGradient, {scale, beta});
 }
 
 void huber(at::TensorIterator& iter, double delta) {

@@ -66,3 +66,13 @@ def test_element_wise_losses(loss):
 def test_binary_cross_entropy_at_certainty():
     x = torch.tensor([0, 1, 0, 1, 0.3])
     check(with_gradient(F.binary_cross_entropy), x, torch.tensor([0, 1, 1, 0, 0.6]), torch.rand(5))
+
+
+@pytest.mark.parametrize("concatenated", [False, True])
+def test_ctc_loss(concatenated):
+    """With a repeated label, a short input, an empty target, and a target too long for its input."""
+    targets, lengths = torch.tensor([[1, 1, 2], [3, 2, 9], [9, 9, 9], [2, 2, 2]]), [3, 2, 0, 3]
+    options = {"input_lengths": [7, 4, 5, 4], "target_lengths": lengths, "zero_infinity": True}
+    if concatenated:
+        targets = targets[targets < 9]
+    check(with_gradient(F.ctc_loss, **options), torch.randn(7, 4, 4).log_softmax(2), targets)

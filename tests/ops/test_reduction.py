@@ -82,3 +82,9 @@ def test_empty_and_zero_dim():
 
 def test_all_of_no_dims_reduces_none():
     check_exact(lambda x: x.all(()), whole(3, 2))
+
+
+@pytest.mark.parametrize("p", [0, 1, 2, math.inf])
+def test_cdist_gradient(p):
+    x = torch.randn(5, 3, requires_grad=True)
+    check(lambda x: torch.autograd.grad(torch.cdist(x, x[:4], p).sum(), x), x)

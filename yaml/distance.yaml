@@ -1,0 +1,14 @@
+# Distances between rows.
+
+- op: _cdist_forward
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: distance.cdist
+  samples: ["t(2, 5, 3), t(2, 4, 3), 2, None", "t(2, 5, 3), t(2, 4, 3), 1, None"]
+  errors: ["t(5, 3), t(4, 1), 2, None"]
+
+- op: _cdist_backward
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: distance.cdist_backward
+  tested_in: ops/test_reduction.py
