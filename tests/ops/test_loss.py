@@ -76,3 +76,12 @@ def test_ctc_loss(concatenated):
     if concatenated:
         targets = targets[targets < 9]
     check(with_gradient(F.ctc_loss, **options), torch.randn(7, 4, 4).log_softmax(2), targets)
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_multi_margin_loss(p):
+    def loss(x, labels, weight=None, **options):
+        return F.multi_margin_loss(x, labels, p, 0.5, weight, **options)
+
+    check(with_gradient(loss), torch.randn(4, 5), torch.randint(5, (4,)), torch.rand(5))
+    check(with_gradient(loss), torch.randn(5), torch.tensor(2))

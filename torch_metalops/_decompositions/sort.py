@@ -7,7 +7,7 @@ _Pair = tuple[torch.Tensor, torch.Tensor]
 
 def _rows(name: str, self: torch.Tensor, dim: int) -> torch.Tensor:
     """`self` with `dim` last, which must not be empty."""
-    rows = torch.atleast_1d(self).movedim(dim, -1)
+    rows = (self if self.dim() else self.view(1)).movedim(dim, -1)
     if rows.shape[-1] == 0:
         raise IndexError(f"{name}(): Expected reduction dim {dim} to have non-zero size.")
     return rows

@@ -1,0 +1,13 @@
+# The multi-class hinge loss.
+
+- op: multi_margin_loss
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: margin_loss.multi_margin
+  tested_in: ops/test_loss.py
+
+- op: multi_margin_loss_backward
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: margin_loss.multi_margin_backward
+  tested_in: ops/test_loss.py
