@@ -33,7 +33,7 @@ def select(pattern: str) -> list[Row]:
 def _fingerprint(output: torch.Tensor) -> list[float]:
     """Weighted sums that every element of the output counts in."""
     flat = torch.nn.functional.pad(output.flatten().float(), (0, -output.numel() % 1021)).view(-1, 1021)
-    weights = torch.arange(len(flat)).cos().to(flat)
+    weights = (torch.arange(len(flat)).cos() + 1).to(flat)
     return (flat * weights[:, None]).sum(0).tolist()
 
 

@@ -10,6 +10,7 @@
 
 #include "generated/attention.h"
 #include "ops/copy.h"
+#include "ops/tune.h"
 
 namespace metalops::ops {
 namespace {
@@ -110,10 +111,11 @@ struct Tiling {
                gpu.subgroup_size >= kMatrixSide * kMatrixSide / 8;
     if (!matrices) return;
     width = round_up(problem.head_size(), 32);
-    rows = kMatrixSubgroups * kMatrixSide;
+    rows = tune("sg", kMatrixSubgroups) * kMatrixSide;
     // The wider the sums, and the more of them, the fewer registers are left for the scores.
     columns = width > 128 ? 16 : width > 64 || backward ? 32 : 64;
-    group_size = kMatrixSubgroups * gpu.subgroup_size;
+    columns = tune(backward ? "bcol" : "col", columns);
+    group_size = tune("sg", kMatrixSubgroups) * gpu.subgroup_size;
   }
 
   Launch& pass_to(Launch& launch) const {

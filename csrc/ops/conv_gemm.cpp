@@ -14,17 +14,6 @@ struct Axis {
 };
 using Axes = c10::SmallVector<Axis, 3>;
 
-// A contiguous, aligned tensor with the last dimension padded to whole packs. No copy if it is that already.
-at::Tensor packed(const at::Tensor& view) {
-  const int64_t channels = view.size(-1), pack = Gemm::pack_size(view.scalar_type());
-  if (channels % pack == 0 && view.is_contiguous() && Region(view).address % 16 == 0) return view;
-  at::DimVector sizes(view.sizes());
-  sizes.back() = round_up(channels, pack);
-  const at::Tensor copy = new_tensor(sizes, view.scalar_type());
-  copy_on_device(channels % pack ? copy.zero_().narrow(-1, 0, channels) : copy, view);
-  return copy;
-}
-
 // [batch, spatial..., group, channel]
 at::Tensor packed_pixels(const at::Tensor& tensor, int64_t groups) {
   return packed(tensor.movedim(1, -1).unflatten(-1, {groups, tensor.size(1) / groups}));

@@ -6,21 +6,24 @@
 #include "generated/copy.h"
 #include "ops/map.h"
 #include "ops/tune.h"
+#include "runtime/chunking.h"
 
 namespace metalops::ops {
 namespace {
 
 const Functor kIdentity("copy", {"x"}, {}, "x");
 
+constexpr int64_t kTileSide = 64, kNarrowTile = 16;
 // Below this along either axis, most of a tile would be empty.
 constexpr int64_t kMinTileSide = 8;
 
-// Moves dimensions from `layout` into an axis, in the order of one operand's memory, until it spans a tile.
-// Stops before the dimension along which the other operand runs.
+// Moves dimensions from `layout` into an axis along which one operand is dense, until it spans a tile. Stops
+// before the dimension along which the other operand runs.
 Layout take_axis(Layout& layout, size_t operand, int64_t tile) {
   Layout axis(2);
   layout.sort_by(operand);
-  while (!layout.dims.empty() && axis.numel() < tile && layout.dims[0].strides[1 - operand] != 1) {
+  while (!layout.dims.empty() && axis.numel() < tile && layout.dims[0].strides[operand] == axis.numel() &&
+         layout.dims[0].strides[1 - operand] != 1) {
     axis.dims.push_back(layout.take());
   }
   return axis;
@@ -37,12 +40,14 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
       std::max({to.span, from.span, batch.numel()}) > kMaxIndex) {
     return false;
   }
-  const int64_t tile = to.element_size == 8 ? 32 : 64;
-  const int64_t tile_x = tune("tx", tile), tile_y = tune("ty", tile);
-  const Layout x = take_axis(batch, 0, tile_x), y = take_axis(batch, 1, tile_y);
+  const Layout x = take_axis(batch, 0, kTileSide), y = take_axis(batch, 1, kTileSide);
   if (std::min(x.numel(), y.numel()) < kMinTileSide) return false;
 
+  const int64_t tile_x = tune("tx", kTileSide);
+  const int64_t tile_y =
+      tune("ty", y.numel() <= kNarrowTile || to.element_size == 8 ? kNarrowTile : kTileSide);
   const int64_t tiles_x = ceil_div(x.numel(), tile_x), tiles_y = ceil_div(y.numel(), tile_y);
+  const int64_t pack = Chunking::kPackBytes / to.element_size;
   Launch("transpose")
       .type("Element", bits_type(to.element_size))
       .constant("TileX", tile_x)
@@ -50,6 +55,7 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
       .constant("RankX", x.rank())
       .constant("RankY", y.rank())
       .constant("RankBatch", batch.rank())
+      .flag("Aligned", rows_are_aligned(from, x, 1, pack) && rows_are_aligned(from, batch, 1, pack))
       .write(to)
       .read(from)
       .u32(x.numel())

@@ -15,24 +15,22 @@ struct Tiling {
   int64_t m, n, k;
   int64_t grid_m = 1, workers = 256;  // threads, or subgroups in the matrix tier
   int64_t stages = 1;
-  double speed = 1;  // of a unit that is kept busy, against the tier's best
+  double speed = 1;  // of a unit that is kept busy, against the tier's best; measured on an H200
+  int64_t steps = 1;
 };
 
 constexpr Tiling kRegisterTilings[] = {
-    {Tier::Registers, 64, 64, 16, 16, 256, 2, 0.65},  {Tier::Registers, 128, 128, 8, 16, 256, 2, 1.0},
-    {Tier::Registers, 64, 128, 16, 8, 128, 2, 0.9},   {Tier::Registers, 128, 64, 16, 16, 128, 2, 0.9},
-    {Tier::Registers, 32, 128, 16, 8, 128, 2, 0.65},  {Tier::Registers, 128, 32, 16, 16, 128, 2, 0.65},
-    {Tier::Registers, 128, 128, 16, 16, 256, 1, 0.1}, {Tier::Registers, 32, 256, 8, 4, 128, 2, 0.1},
-    {Tier::Registers, 64, 128, 8, 8, 128, 2, 0.1},    {Tier::Registers, 64, 64, 8, 8, 64, 2, 0.1},
-    {Tier::Registers, 128, 128, 16, 16, 256, 2, 0.1}, {Tier::Registers, 128, 128, 8, 8, 128, 2, 0.1},
+    {Tier::Registers, 64, 64, 16, 16, 256, 2, 0.72}, {Tier::Registers, 128, 128, 8, 16, 256, 2, 1.0},
+    {Tier::Registers, 64, 128, 8, 8, 128, 2, 0.92},  {Tier::Registers, 128, 64, 8, 16, 128, 2, 0.92},
+    {Tier::Registers, 32, 128, 16, 8, 128, 2, 0.78}, {Tier::Registers, 128, 32, 16, 16, 128, 2, 0.78},
 };
 constexpr Tiling kMatrixTilings[] = {
-    {Tier::Matrices, 64, 64, 32, 2, 4, 2, 0.5},   {Tier::Matrices, 128, 128, 32, 2, 4, 2, 1.0},
-    {Tier::Matrices, 64, 128, 32, 2, 4, 2, 0.75}, {Tier::Matrices, 128, 64, 32, 2, 4, 2, 0.75},
-    {Tier::Matrices, 32, 128, 32, 1, 4, 2, 0.45}, {Tier::Matrices, 128, 128, 32, 2, 8, 2, 0.1},
-    {Tier::Matrices, 128, 256, 32, 2, 8, 1, 0.1}, {Tier::Matrices, 128, 128, 64, 2, 8, 1, 0.1},
-    {Tier::Matrices, 128, 128, 64, 2, 4, 1, 0.1}, {Tier::Matrices, 64, 64, 64, 2, 4, 2, 0.1},
-    {Tier::Matrices, 64, 128, 64, 2, 4, 1, 0.1},  {Tier::Matrices, 256, 128, 32, 4, 8, 1, 0.1},
+    {Tier::Matrices, 64, 64, 32, 2, 4, 2, 0.55},     {Tier::Matrices, 128, 128, 64, 2, 8, 1, 1.0},
+    {Tier::Matrices, 32, 128, 32, 1, 4, 2, 0.5},     {Tier::Matrices, 128, 256, 32, 2, 8, 1, 0.1},
+    {Tier::Matrices, 128, 256, 32, 2, 8, 1, 0.1, 2}, {Tier::Matrices, 128, 256, 32, 2, 16, 1, 0.1, 2},
+    {Tier::Matrices, 128, 128, 32, 2, 8, 2, 0.1, 2}, {Tier::Matrices, 128, 256, 16, 2, 8, 2, 0.1, 4},
+    {Tier::Matrices, 64, 128, 64, 2, 8, 1, 0.1},     {Tier::Matrices, 128, 128, 64, 4, 16, 1, 0.1},
+    {Tier::Matrices, 128, 128, 64, 4, 8, 1, 0.1},    {Tier::Matrices, 128, 256, 32, 2, 16, 1, 0.1},
 };
 // For 8-byte and integer types, and the software driver, which compiles large tiles slowly.
 constexpr Tiling kPlainTiling{Tier::Registers, 32, 32, 16, 8, 64, 1};
@@ -59,10 +57,10 @@ double cost(const Gemm& gemm, const Plan& plan) {
   const int64_t units = properties().compute_units;
   const int64_t per_unit = ceil_div(tile_count(gemm, tiling) * plan.splits, units);
   // A unit needs several groups at once to hide the latency of memory.
-  const double busy = std::min(1.0, 0.4 + 0.6 * per_unit * tiling.m * tiling.n / (2 * 128 * 128));
+  const double busy = std::min(1.0, 0.45 + 0.4 * per_unit * tiling.m * tiling.n / (128 * 128));
   const int64_t depth = round_up(ceil_div(gemm.k, plan.splits), tiling.k) + (matrices ? 96 : 24);
   const double joining =
-      plan.splits == 1 ? 0 : 4e5 + 0.75 * plan.splits * gemm.batches * gemm.m * gemm.n * 128 / units;
+      plan.splits == 1 ? 0 : 4e5 + 1.0 * plan.splits * gemm.batches * gemm.m * gemm.n * 128 / units;
   return double(per_unit) * tiling.m * tiling.n * depth / (tiling.speed * busy) +
          joining * (matrices ? 8 : 1);
 }
@@ -86,7 +84,7 @@ Plan choose_plan(const Gemm& gemm) {
   const bool software = gpu.kind == gpu::Kind::Software;
   if (!in_float || (software && gemm.m * gemm.n < 256 * 256)) return {kPlainTiling, fewest};
 
-  const bool matrices = tune("side", 0) || (gemm.dtype == c10::kHalf && gpu.matrix_float16) ||
+  const bool matrices = (gemm.dtype == c10::kHalf && gpu.matrix_float16) ||
                         (gemm.dtype == c10::kBFloat16 && gpu.matrix_bfloat16);
   const auto tilings =
       matrices ? c10::ArrayRef<Tiling>(kMatrixTilings) : c10::ArrayRef<Tiling>(kRegisterTilings);
@@ -118,7 +116,11 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
     return tiling.workers;
   }
   const int64_t alternating = std::min<int64_t>(gemm.interleave & -gemm.interleave, kFragmentSide);
-  launch.constant("TileK", tiling.k).constant("GridM", tiling.grid_m).constant("Interleave", alternating);
+  launch.constant("Steps", tiling.steps)
+      .flag("Early", tune("early", 0))
+      .constant("TileK", tiling.k)
+      .constant("GridM", tiling.grid_m)
+      .constant("Interleave", alternating);
   if (tiling.tier == Tier::Registers) {
     launch.constant("Stages", tiling.stages);
     return tiling.workers;
@@ -126,12 +128,22 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
   const int64_t slice_bytes = 2 * (tiling.m + tiling.n) * (tiling.k + 8);
   launch.not_portable()
       .type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16")
-      .constant("Side", tune("side", kFragmentSide))
+      .constant("Side", kFragmentSide)
       .constant("Stages", tiling.stages * slice_bytes <= properties().shared_memory ? tiling.stages : 1);
   return tiling.workers * properties().subgroup_size;
 }
 
 }  // namespace
+
+at::Tensor packed(const at::Tensor& view) {
+  const int64_t channels = view.size(-1), pack = Gemm::pack_size(view.scalar_type());
+  if (channels % pack == 0 && view.is_contiguous() && Region(view).address % 16 == 0) return view;
+  at::DimVector sizes(view.sizes());
+  sizes.back() = round_up(channels, pack);
+  const at::Tensor copy = new_tensor(sizes, view.scalar_type());
+  copy_on_device(channels % pack ? copy.zero_().narrow(-1, 0, channels) : copy, view);
+  return copy;
+}
 
 void Gemm::run(const char* shader, c10::function_ref<void(Launch&)> describe) const {
   if (batches * m * n == 0) return;

@@ -1,6 +1,7 @@
 // The matrix product that matmul and convolution share. Mirrors shaders/gemm/core.slang.
 #pragma once
 
+#include <ATen/core/Tensor.h>
 #include <c10/util/FunctionRef.h>
 
 #include "runtime/launch.h"
@@ -22,5 +23,8 @@ struct Gemm {
   // How many neighbouring rows of C alternate in memory.
   int64_t interleave = 1;
 };
+
+// A contiguous, aligned tensor with the last dimension padded to whole packs. No copy if it is that already.
+at::Tensor packed(const at::Tensor& view);
 
 }  // namespace metalops::ops

@@ -1,6 +1,5 @@
 #include "ops/map.h"
 
-#include "ops/tune.h"
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -115,7 +114,7 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
   functor.options.fault ? launch.fault(*functor.options.fault) : launch.u64(0);
 
   // Single elements need several loads in flight per thread to keep memory busy.
-  const int64_t unroll = width > 1 ? tune("unroll", 1) : 4;
+  const int64_t unroll = width > 1 ? 1 : 4;
   chunks.pass_to(launch)
       .indexer(layout)
       .constant("Inputs", inputs)
@@ -126,7 +125,7 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
       .constant("Rank", layout.rank())
       .constant("Unroll", unroll)
       .flag("OneRow", width > 1 && layout.dims.empty())
-      .run(ceil_div(chunks.count(), unroll * tune("group", 256)), tune("group", 256));
+      .run_threads(ceil_div(chunks.count(), unroll));
 }
 
 c10::ScalarType compute_dtype(const at::TensorIteratorBase& iter) {

@@ -10,6 +10,9 @@
 namespace metalops::ops {
 namespace {
 
+// Unaligned half operands slow the matrix tier fourfold, so one that is read this often is copied first.
+constexpr int64_t kUsesWorthAligning = 256;
+
 using Strides = std::array<int64_t, 3>;
 
 // As a batch of matrices, with 0 for a dimension that is missing or broadcast.
@@ -24,21 +27,23 @@ Strides strides_of(const at::Tensor& tensor, bool transposed) {
 
 // [batch, line, k], with packs along one of the last two.
 struct Operand {
-  // `transposed`: the tensor is [k, line].
-  Operand(const at::Tensor& given, bool transposed, bool needs_k) : tensor(given) {
+  // `transposed`: the tensor is [k, line]. `uses` is how many lines the other operand has.
+  Operand(const at::Tensor& given, bool transposed, bool needs_k, int64_t uses) : tensor(given) {
     const int64_t k = given.size(transposed ? -2 : -1), lines = given.size(transposed ? -1 : -2);
     Strides strides = strides_of(tensor, transposed);
     along_k = strides[2] == 1 || (k == 1 && (needs_k || strides[1] != 1));
-    if (!along_k && (needs_k || (strides[1] != 1 && lines > 1))) {
-      tensor = (transposed ? given.mT() : given).contiguous();
-      strides = strides_of(tensor, false);
-      along_k = true;
+    const bool scattered = !along_k && (needs_k || (strides[1] != 1 && lines > 1));
+    const int64_t start = Region(tensor).address / tensor.element_size();
+    const int64_t offsets = start | strides[0] | (along_k ? strides[1] | k : strides[2]);
+    aligned = offsets % Gemm::pack_size(tensor.scalar_type()) == 0;
+    if (scattered || (!aligned && tensor.element_size() == 2 && uses >= kUsesWorthAligning && !needs_k)) {
+      along_k |= scattered;
+      tensor = packed(transposed == along_k ? given.mT() : given);
+      strides = strides_of(tensor, !along_k);
+      aligned = true;
     }
     batch_stride = strides[0];
     stride = strides[along_k ? 1 : 2];
-    const int64_t start = Region(tensor).address / tensor.element_size();
-    aligned =
-        (start | batch_stride | stride | (along_k ? k : 0)) % Gemm::pack_size(tensor.scalar_type()) == 0;
   }
 
   at::Tensor tensor;
@@ -62,7 +67,8 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   const int64_t rows = out.size(-2), columns = out.size(-1);
   const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
   const bool swap = thin ? columns < rows : out.stride(-2) < out.stride(-1);
-  const Operand left(swap ? b : a, swap, thin), right(swap ? a : b, !swap, false);
+  const Operand left(swap ? b : a, swap, thin, swap ? rows : columns);
+  const Operand right(swap ? a : b, !swap, false, swap ? columns : rows);
   // Zero times a NaN in the addend is zero here, as in BLAS.
   const at::Tensor added = beta.toDouble() == 0 ? at::Tensor() : addend;
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "ops/copy.h"
+#include "ops/tune.h"
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -49,7 +50,8 @@ struct Grid {
 
 Grid choose_grid(int64_t items, int64_t chunks, bool across, int64_t unroll, bool may_split) {
   const int64_t units = properties().compute_units;
-  const int64_t lanes_across = across ? std::bit_ceil<uint64_t>(std::min(items, kLanesAcross)) : 1;
+  const int64_t lanes_across =
+      across ? std::bit_ceil<uint64_t>(std::min(items, tune("lanes", kLanesAcross))) : 1;
   // Along a reduced row, a team should read whole cache lines.
   int64_t team = across ? 1 : std::bit_floor<uint64_t>(std::clamp<int64_t>(chunks / unroll, 1, 8));
   while (team * lanes_across < Launch::kGroupSize &&
@@ -58,7 +60,7 @@ Grid choose_grid(int64_t items, int64_t chunks, bool across, int64_t unroll, boo
   }
   const int64_t tiles = ceil_div(items, Launch::kGroupSize / team), serial = ceil_div(chunks, team);
   if (!may_split || serial <= kChunksWorthSplitting) return {team, tiles, 1};
-  const int64_t wanted = std::min(units * kGroupsPerUnit / tiles, serial / kMinChunksInPart);
+  const int64_t wanted = std::min(units * tune("gpu", kGroupsPerUnit) / tiles, serial / kMinChunksInPart);
   return {team, tiles, std::max(wanted, ceil_div(serial, kMaxChunksInPart))};
 }
 
@@ -124,7 +126,7 @@ void run(const Problem& problem) {
   const int64_t per_row = Chunking{1, row.size, width, aligned || across}.per_row();
   const int64_t items = kept.numel() * (across ? per_row : 1),
                 chunks = reduced.numel() * (across ? 1 : per_row);
-  const int64_t unroll = inputs.size() > 1 ? 2 : 4;
+  const int64_t unroll = inputs.size() > 1 ? 2 : tune("ru", 4);
   const Grid grid = choose_grid(items, chunks, across, unroll, !merging);
 
   const at::Tensor partials =

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "ops/tune.h"
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -28,8 +29,9 @@ class Rows {
     if (addresses % Chunking::kPackBytes || columns % width_) width_ = 1;
     const int64_t most = max_elements(tensors.begin()->scalar_type(), held);
     elements_ = columns <= kShortRow                        ? std::max(width_, kShortElements)
-                : columns <= kElements * Launch::kGroupSize ? std::min(kElements, most)
+                : columns <= kElements * Launch::kGroupSize ? std::min(tune("el", kElements), most)
                                                             : most;
+    elements_ = tune("els", elements_);
     team_ = std::bit_ceil<uint64_t>(ceil_div(columns, elements_));
   }
 

@@ -69,14 +69,17 @@ at::Tensor im2col(const at::Tensor& self, at::IntArrayRef kernel_size, at::IntAr
   const at::Tensor out = new_tensor(sizes, self.scalar_type());
 
   const Layout planes(self.sizes().slice(0, leading), {self.strides().slice(0, leading)});
-  const Chunking chunks = Chunking::of_dense(out, x.count());
+  Chunking chunks = Chunking::of_dense(out, y.count() * x.count());
+  if (x.count() < chunks.width) chunks = {chunks.rows, chunks.columns, 1, true};
+  const bool dense = x.stride == 1 && self.stride(-1) == 1;
   Launch launch("unfold");
   launch.type("Element", bits_type(self.element_size()))
       .constant("Rank", planes.rank())
-      .flag("Dense", x.stride == 1 && self.stride(-1) == 1)
+      .flag("Dense", dense)
+      .flag("Seamless", dense && y.stride * self.stride(-2) == x.count())
       .write(out)
       .read(self);
-  chunks.pass_to(launch).divisor(y.count());
+  chunks.pass_to(launch).divisor(x.count());
   for (const auto& [w, dim] : {std::pair{y, -2}, std::pair{x, -1}}) {
     launch.divisor(w.taps).u32(w.size).u32(self.stride(dim)).i32(w.stride).i32(w.dilation).i32(w.padding);
   }

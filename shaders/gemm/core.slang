@@ -18,7 +18,7 @@ interface IOperand {
   static const bool alongK;
   // Lines past the last may hold anything.
   __init(uint batch, uint line);
-  // Zero from `end` on.
+  // Zero from `end` on, which is above 0.
   Pack<In> load(uint k, uint end);
 }
 
@@ -73,7 +73,7 @@ T multiplyAdd<T : __BuiltinIntegerType>(T a, T b, T c) { return a * b + c; }
 Pack<In> cutAt(Pack<In> pack, uint k, uint end) {
   var kept = pack;
   [ForceUnroll]
-  for (uint i = 1; i < PackSize; i++) kept.setBits(i, select(k + i < end, pack.bits(i), uint64_t(0)));
+  for (uint i = 0; i < PackSize; i++) kept.setBits(i, select(k + i < end, pack.bits(i), uint64_t(0)));
   return kept;
 }
 
@@ -86,11 +86,10 @@ struct DenseLine<let AlongK : bool, let Aligned : bool> {
   }
 
   Pack<In> load(Memory<In> matrix, uint stride, uint k, uint end) {
-    if (k >= end) return Pack<In>();
-    let index = start + (AlongK ? k : k * stride);
-    if (Aligned) return matrix.loadPack<PackSize>(index);
-    let pack = matrix.loadUnaligned<PackSize>(index);
-    return AlongK ? cutAt(pack, k, end) : pack;
+    if (Aligned) return k < end ? matrix.loadPack<PackSize>(start + (AlongK ? k : k * stride)) : Pack<In>();
+    // Shifting waits for the load. With no branch around them, a thread's loads at least wait together.
+    let pack = matrix.loadUnaligned<PackSize>(start + min(k, end - 1) * (AlongK ? 1 : stride));
+    return AlongK ? cutAt(pack, k, end) : Pack<In>(select(k < end, pack.words, uint4(0)));
   }
 }
 

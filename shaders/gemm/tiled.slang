@@ -5,14 +5,17 @@
 //   struct Sums { multiply(stage, lane); stage(part, lane); }
 //   Parts, StageM, StageN, staged(row, column)         C leaves through shared memory, one part at a time
 
-// The packs of one operand's slice that a thread carries.
+// Several slices may be fetched at once, so that each line is read in whole cache lines.
+static const uint FetchK = Steps * TileK;
+
+// The packs of one operand that a thread carries.
 struct Carrier<O : IOperand, let Lines : uint, let IsB : bool> {
-  static const uint Packs = Lines * TileK / PackSize;
-  static const uint Slots = (Lines * TileK / PackSize + GroupSize - 1) / GroupSize;
+  static const uint Packs = Lines * FetchK / PackSize;
+  static const uint Slots = (Lines * FetchK / PackSize + GroupSize - 1) / GroupSize;
   O sources[Slots];
   Pack<In> packs[Slots];
 
-  static uint across() { return (O.alongK ? TileK : Lines) / PackSize; }
+  static uint across() { return (O.alongK ? FetchK : Lines) / PackSize; }
   static uint minor(uint lane) { return lane % across() * PackSize; }
   static uint major(uint lane, uint slot) { return lane / across() + slot * (GroupSize / across()); }
   static uint lineOf(uint lane, uint slot) { return O.alongK ? major(lane, slot) : minor(lane); }
@@ -37,10 +40,13 @@ struct Carrier<O : IOperand, let Lines : uint, let IsB : bool> {
   }
 
   [ForceInline]
-  void put(uint stage, uint lane) {
+  void put(uint stage, uint step, uint lane) {
     if (!carries(lane)) return;
     [ForceUnroll]
-    for (uint i = 0; i < Slots; i++) share<O, Lines, IsB>(stage, lineOf(lane, i), kOf(lane, i), packs[i]);
+    for (uint i = 0; i < Slots; i++) {
+      let k = kOf(lane, i) - step * TileK;
+      if (Steps == 1 || k < TileK) share<O, Lines, IsB>(stage, lineOf(lane, i), k, packs[i]);
+    }
   }
 }
 
@@ -63,19 +69,30 @@ void kernel(uint group, uint lane) {
   var b = Carrier<B, TileN, true>(tile.batch, tile.n, lane);
   var sums = Sums();
 
-  a.fetch(tile.kBegin, tile.kEnd, lane);
-  b.fetch(tile.kBegin, tile.kEnd, lane);
+  if (tile.kBegin < tile.kEnd) {
+    a.fetch(tile.kBegin, tile.kEnd, lane);
+    b.fetch(tile.kBegin, tile.kEnd, lane);
+  }
   uint stage = 0;
-  for (uint k = tile.kBegin; k < tile.kEnd; k += TileK) {
-    a.put(stage, lane);
-    b.put(stage, lane);
-    GroupMemoryBarrierWithGroupSync();
-    a.fetch(k + TileK, tile.kEnd, lane);
-    b.fetch(k + TileK, tile.kEnd, lane);
-    sums.multiply(stage, lane);
-    // With two stages, the barrier above already keeps the slowest reader ahead of the next writer.
-    if (Stages == 1) GroupMemoryBarrierWithGroupSync();
-    stage = (stage + 1) % Stages;
+  for (uint k = tile.kBegin; k < tile.kEnd; k += FetchK) {
+    [ForceUnroll]
+    for (uint step = 0; step < Steps; step++) {
+      a.put(stage, step, lane);
+      b.put(stage, step, lane);
+      if (Early && step + 1 == Steps) {
+        a.fetch(k + FetchK, tile.kEnd, lane);
+        b.fetch(k + FetchK, tile.kEnd, lane);
+      }
+      GroupMemoryBarrierWithGroupSync();
+      if (!Early && step + 1 == Steps) {
+        a.fetch(k + FetchK, tile.kEnd, lane);
+        b.fetch(k + FetchK, tile.kEnd, lane);
+      }
+      sums.multiply(stage, lane);
+      // With two stages, the barrier above already keeps the slowest reader ahead of the next writer.
+      if (Stages == 1) GroupMemoryBarrierWithGroupSync();
+      stage = (stage + 1) % Stages;
+    }
   }
 
   [ForceUnroll]
