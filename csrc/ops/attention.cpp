@@ -113,7 +113,7 @@ struct Tiling {
     width = round_up(problem.head_size(), 32);
     rows = tune("sg", kMatrixSubgroups) * kMatrixSide;
     // The wider the sums, and the more of them, the fewer registers are left for the scores.
-    columns = width > 128 ? 16 : width > 64 || backward ? 32 : 64;
+    columns = width > 128 ? 16 : width > 64 || !backward ? 32 : 64;
     columns = tune(backward ? "bcol" : "col", columns);
     group_size = tune("sg", kMatrixSubgroups) * gpu.subgroup_size;
   }

@@ -14,6 +14,8 @@ namespace {
 const Functor kIdentity("copy", {"x"}, {}, "x");
 
 constexpr int64_t kTileSide = 64, kNarrowTile = 16;
+// Tiles of 8 KiB were fastest on an H200; with 32 KiB, too few groups run at once.
+constexpr int64_t kTileRowBytes = 128;
 // Below this along either axis, most of a tile would be empty.
 constexpr int64_t kMinTileSide = 8;
 
@@ -44,8 +46,8 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
   if (std::min(x.numel(), y.numel()) < kMinTileSide) return false;
 
   const int64_t tile_x = tune("tx", kTileSide);
-  const int64_t tile_y =
-      tune("ty", y.numel() <= kNarrowTile || to.element_size == 8 ? kNarrowTile : kTileSide);
+  const int64_t tile_y = tune(
+      "ty", y.numel() <= kNarrowTile ? kNarrowTile : std::min(kTileSide, kTileRowBytes / to.element_size));
   const int64_t tiles_x = ceil_div(x.numel(), tile_x), tiles_y = ceil_div(y.numel(), tile_y);
   const int64_t pack = Chunking::kPackBytes / to.element_size;
   Launch("transpose")
@@ -65,7 +67,7 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
       .indexer(x)
       .indexer(y)
       .indexer(batch)
-      .run(tiles_x * tiles_y * batch.numel(), tune("tg", 256));
+      .run(tiles_x * tiles_y * batch.numel(), tune("tg", to.element_size < 4 ? 128 : 256));
   return true;
 }
 

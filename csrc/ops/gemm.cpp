@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "ops/copy.h"
-#include "ops/tune.h"
 
 namespace metalops::ops {
 namespace {
@@ -15,8 +14,8 @@ struct Tiling {
   int64_t m, n, k;
   int64_t grid_m = 1, workers = 256;  // threads, or subgroups in the matrix tier
   int64_t stages = 1;
-  double speed = 1;  // of a unit that is kept busy, against the tier's best; measured on an H200
-  int64_t steps = 1;
+  double speed = 1;   // of a unit that is kept busy, against the tier's best; measured on an H200
+  int64_t steps = 1;  // slices fetched at once
 };
 
 constexpr Tiling kRegisterTilings[] = {
@@ -25,12 +24,10 @@ constexpr Tiling kRegisterTilings[] = {
     {Tier::Registers, 32, 128, 16, 8, 128, 2, 0.78}, {Tier::Registers, 128, 32, 16, 16, 128, 2, 0.78},
 };
 constexpr Tiling kMatrixTilings[] = {
-    {Tier::Matrices, 64, 64, 32, 2, 4, 2, 0.55},     {Tier::Matrices, 128, 128, 64, 2, 8, 1, 1.0},
-    {Tier::Matrices, 32, 128, 32, 1, 4, 2, 0.5},     {Tier::Matrices, 128, 256, 32, 2, 8, 1, 0.1},
-    {Tier::Matrices, 128, 256, 32, 2, 8, 1, 0.1, 2}, {Tier::Matrices, 128, 256, 32, 2, 16, 1, 0.1, 2},
-    {Tier::Matrices, 128, 128, 32, 2, 8, 2, 0.1, 2}, {Tier::Matrices, 128, 256, 16, 2, 8, 2, 0.1, 4},
-    {Tier::Matrices, 64, 128, 64, 2, 8, 1, 0.1},     {Tier::Matrices, 128, 128, 64, 4, 16, 1, 0.1},
-    {Tier::Matrices, 128, 128, 64, 4, 8, 1, 0.1},    {Tier::Matrices, 128, 256, 32, 2, 16, 1, 0.1},
+    {Tier::Matrices, 64, 64, 32, 2, 4, 2, 0.55},
+    {Tier::Matrices, 32, 128, 32, 1, 4, 2, 0.5},
+    {Tier::Matrices, 128, 128, 64, 2, 8, 1, 1.0},
+    {Tier::Matrices, 128, 256, 32, 2, 16, 1, 1.1, 2},
 };
 // For 8-byte and integer types, and the software driver, which compiles large tiles slowly.
 constexpr Tiling kPlainTiling{Tier::Registers, 32, 32, 16, 8, 64, 1};
@@ -48,6 +45,13 @@ struct Plan {
 
 int64_t tile_count(const Gemm& gemm, const Tiling& tiling) {
   return gemm.batches * ceil_div(gemm.m, tiling.m) * ceil_div(gemm.n, tiling.n);
+}
+
+bool fits(const Tiling& matrices, const gpu::Properties& gpu) {
+  const int64_t slices = matrices.stages * 2 * (matrices.m + matrices.n) * (matrices.k + 8);
+  const int64_t staged = 4 * matrices.grid_m * kFragmentSide * (matrices.n + 4);
+  return std::max(slices, staged) <= gpu.shared_memory &&
+         matrices.workers * gpu.subgroup_size <= gpu.max_group_size;
 }
 
 // In multiply-adds of one compute unit at the tier's best speed.
@@ -88,10 +92,10 @@ Plan choose_plan(const Gemm& gemm) {
                         (gemm.dtype == c10::kBFloat16 && gpu.matrix_bfloat16);
   const auto tilings =
       matrices ? c10::ArrayRef<Tiling>(kMatrixTilings) : c10::ArrayRef<Tiling>(kRegisterTilings);
-  if (tune("tile", -1) >= 0) return {tilings[tune("tile", 0)], std::max(fewest, tune("splits", 1))};
   Plan best{kPlainTiling, fewest};
   double least = INFINITY;
   for (const Tiling& tiling : tilings) {
+    if (matrices && !fits(tiling, gpu)) continue;
     for (int64_t splits = fewest; splits == fewest || splits * kMinKPerSplit <= gemm.k;
          splits += ceil_div(splits, 2)) {
       if (const double estimate = cost(gemm, {tiling, splits}); estimate < least) {
@@ -117,7 +121,6 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
   }
   const int64_t alternating = std::min<int64_t>(gemm.interleave & -gemm.interleave, kFragmentSide);
   launch.constant("Steps", tiling.steps)
-      .flag("Early", tune("early", 0))
       .constant("TileK", tiling.k)
       .constant("GridM", tiling.grid_m)
       .constant("Interleave", alternating);
@@ -125,11 +128,10 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
     launch.constant("Stages", tiling.stages);
     return tiling.workers;
   }
-  const int64_t slice_bytes = 2 * (tiling.m + tiling.n) * (tiling.k + 8);
   launch.not_portable()
       .type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16")
       .constant("Side", kFragmentSide)
-      .constant("Stages", tiling.stages * slice_bytes <= properties().shared_memory ? tiling.stages : 1);
+      .constant("Stages", tiling.stages);
   return tiling.workers * properties().subgroup_size;
 }
 

@@ -22,9 +22,8 @@ constexpr int64_t kThreadsPerUnit = 1024;
 // A reduction is cut into parts, at the cost of a second launch, only if a thread would have more chunks than
 // this.
 constexpr int64_t kChunksWorthSplitting = 32;
-// Parts aim at this many groups for each compute unit: two rounds, so that the last ones to finish matter
-// little.
-constexpr int64_t kGroupsPerUnit = 16;
+// Parts aim at this many groups for each compute unit. On an H200, 16 made sum(0) a seventh slower.
+constexpr int64_t kGroupsPerUnit = 4;
 // The fewest and most chunks for one thread in a part. The latter bounds the rounding error of a serial sum.
 constexpr int64_t kMinChunksInPart = 8, kMaxChunksInPart = 256;
 
@@ -50,8 +49,7 @@ struct Grid {
 
 Grid choose_grid(int64_t items, int64_t chunks, bool across, int64_t unroll, bool may_split) {
   const int64_t units = properties().compute_units;
-  const int64_t lanes_across =
-      across ? std::bit_ceil<uint64_t>(std::min(items, tune("lanes", kLanesAcross))) : 1;
+  const int64_t lanes_across = across ? std::bit_ceil<uint64_t>(std::min(items, kLanesAcross)) : 1;
   // Along a reduced row, a team should read whole cache lines.
   int64_t team = across ? 1 : std::bit_floor<uint64_t>(std::clamp<int64_t>(chunks / unroll, 1, 8));
   while (team * lanes_across < Launch::kGroupSize &&

@@ -3,7 +3,6 @@
 
 #include <bit>
 
-#include "ops/tune.h"
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -29,10 +28,15 @@ class Rows {
     if (addresses % Chunking::kPackBytes || columns % width_) width_ = 1;
     const int64_t most = max_elements(tensors.begin()->scalar_type(), held);
     elements_ = columns <= kShortRow                        ? std::max(width_, kShortElements)
-                : columns <= kElements * Launch::kGroupSize ? std::min(tune("el", kElements), most)
+                : columns <= kElements * Launch::kGroupSize ? std::min(kElements, most)
                                                             : most;
-    elements_ = tune("els", elements_);
-    team_ = std::bit_ceil<uint64_t>(ceil_div(columns, elements_));
+    // A row just past a power of two gets a quarter more for each thread, not a team twice the size.
+    const int64_t stretched = round_up(elements_ + elements_ / 4, width_);
+    const auto team_for = [&](int64_t elements) {
+      return std::bit_ceil<uint64_t>(ceil_div(columns, elements));
+    };
+    if (elements_ == most && team_for(stretched) < team_for(elements_)) elements_ = stretched;
+    team_ = team_for(elements_);
   }
 
   // Defines Width and Chunks, appends a `Rows`, and runs.

@@ -79,12 +79,8 @@ void kernel(uint group, uint lane) {
     for (uint step = 0; step < Steps; step++) {
       a.put(stage, step, lane);
       b.put(stage, step, lane);
-      if (Early && step + 1 == Steps) {
-        a.fetch(k + FetchK, tile.kEnd, lane);
-        b.fetch(k + FetchK, tile.kEnd, lane);
-      }
       GroupMemoryBarrierWithGroupSync();
-      if (!Early && step + 1 == Steps) {
+      if (step + 1 == Steps) {
         a.fetch(k + FetchK, tile.kEnd, lane);
         b.fetch(k + FetchK, tile.kEnd, lane);
       }

@@ -45,7 +45,9 @@ public interface IDtype {
 
 // `x` as it would be after a trip through a tensor of dtype D.
 public D.Value roundTo<D : IDtype, U : INumber>(U x) {
-  return D.decode(D.encode(x));
+  let bits = D.encode(x);
+  // NVIDIA's compiler drops a plain trip through float16. Swapping one NaN for another on the way stops it.
+  return D.decode(D is F16 && uint(bits) == 0x7fff ? 0x7e00 : bits);
 }
 
 // A number among a kernel's arguments.

@@ -63,7 +63,7 @@ def test_results_that_users_expect_to_be_exact(dtype):
     assert ((ours[:, None] * ours) / ours).cpu().equal(whole[:, None].expand(300, 300))
     assert (ours[:, None] / ours).cpu().equal(whole[:, None] / whole)
     assert (ours * ours).sqrt().cpu().equal(whole)
-    assert ours.sqrt().cpu().equal(whole.double().sqrt().to(dtype))
+    assert ours.sqrt().cpu().equal(torch.tensor([math.sqrt(n) for n in range(1, 301)], dtype=dtype))
     assert (2 ** ours[:100]).log2().cpu().equal(whole[:100])
     assert ours[:100].exp2().cpu().equal(2 ** whole[:100])
     assert (10 ** whole[:10]).to(DEVICE).log10().cpu().equal(whole[:10])

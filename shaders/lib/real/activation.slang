@@ -18,7 +18,8 @@ static const Real GeluCubic = Real(0.07135481627260025l);
 public Real tanhGeluGate(Real x) { return sigmoid(x * fma(x * x, GeluCubic, GeluLinear)); }
 
 public Real tanhGeluSlope(Real x) {
-  let gate = 1 - tanhGeluGate(-x);  // exactly 0 where the CPU's is
+  let gate = tanhGeluGate(x);
+  if (gate < powerOfTwo(-MantissaBits - 24)) return 0;  // as the CPU's has long been by then
   return gate + x * gate * (1 - gate) * fma(x * x, 3 * GeluCubic, GeluLinear);
 }
 
