@@ -13,7 +13,7 @@ struct Args {
   Memory<Out> output;
   Memory<In> input;
   Memory<Bool> mask;
-  Philox philox;
+  PhiloxSource philox;
   uint64_t a;
   uint64_t b;
   Fault fault;

@@ -16,7 +16,7 @@ struct Args {
   Memory<F32> output;
   Memory<F32> first;
   Memory<F32> second;
-  Philox philox;
+  PhiloxSource philox;
   Fault fault;
   uint count;
 }

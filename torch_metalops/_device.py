@@ -6,6 +6,8 @@ import typing as _typing
 import torch as _torch
 
 from . import _C
+from ._graph import Graph as Graph
+from ._graph import graph as graph
 
 _Device = _torch.device | str | int | None
 

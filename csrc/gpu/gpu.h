@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -65,6 +66,11 @@ struct Pipeline {
   virtual ~Pipeline() = default;
 };
 
+// Commands that can run many times. It must outlive the submissions that run it.
+struct Recording {
+  virtual ~Recording() = default;
+};
+
 struct Grid {
   uint32_t x, y;
 };
@@ -89,7 +95,12 @@ class Device {
   // Notes the time at which all earlier commands have finished.
   virtual void timestamp(uint32_t slot) = 0;
 
-  virtual Ticket submit() = 0;
+  // The dispatches, copies and barriers that `issue` makes, set aside instead of run. A back end may call it
+  // once now, or keep it and call it for each submission.
+  virtual std::unique_ptr<Recording> record(std::function<void()> issue) = 0;
+
+  // Submits the commands so far, followed by those of `recording`.
+  virtual Ticket submit(const Recording* recording = nullptr) = 0;
   virtual Ticket completed() = 0;
   // On return, the host sees what that submission wrote to mapped memory.
   virtual void wait(Ticket ticket) = 0;

@@ -8,6 +8,7 @@
 #include "torch/decompositions.h"
 #include "torch/fallback.h"
 #include "torch/generator.h"
+#include "torch/graph.h"
 
 namespace py = pybind11;
 
@@ -101,6 +102,12 @@ PYBIND11_MODULE(_C, module) {
   def("open", [] { device(); });
   def("synchronize", [](int8_t index) { device(index).stream.synchronize(); });
   def("drain", [] { for_each_open_device([](Device& open) { open.stream.drain(); }); });
+  py::class_<Graph>(module, "Graph").def(py::init<>());
+  def("begin_capture", [](Graph& graph, uint64_t pool) { graph.begin_capture(pool); });
+  def("end_capture", [](Graph& graph) { graph.end_capture(); });
+  def("replay", [](Graph& graph) { graph.replay(); });
+  def("written_addresses", [](Graph& graph) { return graph.written_addresses(); });
+  def("is_capturing", [] { return Graph::capturing() != nullptr; });
   def("counters", [] { return counters(); });
   def("emit_new_as_msl", [] { return device().kernels.emit_new_as_msl(); });
   def("start_timing", [] { device().stream.start_timing(); });

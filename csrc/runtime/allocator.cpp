@@ -29,25 +29,27 @@ auto tracked(Allocator::Stats& stats) {
 Allocator::Allocator(gpu::Device& gpu, const gpu::Properties& properties, Stream& stream)
     : gpu_(gpu), properties_(properties), stream_(stream) {}
 
-Allocator::Block* Allocator::allocate(size_t size) {
+Allocator::Block* Allocator::allocate(size_t size, std::optional<Pool> from) {
   const std::lock_guard lock(mutex_);
   if (size > properties_.max_allocation - kMargins - kAlignment) throw_out_of_memory(size);
   size = round_up(size, kAlignment);
-  Block* block = take_cached(size);
+  const bool captured = capturing_ && capturing_->thread == std::this_thread::get_id();
+  const Pool pool = from.value_or(captured ? capturing_->pool : 0);
+  Block* block = take_cached(size, pool);
   if (!block) {
     // Shapes that keep growing leave a trail of buffers too small to use again.
-    const int64_t enough = 2 * std::max<int64_t>(most_allocated_, size) + 4 * kLargeBuffer;
+    const int64_t enough = 2 * std::max<int64_t>(most_allocated_, size) + 4 * kLargeBuffer + pooled_bytes_;
     if (stats_.reserved_bytes[kAll].current > enough) release_unused();
-    block = take_new(size);
+    block = take_new(size, pool);
   }
   if (!block) {
     ++stats_.num_alloc_retries;
     release_unused();
-    block = take_new(size);
+    block = take_new(size, pool);
   }
   if (!block) throw_out_of_memory(size);
   split(block, size);
-  block->in_use = true;
+  block->holders = 1;
   stats_.allocation[kAll].increase(1);
   stats_.allocated_bytes[kAll].increase(block->size);
   most_allocated_ = std::max(most_allocated_, stats_.allocated_bytes[kAll].current);
@@ -58,12 +60,18 @@ void Allocator::free(Block* block) {
   const std::lock_guard lock(mutex_);
   stats_.allocation[kAll].decrease(1);
   stats_.allocated_bytes[kAll].decrease(block->size);
-  block->in_use = false;
-  if (block->next && !block->next->in_use) {
+  drop(block);
+}
+
+void Allocator::drop(Block* block) {
+  // The capture may have touched it.
+  if (capturing_ && block->pool != capturing_->pool) return capturing_->dropped.push_back(block);
+  if (--block->holders) return;
+  if (block->next && !block->next->holders) {
     cached_.erase(block->next);
     absorb_next(block);
   }
-  if (block->previous && !block->previous->in_use) {
+  if (block->previous && !block->previous->holders) {
     block = block->previous;
     cached_.erase(block);
     absorb_next(block);
@@ -71,14 +79,56 @@ void Allocator::free(Block* block) {
   cached_.insert(block);
 }
 
-Allocator::Block* Allocator::take_cached(size_t size) {
-  Block wanted{this, 0, size, size <= kSmallBlock};
+void Allocator::begin_capture(Pool pool) {
+  const std::lock_guard lock(mutex_);
+  capturing_ = Capturing{pool, std::this_thread::get_id(), {}};
+  ++graphs_in_pool_[pool];
+}
+
+std::vector<Allocator::Block*> Allocator::end_capture(std::span<const Access> touched) {
+  const std::lock_guard lock(mutex_);
+  const Capturing ended = *std::exchange(capturing_, std::nullopt);
+  // An access lies within one block, so its first byte tells which.
+  std::set<gpu::Address> starts;
+  for (const Access& access : touched) starts.insert(access.begin);
+  std::vector<Block*> held;
+  for (auto& [address, segment] : segments_) {
+    if (segment.first->pool == ended.pool) continue;
+    for (Block* block = segment.first; block; block = block->next) {
+      const auto start = starts.lower_bound(block->address);
+      if (!block->holders || start == starts.end() || *start >= block->address + block->size) continue;
+      ++block->holders;
+      held.push_back(block);
+    }
+  }
+  for (Block* block : ended.dropped) drop(block);
+  return held;
+}
+
+void Allocator::release(Pool pool, std::span<Block* const> held) {
+  const std::lock_guard lock(mutex_);
+  for (Block* block : held) drop(block);
+  if (--graphs_in_pool_[pool]) return;
+  graphs_in_pool_.erase(pool);
+  for (auto& [address, segment] : segments_) {
+    if (segment.first->pool != pool) continue;
+    pooled_bytes_ -= segment.buffer->size;
+    for (Block* block = segment.first; block; block = block->next) {
+      const bool cached = cached_.erase(block);
+      block->pool = 0;
+      if (cached) cached_.insert(block);
+    }
+  }
+}
+
+Allocator::Block* Allocator::take_cached(size_t size, Pool pool) {
+  Block wanted{this, 0, size, size <= kSmallBlock, pool};
   const auto best = cached_.lower_bound(&wanted);
-  if (best == cached_.end() || (*best)->small != wanted.small) return nullptr;
+  if (best == cached_.end() || (*best)->pool != pool || (*best)->small != wanted.small) return nullptr;
   return cached_.extract(best).value();
 }
 
-Allocator::Block* Allocator::take_new(size_t size) {
+Allocator::Block* Allocator::take_new(size_t size, Pool pool) {
   const bool small = size <= kSmallBlock;
   const size_t wanted = small ? kSmallBuffer : std::max(kLargeBuffer, round_up(size + kMargins, kBufferStep));
   const size_t bytes = std::min(wanted, properties_.max_allocation / kAlignment * kAlignment);
@@ -87,17 +137,19 @@ Allocator::Block* Allocator::take_new(size_t size) {
   auto buffer = gpu_.create_buffer(bytes, gpu::Memory::Device);
   if (!buffer) return nullptr;
   const gpu::Address address = buffer->address;
-  buffers_.emplace(address, std::move(buffer));
+  auto* block = new Block{this, address + kAlignment, bytes - kMargins, small, pool};
+  segments_.emplace(address, Segment{std::move(buffer), block});
+  if (pool) pooled_bytes_ += bytes;
   ++stats_.num_device_alloc;
   stats_.segment[kAll].increase(1);
   stats_.reserved_bytes[kAll].increase(bytes);
-  return new Block{this, address + kAlignment, bytes - kMargins, small};
+  return block;
 }
 
 void Allocator::split(Block* block, size_t size) {
   if (block->size == size) return;
-  auto* rest =
-      new Block{this, block->address + size, block->size - size, block->small, false, block, block->next};
+  auto* rest = new Block{
+      this, block->address + size, block->size - size, block->small, block->pool, 0, block, block->next};
   if (rest->next) rest->next->previous = rest;
   block->next = rest;
   block->size = size;
@@ -112,15 +164,15 @@ void Allocator::absorb_next(Block* block) {
 }
 
 void Allocator::release_unused() {
-  const auto is_whole = [](const Block* block) { return !block->previous && !block->next; };
-  if (std::ranges::none_of(cached_, is_whole)) return;
+  const auto is_spare = [](const Block* block) { return !block->pool && !block->previous && !block->next; };
+  if (std::ranges::none_of(cached_, is_spare)) return;
   stream_.drain();
   std::erase_if(cached_, [&](Block* block) {
-    if (!is_whole(block)) return false;
+    if (!is_spare(block)) return false;
     ++stats_.num_device_free;
     stats_.segment[kAll].decrease(1);
     stats_.reserved_bytes[kAll].decrease(block->size + kMargins);
-    buffers_.erase(block->address - kAlignment);
+    segments_.erase(block->address - kAlignment);
     delete block;
     return true;
   });
@@ -145,9 +197,9 @@ void Allocator::empty_cache() {
 Location Allocator::locate(const void* pointer) {
   const std::lock_guard lock(mutex_);
   const auto address = reinterpret_cast<gpu::Address>(pointer);
-  const auto after = buffers_.upper_bound(address);
-  TORCH_CHECK(after != buffers_.begin(), "metalops: this tensor has no memory on the device");
-  const gpu::Buffer& buffer = *std::prev(after)->second;
+  const auto after = segments_.upper_bound(address);
+  TORCH_CHECK(after != segments_.begin(), "metalops: this tensor has no memory on the device");
+  const gpu::Buffer& buffer = *std::prev(after)->second.buffer;
   TORCH_CHECK(address < buffer.address + buffer.size, "metalops: this tensor has no memory on the device");
   return {buffer, address - buffer.address};
 }

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "gpu/gpu.h"
 #include "runtime/stream.h"
@@ -21,23 +22,34 @@ class Allocator {
   // may load a whole vector that is partly outside its tensor.
   static constexpr size_t kAlignment = 512;
 
+  // Names a set of buffers that only captures allocate from. All other memory is in pool 0.
+  using Pool = uint64_t;
+
   struct Block {
     Allocator* owner;
     gpu::Address address;
     size_t size;
     bool small;
-    bool in_use = false;
+    Pool pool;
+    uint32_t holders = 0;       // its tensor, and the graphs of other pools that touch it
     Block* previous = nullptr;  // neighbours in the same buffer
     Block* next = nullptr;
   };
 
   Allocator(gpu::Device& gpu, const gpu::Properties& properties, Stream& stream);
 
-  // Raises OutOfMemoryError if there is no room even with the cache released.
-  Block* allocate(size_t size);
+  // Raises OutOfMemoryError if there is no room even with the cache released. The default pool is this
+  // thread's.
+  Block* allocate(size_t size, std::optional<Pool> from = std::nullopt);
   void free(Block* block);
   void empty_cache();
   Location locate(const void* pointer);
+
+  // Between these calls, this thread allocates from `pool`, and no block outside it is reused. Returns those
+  // outside it that overlap `touched`. They and the pool are held until `release`.
+  void begin_capture(Pool pool);
+  std::vector<Block*> end_capture(std::span<const Access> touched);
+  void release(Pool pool, std::span<Block* const> held);
 
   Stats stats();
   void reset_peak_stats();
@@ -46,12 +58,24 @@ class Allocator {
  private:
   struct BySize {
     bool operator()(const Block* a, const Block* b) const {
-      return std::tie(a->small, a->size, a->address) < std::tie(b->small, b->size, b->address);
+      return std::tie(a->pool, a->small, a->size, a->address) <
+             std::tie(b->pool, b->small, b->size, b->address);
     }
   };
 
-  Block* take_cached(size_t size);
-  Block* take_new(size_t size);
+  struct Segment {
+    std::unique_ptr<gpu::Buffer> buffer;
+    Block* first;
+  };
+  struct Capturing {
+    Pool pool;
+    std::thread::id thread;
+    std::vector<Block*> dropped;
+  };
+
+  Block* take_cached(size_t size, Pool pool);
+  Block* take_new(size_t size, Pool pool);
+  void drop(Block* block);
   void split(Block* block, size_t size);
   void absorb_next(Block* block);
   void release_unused();
@@ -61,8 +85,11 @@ class Allocator {
   const gpu::Properties& properties_;
   Stream& stream_;
   std::mutex mutex_;
-  std::map<gpu::Address, std::unique_ptr<gpu::Buffer>> buffers_;
+  std::map<gpu::Address, Segment> segments_;
   std::set<Block*, BySize> cached_;
+  std::optional<Capturing> capturing_;
+  std::map<Pool, size_t> graphs_in_pool_;
+  int64_t pooled_bytes_ = 0;
   Stats stats_;
   int64_t most_allocated_ = 0;
 };

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "runtime/capture.h"
+
 namespace metalops {
 namespace {
 
@@ -19,11 +21,6 @@ constexpr size_t kCommandsWhenBusy = 128;
 // Bounds the memory in command buffers when the host runs far ahead.
 constexpr gpu::Ticket kMaxInFlight = 32;
 
-Access access(Location location, size_t size, bool writes) {
-  const gpu::Address begin = location.buffer.address + location.offset;
-  return {begin, begin + size, writes};
-}
-
 }  // namespace
 
 Stream::Stream(gpu::Device& gpu, const gpu::Properties& properties)
@@ -38,6 +35,7 @@ Stream::Stream(gpu::Device& gpu, const gpu::Properties& properties)
 
 void Stream::dispatch(const Command& command) {
   const std::lock_guard lock(mutex_);
+  if (capture()) return capture_->dispatch(command);
   std::span<const std::byte> arguments = command.arguments;
   gpu::Address address;
   if (arguments.size() > properties_.max_argument_bytes) {
@@ -47,23 +45,17 @@ void Stream::dispatch(const Command& command) {
     arguments = std::as_bytes(std::span(&address, 1));
   }
   order(command.accesses);
-  if (timings_) {
-    gpu_.barrier();
-    gpu_.timestamp(timestamps_++);
-  }
+  if (timings_) time_from_here();
   gpu_.dispatch(command.pipeline, arguments, command.grid);
   ++counters.dispatches;
   submit_if_due(command.accesses);
-  if (timings_) {
-    timings_->push_back({command.name, 0});
-    gpu_.timestamp(timestamps_++);
-    if (timestamps_ == gpu::Device::kTimestamps) collect_timings();
-  }
+  if (timings_) time_to_here(command.name);
 }
 
 void Stream::copy(Location to, Location from, size_t size) {
   const std::lock_guard lock(mutex_);
-  const Access accesses[] = {access(to, size, true), access(from, size, false)};
+  if (capture()) return capture_->copy(to, from, size);
+  const Access accesses[] = {to.access(size, true), from.access(size, false)};
   order(accesses);
   gpu_.copy(to.buffer, to.offset, from.buffer, from.offset, size);
   submit_if_due(accesses);
@@ -71,6 +63,7 @@ void Stream::copy(Location to, Location from, size_t size) {
 
 void Stream::upload(Location to, const void* from, size_t size) {
   const std::lock_guard lock(mutex_);
+  refuse_in_capture("copy from the host");
   for (size_t done = 0; done < size; done += kPieceBytes) {
     const size_t piece = std::min(kPieceBytes, size - done);
     const Location staged{*staging_.buffer, take(staging_, piece)};
@@ -81,6 +74,7 @@ void Stream::upload(Location to, const void* from, size_t size) {
 
 void Stream::download(void* to, Location from, size_t size) {
   const std::lock_guard lock(mutex_);
+  refuse_in_capture("copy to the host, or read a tensor's values,");
   struct Piece {
     size_t offset;
     gpu::Ticket ticket;
@@ -104,7 +98,11 @@ void Stream::download(void* to, Location from, size_t size) {
 
 gpu::Ticket Stream::flush() {
   const std::lock_guard lock(mutex_);
-  const gpu::Ticket ticket = gpu_.submit();
+  return submit(nullptr);
+}
+
+gpu::Ticket Stream::submit(const gpu::Recording* recording) {
+  const gpu::Ticket ticket = gpu_.submit(recording);
   counters.submissions += ticket - submitted_;
   submitted_ = ticket;
   pending_commands_ = pending_bytes_ = 0;
@@ -112,6 +110,7 @@ gpu::Ticket Stream::flush() {
 }
 
 void Stream::wait(gpu::Ticket ticket) {
+  refuse_in_capture("synchronize");
   gpu_.wait(ticket);
   const std::lock_guard lock(mutex_);
   raise_fault();
@@ -129,8 +128,45 @@ void Stream::submit_if_due(std::span<const Access> accesses) {
   if (pending_commands_ < kCommandsWhenIdle && pending_bytes_ < kBytesWhenIdle) return;
   const gpu::Ticket in_flight = submitted_ - gpu_.completed();
   if (in_flight > 1 && pending_commands_ < kCommandsWhenBusy) return;
-  if (in_flight >= kMaxInFlight) gpu_.wait(submitted_ - kMaxInFlight + 1);
+  limit_in_flight(in_flight);
   flush();
+}
+
+void Stream::limit_in_flight(gpu::Ticket in_flight) {
+  if (in_flight >= kMaxInFlight) gpu_.wait(submitted_ - kMaxInFlight + 1);
+}
+
+void Stream::begin_capture(Capture& capture) {
+  const std::lock_guard lock(mutex_);
+  TORCH_CHECK(!capture_, "metalops: another graph is being captured on this device");
+  capture_ = &capture;
+}
+
+void Stream::end_capture() {
+  const std::lock_guard lock(mutex_);
+  capture_ = nullptr;
+}
+
+Capture* Stream::capture() {
+  const std::lock_guard lock(mutex_);
+  return capture_ && capture_->is_on_this_thread() ? capture_ : nullptr;
+}
+
+void Stream::refuse_in_capture(const char* action) {
+  TORCH_CHECK(!capture(), "metalops: cannot ", action, " while a graph is being captured");
+}
+
+gpu::Ticket Stream::replay(Capture& capture) {
+  const std::lock_guard lock(mutex_);
+  refuse_in_capture("replay a graph");
+  const gpu::Recording& recording = capture.recording();
+  limit_in_flight(submitted_ - gpu_.completed());
+  if (timings_) time_from_here();
+  const gpu::Ticket ticket = submit(&recording);
+  hazards_ = {};  // a recording ends with a barrier
+  counters.dispatches += capture.dispatches();
+  if (timings_) time_to_here("replay");
+  return ticket;
 }
 
 size_t Stream::take(Ring& ring, size_t size) {
@@ -171,6 +207,17 @@ std::vector<Stream::Timing> Stream::stop_timing() {
   const std::lock_guard lock(mutex_);
   if (timestamps_) collect_timings();
   return std::exchange(timings_, std::nullopt).value_or(std::vector<Timing>{});
+}
+
+void Stream::time_from_here() {
+  gpu_.barrier();
+  gpu_.timestamp(timestamps_++);
+}
+
+void Stream::time_to_here(const std::string& name) {
+  timings_->push_back({name, 0});
+  gpu_.timestamp(timestamps_++);
+  if (timestamps_ == gpu::Device::kTimestamps) collect_timings();
 }
 
 void Stream::collect_timings() {

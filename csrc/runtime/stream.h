@@ -11,10 +11,16 @@
 
 namespace metalops {
 
+class Capture;
+
 // A place in a buffer.
 struct Location {
   const gpu::Buffer& buffer;
   size_t offset;
+
+  Access access(size_t size, bool writes) const {
+    return {buffer.address + offset, buffer.address + offset + size, writes};
+  }
 };
 
 // An error that only a kernel can see, such as an index out of range. Must outlive the process's work.
@@ -62,6 +68,15 @@ class Stream {
   // The word that a kernel sets to report `fault`.
   gpu::Address fault_flag(const Fault& fault);
 
+  // Between these calls, the commands of the capture's thread go to it instead of running, and that thread
+  // may neither wait nor transfer. Other threads work as usual.
+  void begin_capture(Capture& capture);
+  void end_capture();
+  // This thread's, or null.
+  Capture* capture();
+  // Submits a capture that has ended.
+  gpu::Ticket replay(Capture& capture);
+
   // Between these calls, kernels run one at a time and the GPU times each.
   void start_timing();
   std::vector<Timing> stop_timing();
@@ -71,6 +86,11 @@ class Stream {
  private:
   void order(std::span<const Access> accesses);
   void submit_if_due(std::span<const Access> accesses);
+  gpu::Ticket submit(const gpu::Recording* recording);
+  void limit_in_flight(gpu::Ticket in_flight);
+  void refuse_in_capture(const char* action);
+  void time_from_here();
+  void time_to_here(const std::string& name);
   size_t take(Ring& ring, size_t size);
   void raise_fault();
   void collect_timings();
@@ -80,6 +100,7 @@ class Stream {
   std::recursive_mutex mutex_;
   Hazards hazards_;
   Ring staging_, arguments_;
+  Capture* capture_ = nullptr;
 
   gpu::Ticket submitted_ = 0;
   size_t pending_commands_ = 0, pending_bytes_ = 0;

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "torch/graph.h"
+
 namespace metalops {
 namespace {
 
@@ -12,15 +14,15 @@ constexpr uint64_t kOffsetStep = 4;
 
 class PhiloxGenerator final : public c10::GeneratorImpl {
  public:
-  PhiloxGenerator(c10::DeviceIndex index, Philox state)
+  PhiloxGenerator(c10::DeviceIndex index, Philox::State state)
       : GeneratorImpl({c10::kPrivateUse1, index}, c10::DispatchKeySet(c10::DispatchKey::PrivateUse1)),
         state_(state) {}
 
   static c10::DeviceType device_type() { return c10::kPrivateUse1; }
 
-  Philox next() {
+  Philox::State advance(uint64_t distance) {
     const std::lock_guard lock(mutex_);
-    return {state_.seed, std::exchange(state_.offset, state_.offset + kOffsetStep)};
+    return {state_.seed, std::exchange(state_.offset, state_.offset + distance)};
   }
 
   void set_current_seed(uint64_t seed) override { state_ = {seed, 0}; }
@@ -49,7 +51,7 @@ class PhiloxGenerator final : public c10::GeneratorImpl {
  private:
   PhiloxGenerator* clone_impl() const override { return new PhiloxGenerator(device_.index(), state_); }
 
-  Philox state_;
+  Philox::State state_;
 };
 
 // Made on demand, since counting the devices would load the driver.
@@ -69,7 +71,7 @@ Defaults& defaults() {
 
 at::Generator new_generator(c10::DeviceIndex index) {
   return at::make_generator<PhiloxGenerator>(index < 0 ? current_device_index() : index,
-                                             Philox{c10::default_rng_seed_val, 0});
+                                             Philox::State{c10::default_rng_seed_val, 0});
 }
 
 const at::Generator& default_generator(c10::DeviceIndex index) {
@@ -94,8 +96,15 @@ void seed_default_generators(uint64_t seed) {
   }
 }
 
+Philox::State advance(const at::Generator& generator, uint64_t distance) {
+  return at::check_generator<PhiloxGenerator>(generator)->advance(distance);
+}
+
 Philox Philox::next(const std::optional<at::Generator>& generator) {
-  return at::get_generator_or_default<PhiloxGenerator>(generator, default_generator(-1))->next();
+  const at::Generator& source = generator && generator->defined() ? *generator : default_generator(-1);
+  const State state = advance(source, kOffsetStep);
+  Graph* graph = Graph::capturing();
+  return graph ? graph->defer_draw(source, state) : Philox{state};
 }
 
 }  // namespace metalops

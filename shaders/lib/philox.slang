@@ -1,7 +1,7 @@
 // Philox 4x32-10 (Salmon et al., 2011): 128 random bits as a pure function of a seed and a counter.
 module philox;
 
-// The host's Philox. `offset` is one launch's own, so that a kernel may use any counters that it likes.
+// `offset` is one launch's own, so that a kernel may use any counters that it likes.
 public struct Philox {
   public uint64_t seed;
   public uint64_t offset;
@@ -17,6 +17,22 @@ public struct Philox {
       key += uint2(0x9e3779b9u, 0xbb67ae85u);
     }
     return words;
+  }
+}
+
+// The host's Philox: a launch's own state, or in a graph, its distance from a state that each replay sets.
+public struct PhiloxSource {
+  Philox state;
+  uint64_t origin;
+
+  public uint4 block(uint low, uint high = 0) {
+    var philox = state;
+    if (origin != 0) {
+      let start = *(Philox*)origin;
+      philox.seed = start.seed;
+      philox.offset += start.offset;
+    }
+    return philox.block(low, high);
   }
 }
 

@@ -1,4 +1,6 @@
 // The GPU interface on one Vulkan queue. A timeline semaphore counts the tickets.
+#include <c10/util/ScopeExit.h>
+
 #include <chrono>
 #include <deque>
 #include <utility>
@@ -26,6 +28,10 @@ struct Batch {
   Owned<VkCommandPool> pool;
   VkCommandBuffer commands = nullptr;
   Ticket ticket = 0;
+};
+
+struct VulkanRecording final : Recording {
+  Batch batch;
 };
 
 // Memory properties to look for, best first.
@@ -133,20 +139,38 @@ class VulkanDevice final : public Device {
     vk_.CmdWriteTimestamp(recording(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_.get(), slot);
   }
 
-  Ticket submit() override {
-    if (!open_.commands) return submitted_;
-    publish_writes(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
-    Batch& batch = in_flight_.emplace_back(std::exchange(open_, {}));
-    batch.ticket = submitted_ + 1;
-    check(vk_.EndCommandBuffer(batch.commands), "record commands");
+  std::unique_ptr<Recording> record(std::function<void()> issue) override {
+    auto recorded = std::make_unique<VulkanRecording>();
+    Batch pending = std::exchange(open_, new_batch());
+    const auto resume = c10::make_scope_exit([&] {
+      open_ = std::move(pending);
+      bound_ = nullptr;
+    });
+    begin(VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    issue();
+    recorded->batch = close();
+    return recorded;
+  }
+
+  Ticket submit(const Recording* recorded) override {
+    const Ticket ticket = submitted_ + 1;
+    VkCommandBuffer commands[2];
+    uint32_t count = 0;
+    if (open_.commands) {
+      Batch& batch = in_flight_.emplace_back(close());
+      batch.ticket = ticket;
+      commands[count++] = batch.commands;
+    }
+    if (recorded) commands[count++] = static_cast<const VulkanRecording*>(recorded)->batch.commands;
+    if (count == 0) return submitted_;
     const VkTimelineSemaphoreSubmitInfo signal{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                                .signalSemaphoreValueCount = 1,
-                                               .pSignalSemaphoreValues = &batch.ticket};
+                                               .pSignalSemaphoreValues = &ticket};
     VkSemaphore timeline = timeline_.get();
     const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                             .pNext = &signal,
-                            .commandBufferCount = 1,
-                            .pCommandBuffers = &batch.commands,
+                            .commandBufferCount = count,
+                            .pCommandBuffers = commands,
                             .signalSemaphoreCount = 1,
                             .pSignalSemaphores = &timeline};
     check(vk_.QueueSubmit(queue_, 1, &info, nullptr), "submit work");
@@ -222,19 +246,34 @@ class VulkanDevice final : public Device {
       in_flight_.pop_front();
       check(vk_.ResetCommandPool(device_.get(), open_.pool.get(), 0), "reuse a command buffer");
     } else {
-      open_.pool = create(
-          vk_.CreateCommandPool, vk_.DestroyCommandPool,
-          {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = adapter_.queue_family});
-      const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                             .commandPool = open_.pool.get(),
-                                             .commandBufferCount = 1};
-      check(vk_.AllocateCommandBuffers(device_.get(), &info, &open_.commands), "create a command buffer");
+      open_ = new_batch();
     }
-    const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    check(vk_.BeginCommandBuffer(open_.commands, &begin), "record commands");
-    bound_ = nullptr;
+    begin(VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
     return open_.commands;
+  }
+
+  Batch new_batch() const {
+    Batch batch{create(
+        vk_.CreateCommandPool, vk_.DestroyCommandPool,
+        {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = adapter_.queue_family})};
+    const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                           .commandPool = batch.pool.get(),
+                                           .commandBufferCount = 1};
+    check(vk_.AllocateCommandBuffers(device_.get(), &info, &batch.commands), "create a command buffer");
+    return batch;
+  }
+
+  void begin(VkCommandBufferUsageFlags usage) {
+    const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, .flags = usage};
+    check(vk_.BeginCommandBuffer(open_.commands, &info), "record commands");
+    bound_ = nullptr;
+  }
+
+  Batch close() {
+    publish_writes(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+    Batch batch = std::exchange(open_, {});
+    check(vk_.EndCommandBuffer(batch.commands), "record commands");
+    return batch;
   }
 
   void publish_writes(VkPipelineStageFlags stages, VkAccessFlags accesses) {

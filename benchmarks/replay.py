@@ -1,0 +1,51 @@
+"""The row that replays a captured step. The baseline decodes eagerly, with its ordinary cache."""
+
+import torch
+
+from . import models
+from .row import Call, Inputs, Row
+
+_PROMPT = 16
+
+
+def _decode(new: Inputs) -> Call:
+    """The same work as the eager row, with the same token read back after each step."""
+    if new.device != "metalops":
+        return models._decode(new)
+    import transformers
+
+    model, tokens = models.gpt2(new), models._tokens(new, 1, 48)
+    cache = transformers.StaticCache(config=model.config, max_cache_len=tokens.shape[1])
+    positions = torch.arange(tokens.shape[1], device=new.device)
+    token, position = tokens[:, :1].clone(), positions[:1].clone()
+
+    def forward(ids: torch.Tensor, at: torch.Tensor) -> torch.Tensor:
+        # Given no mask, transformers would read the cache's length back to decide whether it needs one.
+        mask = (positions <= at[:, None])[None, None]
+        logits: torch.Tensor = model(ids, past_key_values=cache, position_ids=at[None], attention_mask=mask).logits
+        return logits
+
+    module = torch.get_device_module(new.device)
+    step = module.Graph()
+    with torch.no_grad():
+        forward(token, position)  # allocates the cache
+        with module.graph(step):
+            logits = forward(token, position)
+            best = logits[0, -1].argmax()
+            position += 1
+
+    @torch.no_grad()
+    def call() -> torch.Tensor:
+        cache.reset()
+        best.copy_(forward(tokens[:, :_PROMPT], positions[:_PROMPT])[0, -1].argmax())
+        position.fill_(_PROMPT)
+        for fed in tokens[:, _PROMPT:].split(1, dim=1):
+            best.item()
+            token.copy_(fed)
+            step.replay()
+        return logits
+
+    return call
+
+
+ROWS = [Row("replay", "GPT-2 decode, 16-token prompt, 32 steps, static cache", torch.float16, _decode)]
