@@ -21,7 +21,8 @@ Measurements = dict[str, Measurement]
 
 def _agree(row: Row, ours: Measurement, theirs: Measurement) -> bool:
     got, want = torch.tensor(ours.fingerprint).double(), torch.tensor(theirs.fingerprint).double()
-    return bool((got - want).norm() <= want.norm() * (_MOVE_TOLERANCE if row.reads else _TOLERANCES[row.dtype]))
+    moves = row.reads and row.group != "fused"
+    return bool((got - want).norm() <= want.norm() * (_MOVE_TOLERANCE if moves else _TOLERANCES[row.dtype]))
 
 
 def _bandwidth(measurement: Measurement) -> float:
@@ -36,9 +37,10 @@ def report(rows: list[Row], ours: Measurements, theirs: Measurements, baseline: 
         mine, other = ours[row.label], theirs[row.label]
         speedup = other.microseconds / mine.microseconds
         note = ""
-        if row.group == "move" and row.dtype in limits:
+        if row.group in ("move", "fused") and row.dtype in limits:
             note = f"{_bandwidth(mine) / limits[row.dtype]:.0%} of clone"
-            move_speedups.append(speedup)
+            if row.group == "move":
+                move_speedups.append(speedup)
         elif row.group == "limit":
             note = f"{_bandwidth(mine) / 1e6:.2f} TB/s"
         elif row.group == "model" and other.peak_bytes:

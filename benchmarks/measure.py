@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import torch
 
-from . import models, ops, replay
+from . import compiled, models, ops, replay
 from .row import Call, Inputs, Row
 
 _BATCHES = 7
@@ -27,7 +27,7 @@ class Measurement:
 
 
 def select(pattern: str) -> list[Row]:
-    return [row for row in (*ops.ROWS, *models.ROWS, *replay.ROWS) if re.search(pattern, row.label)]
+    return [row for row in (*ops.ROWS, *models.ROWS, *compiled.ROWS, *replay.ROWS) if re.search(pattern, row.label)]
 
 
 def _fingerprint(output: torch.Tensor) -> list[float]:

@@ -23,7 +23,7 @@ def gpt2(new: Inputs, **settings: object) -> Any:
     return _model("GPT2LMHeadModel", "GPT2Config", new, **settings)
 
 
-def _hifigan(new: Inputs) -> Call:
+def hifigan(new: Inputs) -> Call:
     model, mel = _model("SpeechT5HifiGan", "SpeechT5HifiGanConfig", new), new(625, 80)
     return torch.no_grad()(lambda: model(mel))
 
@@ -72,7 +72,7 @@ def _training_step(new: Inputs) -> Call:
 
 
 ROWS = [
-    Row("model", "HiFi-GAN, 625 mel frames", torch.float32, _hifigan),
+    Row("model", "HiFi-GAN, 625 mel frames", torch.float32, hifigan),
     Row("model", "GPT-2 prefill, 8 x 512 tokens", torch.float16, _prefill),
     Row("model", "GPT-2 decode, 16-token prompt, 32 steps", torch.float16, _decode),
     Row("model", "ResNet-50, 32 x 224²", torch.float16, _resnet),

@@ -7,9 +7,8 @@ from torch.utils._pytree import tree_leaves
 from cases import models, reports
 from support import DEVICE
 
-NO_COMPILER = pytest.mark.xfail(reason='there is no torch.compile backend "metalops" yet')
 CASES = [
-    pytest.param(case, id=name, marks=NO_COMPILER if name.startswith("case_compile") else ())
+    pytest.param(case, id=name)
     for module in (models, reports)
     for name, case in vars(module).items()
     if name.startswith("case_")

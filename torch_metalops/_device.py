@@ -8,6 +8,7 @@ import torch as _torch
 from . import _C
 from ._graph import Graph as Graph
 from ._graph import graph as graph
+from ._shader import compile_shader as compile_shader
 
 _Device = _torch.device | str | int | None
 

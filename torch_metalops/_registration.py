@@ -4,7 +4,7 @@ import atexit
 
 import torch
 
-from . import _C, _decompositions, _device, _settings, _slang
+from . import _C, _compile, _decompositions, _device, _settings, _slang
 
 
 def register() -> None:
@@ -19,5 +19,6 @@ def register() -> None:
     torch._register_device_module("metalops", _device)
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     _decompositions.register()
+    _compile.register()
     # A driver that is still running kernels may crash when the process tears it down.
     atexit.register(_C.drain)

@@ -182,7 +182,9 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt, Tensor, Ten
     Attention::pass(tiling.pass_to(launch), output, true).write(logsumexp);
     tiling.run(launch, problem.heads(), problem.queries());
   }
-  return {result, logsumexp, {}, {}, problem.queries(), problem.keys(), problem.seed, {}, {}};
+  // A compiled graph saves the seed and the offset, so both must be tensors even when they are unused.
+  const Tensor seed = dropout_p > 0 ? problem.seed : new_tensor({}, c10::kLong);
+  return {result, logsumexp, {}, {}, problem.queries(), problem.keys(), seed, seed, {}};
 }
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> fused_attention_backward(

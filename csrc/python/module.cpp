@@ -3,6 +3,7 @@
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/Generator.h>
 
+#include "python/shader.h"
 #include "runtime/device.h"
 #include "runtime/settings.h"
 #include "torch/decompositions.h"
@@ -83,6 +84,7 @@ PYBIND11_MODULE(_C, module) {
     module.def(name, torch::wrap_pybind_function_no_gil(std::move(function)));
   };
   bind_properties(module);
+  bind_shader(module);
   module.def("configure", configure);
   module.def("python_decompositions", python_decompositions);
   module.def("fallback_counts", fallback_counts);

@@ -1,0 +1,135 @@
+#include "python/shader.h"
+
+#include <c10/core/DeviceGuard.h>
+#include <pybind11/stl.h>
+#include <torch/csrc/Exceptions.h>
+#include <torch/csrc/autograd/python_variable.h>
+#include <torch/csrc/utils/pybind.h>
+
+#include <unordered_set>
+
+#include "runtime/launch.h"
+
+namespace py = pybind11;
+
+namespace metalops {
+namespace {
+
+constexpr Fault kOutOfRange{Fault::Type::Index, "index out of range in a compiled kernel"};
+constexpr size_t kPackBytes = 16;
+
+// The kernel cache keeps its keys' strings, by address, for good. The GIL guards the set.
+const char* intern(std::string text) {
+  static auto* texts = new std::unordered_set<std::string>;
+  return texts->insert(std::move(text)).first->c_str();
+}
+
+// Its `struct Args` is a Fault, the thread count in 64 bits, and a member for each parameter.
+class Shader {
+ public:
+  // Each parameter is "read", "write" or "number", with its dtype. A number is a Scalar. With `flat`, a
+  // tensor must be contiguous and is an Input or an Output; otherwise it is a Memory, whose layout the source
+  // knows.
+  Shader(std::string name, std::string source,
+         const std::vector<std::pair<std::string, c10::ScalarType>>& parameters, bool flat, bool float64)
+      : name_(intern(std::move(name))), source_(intern(std::move(source))), flat_(flat), float64_(float64) {
+    for (const auto& [role, dtype] : parameters)
+      parameters_.push_back({role != "number", role == "write", dtype});
+  }
+
+  void launch(int64_t threads, int64_t group_size, const py::args& arguments) const {
+    TORCH_CHECK_TYPE(arguments.size() == parameters_.size(), name_, " takes ", parameters_.size(),
+                     " arguments, but got ", arguments.size());
+    const c10::OptionalDeviceGuard guard(first_device(arguments));
+    Launch launch = start(threads, group_size);
+    bool aligned = true;
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+      if (!parameters_[i].is_tensor) {
+        launch.scalar(number(i, arguments[i]), parameters_[i].dtype);
+        continue;
+      }
+      const at::Tensor& tensor = checked_tensor(i, arguments[i]);
+      const Region region(tensor);
+      parameters_[i].writes ? launch.write(region) : launch.read(region);
+      aligned &= region.address % kPackBytes == 0;
+      if (!flat_) continue;
+      launch.u64(tensor.numel());
+      if (parameters_[i].writes && !tensor.is_inference()) tensor.unsafeGetTensorImpl()->bump_version();
+    }
+    const py::gil_scoped_release released;
+    launch.flag("Aligned", aligned && !flat_).run(ceil_div(threads, group_size), group_size);
+  }
+
+  // Compiles a flat kernel now, by running one group in which no thread has work.
+  void compile(int64_t group_size) const {
+    Launch launch = start(0, group_size);
+    for (const Parameter& parameter : parameters_) parameter.is_tensor ? launch.u64(0).u64(0) : launch.u64(0);
+    const py::gil_scoped_release released;
+    launch.flag("Aligned", false).run(1, group_size);
+  }
+
+ private:
+  struct Parameter {
+    bool is_tensor;
+    bool writes;
+    c10::ScalarType dtype;
+  };
+
+  Launch start(int64_t threads, int64_t group_size) const {
+    const gpu::Properties& limits = device().properties;
+    TORCH_CHECK_VALUE(threads >= 0 && threads <= kMaxIndex, name_, ": threads must be from 0 to ", kMaxIndex,
+                      ", but is ", threads);
+    TORCH_CHECK_VALUE(group_size >= 1 && group_size <= limits.max_group_size, name_,
+                      ": group_size must be from 1 to ", limits.max_group_size, ", but is ", group_size);
+    Launch launch("compiled");
+    launch.source(name_, source_).fault(kOutOfRange).u64(threads);
+    if (float64_) launch.type("Widest", c10::kDouble);  // raises on a device without it
+    return launch;
+  }
+
+  static std::optional<c10::Device> first_device(const py::args& arguments) {
+    for (const py::handle argument : arguments) {
+      if (THPVariable_Check(argument.ptr()) && THPVariable_Unpack(argument.ptr()).is_privateuseone())
+        return THPVariable_Unpack(argument.ptr()).device();
+    }
+    return std::nullopt;
+  }
+
+  const at::Tensor& checked_tensor(size_t i, py::handle argument) const {
+    TORCH_CHECK_TYPE(THPVariable_Check(argument.ptr()), name_, ": argument ", i, " must be a tensor");
+    const at::Tensor& tensor = THPVariable_Unpack(argument.ptr());
+    TORCH_CHECK_TYPE(tensor.scalar_type() == parameters_[i].dtype, name_, ": argument ", i,
+                     " must have dtype ", parameters_[i].dtype, ", but has ", tensor.scalar_type());
+    TORCH_CHECK_VALUE(!flat_ || (tensor.is_contiguous() && !tensor.is_neg()), name_, ": argument ", i,
+                      " must be contiguous");
+    return tensor;
+  }
+
+  c10::Scalar number(size_t i, py::handle argument) const {
+    const bool real = c10::isFloatingType(parameters_[i].dtype);
+    TORCH_CHECK_TYPE(PyLong_Check(argument.ptr()) || (real && PyFloat_Check(argument.ptr())), name_,
+                     ": argument ", i, " must be ", real ? "a number" : "an integer");
+    return real ? c10::Scalar(argument.cast<double>()) : c10::Scalar(argument.cast<int64_t>());
+  }
+
+  const char* name_;
+  const char* source_;
+  bool flat_;
+  bool float64_;
+  std::vector<Parameter> parameters_;
+};
+
+}  // namespace
+
+void bind_shader(py::module_& module) {
+  py::class_<Shader>(module, "Shader")
+      .def(py::init<std::string, std::string, const std::vector<std::pair<std::string, c10::ScalarType>>&,
+                    bool, bool>())
+      .def("launch", torch::wrap_pybind_function(
+                         [](const Shader& shader, int64_t threads, int64_t group_size,
+                            const py::args& arguments) { shader.launch(threads, group_size, arguments); }))
+      .def("compile", torch::wrap_pybind_function(
+                          [](const Shader& shader, int64_t group_size) { shader.compile(group_size); }));
+}
+
+}  // namespace metalops

@@ -1,0 +1,77 @@
+// What kernels from compile_shader and torch.compile are written with. Their source comes as a definition.
+// Aligned: every tensor starts on a multiple of 16 bytes.
+import lib.limits;
+import lib.math;
+import lib.memory;
+
+// A contiguous tensor. An index out of range touches no memory, and raises on the host.
+struct Input<D : IDtype> {
+  Memory<D> _memory;
+  uint64_t _count;
+
+  property uint count { get { return uint(_count); } }
+
+  bool _holds(uint index) {
+    if (index >= count) args.fault.raise();
+    return index < count;
+  }
+
+  __subscript(uint index) -> D.Value {
+    get { return _holds(index) ? _memory.load(index) : D.Value.of(0); }
+  }
+}
+
+struct Output<D : IDtype> {
+  Input<D> _elements;
+
+  property uint count { get { return _elements.count; } }
+
+  __subscript(uint index) -> D.Value {
+    get { return _elements[index]; }
+    [nonmutating]
+    set {
+      if (_elements._holds(index)) _elements._memory.store(index, newValue);
+    }
+  }
+}
+
+namespace fused {
+
+// By its bits: older releases of Mesa miscompare the result of a plain conversion with a constant.
+int64_t widen(int x) { return int64_t.fromBits(uint64_t(uint(x >> 31)) << 32 | uint(x)); }
+
+// `index` is a multiple of Count.
+[ForceInline]
+Pack<D> load<let Count : uint, D : IDtype>(Memory<D> memory, uint index) {
+  return Aligned ? memory.loadPack<Count>(index) : memory.loadUnaligned<Count>(index);
+}
+
+[ForceInline]
+void store<let Count : uint, D : IDtype>(Memory<D> memory, uint index, Pack<D> pack) {
+  if (Aligned) {
+    memory.storePack<Count>(index, pack);
+  } else {
+    [ForceUnroll]
+    for (uint i = 0; i < Count; i++) memory.storeBits(index + i, pack.bits(i));
+  }
+}
+
+groupshared uint posted[GroupSize];
+
+uint exchangeWord(uint word, uint lane, uint distance) {
+  if (distance < SUBGROUP_SIZE) return WaveReadLaneAt(word, lane % SUBGROUP_SIZE ^ distance);
+  posted[lane] = word;
+  GroupMemoryBarrierWithGroupSync();
+  let other = posted[lane ^ distance];
+  GroupMemoryBarrierWithGroupSync();
+  return other;
+}
+
+// The value of lane `lane ^ distance`. The whole group must call it, with the same power of two.
+T exchange<T : INumber>(T value, uint lane, uint distance) {
+  var bits = uint64_t(exchangeWord(uint(value.toBits()), lane, distance));
+  if (sizeof(T) == 8) bits |= uint64_t(exchangeWord(uint(value.toBits() >> 32), lane, distance)) << 32;
+  return T.fromBits(bits);
+}
+
+}

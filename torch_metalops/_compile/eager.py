@@ -1,0 +1,127 @@
+"""Which ops become generated code. Every other op runs as the device's eager op."""
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch._inductor import config, lowering
+from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
+from torch._inductor.decomposition import select_decomp_table
+from torch._ops import OpOverload
+from torch.utils._pytree import tree_leaves
+
+from .. import _device, _shader
+
+aten = torch.ops.aten
+
+# Ops that Inductor lowers to nothing but loads, stores, and what values.py and kernel.py implement.
+_GENERATED = frozenset(
+    """
+    alias as_strided as_strided_scatter broadcast_in_dim detach diagonal diagonal_scatter expand lift_fresh_copy permute
+    reshape rev select select_scatter slice slice_scatter split split_with_sizes squeeze unbind unfold unsqueeze view
+    _unsafe_view cat clone constant_pad_nd convert_element_type copy copy_ flip repeat
+    empty empty_strided full iota scalar_tensor
+    embedding gather index _unsafe_index _unsafe_masked_index
+    abs add ceil copysign div floor fma fmod hypot maximum minimum mul neg pow reciprocal remainder round sign sub trunc
+    clamp_max clamp_min relu sigmoid square where
+    acos acosh asin asinh atan atan2 atanh cos cosh erf erfc erfinv exp exp2 expm1 log log10 log1p log2 rsqrt sin sinh
+    sqrt tan tanh
+    eq ge gt le lt ne isinf isnan signbit logical_and logical_not logical_or logical_xor
+    bitwise_and bitwise_not bitwise_or bitwise_xor
+    amax amin any mean prod sum
+    """.split()  # noqa: SIM905
+)
+# Dividing integers by zero must raise, and integer powers have rules of their own.
+_ONLY_FLOATING = frozenset({"div", "fmod", "remainder", "pow"})
+# Parts of the names of ops whose eager kernels beat what Inductor would decompose them into.
+_KEPT_WHOLE = (
+    *("mm", "mv", "dot", "conv", "attention", "pool", "upsample", "grid_sampler", "lstm", "gru", "_foreach"),
+    *("embedding_dense_backward", "index_add", "index_copy", "index_fill", "pad1d_backward", "pad2d_backward"),
+    *("pad3d_backward", "unfold_backward", "col2im", "nll_loss", "rand", "dropout", "bernoulli", "uniform", "normal_"),
+)
+# Generated kernels index in 32 bits; eager ops split larger tensors.
+_MAX_ELEMENTS = 2**30
+
+
+def _name(op: OpOverload) -> str:
+    return op.overloadpacket.__name__
+
+
+def _var_mean(x: torch.Tensor, dim: Any = None, *, correction: float | None = None, keepdim: bool = False) -> Any:
+    """In two passes, which fuse into one kernel and need nothing but sums."""
+    if not x.is_floating_point() or x.dim() == 0:
+        return NotImplemented
+    dims = list(dim or range(x.dim()))
+    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    mean = wide.mean(dims, keepdim=True)
+    freedom = torch.sym_max(math.prod(x.shape[d] for d in dims) - (1 if correction is None else correction), 0)
+    variance = (wide - mean).square().sum(dims, keepdim=keepdim) / freedom
+    return variance.to(x.dtype), (mean if keepdim else mean.squeeze(dims)).to(x.dtype)
+
+
+def _var(*arguments: Any, **keywords: Any) -> Any:
+    both = _var_mean(*arguments, **keywords)
+    return both if both is NotImplemented else both[0]
+
+
+@functools.cache
+def decompositions() -> dict[Any, Callable[..., Any]]:
+    with config.patch(fallback_random=True):
+        table = select_decomp_table()
+    split = {
+        op: rule
+        for op, rule in table.items()
+        if not (isinstance(op, OpOverload) and any(part in _name(op) for part in _KEPT_WHOLE))
+    }
+    return split | {aten.var_mean.correction: _var_mean, aten.var.correction: _var}
+
+
+def _fits(value: object) -> bool:
+    if not isinstance(value, torch.Tensor):
+        return not isinstance(value, torch.SymFloat | torch.SymBool)
+    too_large = isinstance(count := value.numel(), int) and count > _MAX_ELEMENTS
+    return value.device.type == "metalops" and value.dtype in _shader.DTYPE_NAMES and not too_large
+
+
+def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
+    result = node.meta.get("val")
+    operands = tree_leaves([each.meta.get("val") for each in node.all_input_nodes])
+    if _name(op) not in _GENERATED or op is aten.view.dtype or not all(map(_fits, tree_leaves(result) + operands)):
+        return False
+    if _name(op) in _ONLY_FLOATING:
+        return isinstance(result, torch.Tensor) and result.is_floating_point() and not node.kwargs.get("rounding_mode")
+    if _name(op) == "index":
+        return all(index.dtype not in (torch.bool, torch.uint8) for index in operands[1:])
+    return True
+
+
+class MarkEagerOps(CustomGraphPass):
+    def __init__(self, users_pass: Any) -> None:
+        self._users_pass = users_pass
+
+    def __call__(self, graph: torch.fx.Graph) -> None:
+        if self._users_pass:
+            self._users_pass(graph)
+        for node in graph.nodes:
+            op = node.target
+            if not isinstance(op, OpOverload) or op.namespace not in ("aten", "prims") or _is_generated(node, op):
+                continue
+            # Views cost nothing on any device, and what gives no tensor is about sizes.
+            gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
+            if not gives_tensors or (op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype):
+                continue
+            if op not in lowering.lowerings:
+                lowering.make_fallback(op, warn=False, override_decomp=True)
+            # Random ops are eager by a setting, and Inductor wraps them in a node that must not inherit the mark.
+            if torch.Tag.nondeterministic_seeded not in op.tags:
+                node.meta["should_fallback"] = True
+
+    def uuid(self) -> Any:
+        """Part of the key of Inductor's caches, so it covers all that the generated code depends on."""
+        if self._users_pass and not (isinstance(self._users_pass, CustomGraphPass) and self._users_pass.uuid()):
+            return None
+        files = (*sorted(map(str, Path(__file__).parent.glob("*.py"))), _shader.__file__)
+        return get_hash_for_files(files), _device.get_device_name(), self._users_pass and self._users_pass.uuid()

@@ -1,0 +1,63 @@
+"""What Inductor may fuse, and how its wrapper, the Python function that runs a graph, calls the kernels."""
+
+from typing import Any
+
+import torch
+from torch._C._dynamo.guards import assert_size_stride
+from torch._inductor.codegen.simd import SIMDKernel, SIMDScheduling
+from torch._inductor.codegen.wrapper import PythonWrapperCodegen
+from torch._inductor.virtualized import V
+
+from .._shader import GROUP_SIZE
+from .kernel import Kernel
+
+
+def conform(tensor: torch.Tensor, size: tuple[int, ...], stride: tuple[int, ...], *op: str) -> None:
+    """Gives an eager op's result the strides that tracing predicted, which generated kernels rely on."""
+    try:
+        assert_size_stride(tensor, size, stride, *op)
+    except AssertionError:
+        if tensor.shape != size:
+            raise
+        tensor.data = tensor.new_empty_strided(size, stride).copy_(tensor)
+
+
+class Wrapper(PythonWrapperCodegen):
+    @staticmethod
+    def create(is_subgraph: bool, *arguments: Any, **keywords: Any) -> Any:
+        return PythonWrapperCodegen.create(is_subgraph, *arguments, **keywords) if is_subgraph else Wrapper()
+
+    def write_header(self) -> None:
+        super().write_header()
+        self.header.writeline("from torch_metalops._C import Shader")
+        self.header.writeline(f"from {__name__} import conform as assert_size_stride")
+
+
+class Scheduling(SIMDScheduling):
+    def can_fuse(self, node1: Any, node2: Any) -> bool:
+        """Whether both fit one kernel's rows and columns. Inductor has checked the dependencies."""
+        if node1.is_reduction() == node2.is_reduction():
+            return bool(node1.group == node2.group)
+        pointwise, reduction = (node2, node1) if node1.is_reduction() else (node1, node2)
+        count, (rows, columns) = pointwise.group[1][0], reduction.group[1]
+        if count == rows * columns:
+            return all(SIMDKernel.is_compatible((rows, columns), n.get_ranges()) for n in pointwise.get_nodes())
+        return bool(count == rows)
+
+    can_fuse_vertical = can_fuse_horizontal = can_fuse
+
+    def codegen_node_schedule(self, kernel_features: Any) -> None:
+        kernel = Kernel(kernel_features.node_schedule, kernel_features.numel, kernel_features.reduction_numel)
+        wrapper = V.graph.wrapper_code
+        source, parameters, arguments = kernel.finish()
+        if source not in wrapper.src_to_kernel:
+            name = wrapper.src_to_kernel[source] = f"fused_{wrapper.next_kernel_suffix()}"
+            wrapper.header.splice(
+                f'{name} = Shader("fused", """\n{source}""", {parameters}, False, {kernel.uses_float64}).launch'
+            )
+        V.graph.removed_buffers |= kernel.local_buffers
+        for node in kernel_features.scheduler_nodes():
+            node.mark_run()
+        values = [a if isinstance(a, str) else wrapper.codegen_python_sizevar(a) for a in (kernel.threads, *arguments)]
+        wrapper.writeline(f"{wrapper.src_to_kernel[source]}({values[0]}, {GROUP_SIZE}, {', '.join(values[1:])})")
+        self.free_buffers_in_scheduler()
