@@ -1,5 +1,7 @@
 """The row that replays a captured step. The baseline decodes eagerly, with its ordinary cache."""
 
+from typing import Any
+
 import torch
 
 from . import models
@@ -15,7 +17,7 @@ def _decode(new: Inputs) -> Call:
     import transformers
 
     model, tokens = models.gpt2(new), models._tokens(new, 1, 48)
-    cache = transformers.StaticCache(config=model.config, max_cache_len=tokens.shape[1])
+    cache: Any = transformers.StaticCache(config=model.config, max_cache_len=tokens.shape[1])
     positions = torch.arange(tokens.shape[1], device=new.device)
     token, position = tokens[:, :1].clone(), positions[:1].clone()
 

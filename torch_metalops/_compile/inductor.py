@@ -5,11 +5,13 @@ from typing import Any
 
 import torch
 from torch._dynamo.device_interface import DeviceInterface, register_interface_for_device
+from torch._functorch import config as aot_config
 from torch._inductor import config
 from torch._inductor.codegen import common
-from torch._inductor.compile_fx import compile_fx
+from torch._inductor.compile_fx import compile_fx, compile_fx_inner
 
 from .. import _device
+from .._replay import replayed
 from . import eager
 from .scheduling import Scheduling, Wrapper
 
@@ -69,9 +71,21 @@ common.register_backend_for_device("metalops", Scheduling, Wrapper)
 register_interface_for_device("metalops", _Interface)
 
 
+def _compile_for_replay(graph: torch.fx.GraphModule, inputs: Sequence[Any], **keywords: Any) -> Any:
+    """A training graph is left alone, since every saved activation would be copied out and in again."""
+    compiled: Any = compile_fx_inner(graph, inputs, **keywords)
+    if keywords.get("is_inference") and set(getattr(compiled, "device_types", ())) == {"metalops"}:
+        compiled.current_callable = replayed(compiled.current_callable)
+    return compiled
+
+
 def compile_graph(graph: torch.fx.GraphModule, inputs: Sequence[Any], options: dict[str, Any]) -> Callable[..., Any]:
     """`options` are the Inductor settings that the caller's `mode` and `options` ask for."""
     name = "post_grad_custom_post_pass"
     settings = options | _SETTINGS | {name: eager.MarkEagerOps(options.get(name, getattr(config, name)))}
-    compiled: Any = compile_fx(graph, inputs, config_patches=settings, decompositions=eager.decompositions())
+    replays = options.get("triton.cudagraphs", config.triton.cudagraphs)
+    # A hit in AOTAutograd's cache would skip the inner compiler. Inductor's own cache still serves.
+    with aot_config.patch({"enable_autograd_cache": False} if replays else {}):
+        inner: Any = _compile_for_replay if replays else compile_fx_inner
+        compiled: Any = compile_fx(graph, inputs, inner, settings, eager.decompositions())
     return compiled  # type: ignore[no-any-return]
