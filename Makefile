@@ -7,7 +7,7 @@ VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 	VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 CXX_SOURCES = $(shell find csrc -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test build lint format docs bench driver
+.PHONY: demo test test-all build lint format docs bench driver
 
 demo: build driver
 	$(BIN)/python examples/vocoder.py $(WAV)
@@ -15,7 +15,10 @@ demo: build driver
 test: build driver lint
 	scripts/install-system-packages validation
 	$(VALIDATION) $(BIN)/python -m pytest --msl tests/runtime
-	$(BIN)/python -m pytest --msl -n auto --dist worksteal --ignore tests/runtime
+	$(BIN)/python -m pytest --msl -n auto --dist worksteal --ignore tests/runtime $(SWEEPS)
+
+test-all: SWEEPS := --all-dtypes
+test-all: test
 
 bench: build driver
 	$(BIN)/python -m benchmarks

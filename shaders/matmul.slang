@@ -19,22 +19,22 @@ struct Args {
   uint addendStrides[3];
 }
 
-struct Line<let IsB : bool, let AlongK : bool> : IOperand {
+struct Line<let IsB : bool, let AlongK : bool, let Aligned : bool, let Ragged : bool> : IOperand {
   static const bool alongK = AlongK;
-  DenseLine<AlongK, Aligned> dense;
+  DenseLine<AlongK, Aligned, Ragged> dense;
 
   static Operand operand() { return IsB ? args.b : args.a; }
 
   __init(uint batch, uint line) {
-    dense = DenseLine<AlongK, Aligned>(batch * operand().batchStride, line, IsB ? args.schedule.n : args.schedule.m,
-                                       operand().stride);
+    dense = DenseLine<AlongK, Aligned, Ragged>(batch * operand().batchStride, line, IsB ? args.schedule.n : args.schedule.m,
+                                               operand().stride);
   }
 
   Pack<In> load(uint k, uint end) { return dense.load(operand().matrix, operand().stride, k, end); }
 }
 
-typealias A = Line<false, AlongKA>;
-typealias B = Line<true, AlongKB>;
+typealias A = Line<false, AlongKA, AlignedA, RaggedA>;
+typealias B = Line<true, AlongKB, AlignedB, RaggedB>;
 
 struct Row {
   uint m;

@@ -1,6 +1,8 @@
 // For each value, where it would go in its sorted row of boundaries.
 import lib.index;
+import lib.math;
 import lib.memory;
+import lib.order;
 
 struct Args {
   Memory<Out> output;
@@ -22,7 +24,8 @@ void kernel(uint group, uint lane) {
   while (low < high) {
     let middle = (low + high) / 2;
     let boundary = boundaries.load(middle);
-    if (args.right != 0 ? boundary > value : boundary >= value) {
+    let ordered = !math::isNan(boundary) && !math::isNan(value);
+    if (ordered && (args.right != 0 ? keyOf(boundary) > keyOf(value) : keyOf(boundary) >= keyOf(value))) {
       high = middle;
     } else {
       low = middle + 1;

@@ -5,8 +5,8 @@
 // an entry's new place is its own plus the number of smaller entries in the other run. Between launches a row is
 // its runs, each cut to `wanted` entries. The launch that leaves one run writes the outputs.
 import lib.index;
-import lib.math;
 import lib.memory;
+import lib.order;
 
 typealias Key = KeyType.Value;
 
@@ -38,18 +38,6 @@ struct Args {
   uint spanShift;
   Divisor perRow;  // runs, or if Merging, entries
   Divisor perRun;  // entries
-}
-
-// Unsigned numbers in the order of the values, with the two zeros equal and NaN last.
-uint keyOf(int x) { return asuint(x) ^ 1u << 31; }
-uint64_t keyOf(int64_t x) { return uint64_t(x) ^ 1ull << 63; }
-uint keyOf(float x) {
-  let magnitude = int(asuint(x) << 1 >> 1);
-  return math::isNan(x) ? ~0u : keyOf(math::signBit(x) ? -magnitude : magnitude);
-}
-uint64_t keyOf(double x) {
-  let magnitude = int64_t(x.toBits() << 1 >> 1);
-  return math::isNan(x) ? ~0ull : keyOf(math::signBit(x) ? -magnitude : magnitude);
 }
 
 // Stores an entry of a run that holds `perRun` at most.

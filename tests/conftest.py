@@ -24,6 +24,7 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--all-dtypes", action="store_true", help="test each manifest op in every dtype, not just three")
     parser.addoption("--msl", action="store_true", help="also have Slang emit every kernel used as Metal source")
 
 

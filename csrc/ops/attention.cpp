@@ -10,7 +10,6 @@
 
 #include "generated/attention.h"
 #include "ops/copy.h"
-#include "ops/tune.h"
 
 namespace metalops::ops {
 namespace {
@@ -111,11 +110,11 @@ struct Tiling {
                gpu.subgroup_size >= kMatrixSide * kMatrixSide / 8;
     if (!matrices) return;
     width = round_up(problem.head_size(), 32);
-    rows = tune("sg", kMatrixSubgroups) * kMatrixSide;
-    // The wider the sums, and the more of them, the fewer registers are left for the scores.
-    columns = width > 128 ? 16 : width > 64 || !backward ? 32 : 64;
-    columns = tune(backward ? "bcol" : "col", columns);
-    group_size = tune("sg", kMatrixSubgroups) * gpu.subgroup_size;
+    rows = kMatrixSubgroups * kMatrixSide;
+    // The wider the sums, and the more of them, the fewer registers are left for the scores. Forward, on an
+    // H200, 16 columns were faster than 32 or 64 even where those fit.
+    columns = width > 128 || !backward ? 16 : width > 64 ? 32 : 64;
+    group_size = kMatrixSubgroups * gpu.subgroup_size;
   }
 
   Launch& pass_to(Launch& launch) const {

@@ -5,7 +5,6 @@
 
 #include "generated/copy.h"
 #include "ops/map.h"
-#include "ops/tune.h"
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -13,9 +12,7 @@ namespace {
 
 const Functor kIdentity("copy", {"x"}, {}, "x");
 
-constexpr int64_t kTileSide = 64, kNarrowTile = 16;
-// Tiles of 8 KiB were fastest on an H200; with 32 KiB, too few groups run at once.
-constexpr int64_t kTileRowBytes = 128;
+constexpr int64_t kTileSide = 64;
 // Below this along either axis, most of a tile would be empty.
 constexpr int64_t kMinTileSide = 8;
 
@@ -29,6 +26,20 @@ Layout take_axis(Layout& layout, size_t operand, int64_t tile) {
     axis.dims.push_back(layout.take());
   }
   return axis;
+}
+
+struct Tile {
+  int64_t x, y, group_size;
+};
+
+// Tiles of 8 KiB were fastest on an H200: with larger ones, too few groups run at once.
+Tile choose_tile(const Layout& x, const Layout& y, const Region& to) {
+  const int64_t size = to.element_size, group_size = size < 4 ? 128 : 256;
+  if (y.numel() <= 16 || size == 8) return {kTileSide, 16, group_size};
+  if (size == 4) return {kTileSide, 32, group_size};
+  // A row of the tile that starts inside a memory sector wastes part of two, so it had better be long.
+  const bool long_rows = x.numel() >= 8 * kTileSide && !rows_are_aligned(to, y, 0, 32 / size);
+  return long_rows ? Tile{2 * kTileSide, 32, group_size} : Tile{kTileSide, kTileSide, group_size};
 }
 
 // False if the layouts aren't transposed against each other.
@@ -45,9 +56,7 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
   const Layout x = take_axis(batch, 0, kTileSide), y = take_axis(batch, 1, kTileSide);
   if (std::min(x.numel(), y.numel()) < kMinTileSide) return false;
 
-  const int64_t tile_x = tune("tx", kTileSide);
-  const int64_t tile_y = tune(
-      "ty", y.numel() <= kNarrowTile ? kNarrowTile : std::min(kTileSide, kTileRowBytes / to.element_size));
+  const auto [tile_x, tile_y, group_size] = choose_tile(x, y, to);
   const int64_t tiles_x = ceil_div(x.numel(), tile_x), tiles_y = ceil_div(y.numel(), tile_y);
   const int64_t pack = Chunking::kPackBytes / to.element_size;
   Launch("transpose")
@@ -67,7 +76,7 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
       .indexer(x)
       .indexer(y)
       .indexer(batch)
-      .run(tiles_x * tiles_y * batch.numel(), tune("tg", to.element_size < 4 ? 128 : 256));
+      .run(tiles_x * tiles_y * batch.numel(), group_size);
   return true;
 }
 

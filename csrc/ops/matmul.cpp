@@ -34,20 +34,23 @@ struct Operand {
     along_k = strides[2] == 1 || (k == 1 && (needs_k || strides[1] != 1));
     const bool scattered = !along_k && (needs_k || (strides[1] != 1 && lines > 1));
     const int64_t start = Region(tensor).address / tensor.element_size();
-    const int64_t offsets = start | strides[0] | (along_k ? strides[1] | k : strides[2]);
-    aligned = offsets % Gemm::pack_size(tensor.scalar_type()) == 0;
-    if (scattered || (!aligned && tensor.element_size() == 2 && uses >= kUsesWorthAligning && !needs_k)) {
+    const int64_t pack = Gemm::pack_size(tensor.scalar_type());
+    aligned = (start | strides[0] | strides[along_k ? 1 : 2]) % pack == 0;
+    ragged = along_k && k % pack != 0;
+    const bool worth_aligning = tensor.element_size() == 2 && uses >= kUsesWorthAligning && !needs_k;
+    if (scattered || (worth_aligning && (!aligned || ragged))) {
       along_k |= scattered;
       tensor = packed(transposed == along_k ? given.mT() : given);
       strides = strides_of(tensor, !along_k);
       aligned = true;
+      ragged = false;  // the copy ends in zeros
     }
     batch_stride = strides[0];
     stride = strides[along_k ? 1 : 2];
   }
 
   at::Tensor tensor;
-  bool along_k, aligned;
+  bool along_k, aligned, ragged;
   int64_t batch_stride, stride;
 };
 
@@ -81,7 +84,8 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
                   left.along_k,
                   right.along_k};
   gemm.run("matmul", [&](Launch& launch) {
-    launch.flag("Aligned", left.aligned && right.aligned);
+    launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
+    launch.flag("AlignedB", right.aligned).flag("RaggedB", right.ragged);
     for (const Operand* operand : {&left, &right})
       launch.read(operand->tensor).u32(operand->batch_stride).u32(operand->stride);
     launch.write(out).read(added).scalar(alpha, dtype).scalar(beta, dtype);

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "ops/copy.h"
-#include "ops/tune.h"
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -58,7 +57,7 @@ Grid choose_grid(int64_t items, int64_t chunks, bool across, int64_t unroll, boo
   }
   const int64_t tiles = ceil_div(items, Launch::kGroupSize / team), serial = ceil_div(chunks, team);
   if (!may_split || serial <= kChunksWorthSplitting) return {team, tiles, 1};
-  const int64_t wanted = std::min(units * tune("gpu", kGroupsPerUnit) / tiles, serial / kMinChunksInPart);
+  const int64_t wanted = std::min(units * kGroupsPerUnit / tiles, serial / kMinChunksInPart);
   return {team, tiles, std::max(wanted, ceil_div(serial, kMaxChunksInPart))};
 }
 
@@ -124,7 +123,7 @@ void run(const Problem& problem) {
   const int64_t per_row = Chunking{1, row.size, width, aligned || across}.per_row();
   const int64_t items = kept.numel() * (across ? per_row : 1),
                 chunks = reduced.numel() * (across ? 1 : per_row);
-  const int64_t unroll = inputs.size() > 1 ? 2 : tune("ru", 4);
+  const int64_t unroll = inputs.size() > 1 ? 2 : 4;
   const Grid grid = choose_grid(items, chunks, across, unroll, !merging);
 
   const at::Tensor partials =

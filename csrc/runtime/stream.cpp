@@ -48,8 +48,8 @@ void Stream::dispatch(const Command& command) {
   if (timings_) time_from_here();
   gpu_.dispatch(command.pipeline, arguments, command.grid);
   ++counters.dispatches;
-  submit_if_due(command.accesses);
   if (timings_) time_to_here(command.name);
+  submit_if_due(command.accesses);
 }
 
 void Stream::copy(Location to, Location from, size_t size) {

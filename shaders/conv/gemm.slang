@@ -23,11 +23,11 @@ struct Args {
 
 struct FilterLine : IOperand {
   static const bool alongK = true;
-  DenseLine<true, true> dense;
+  DenseLine<true> dense;
 
   __init(uint group, uint filter) {
     let filters = ChannelsLast ? args.schedule.n : args.schedule.m;
-    dense = DenseLine<true, true>(group * filters * args.schedule.k, filter, filters, args.schedule.k);
+    dense = DenseLine<true>(group * filters * args.schedule.k, filter, filters, args.schedule.k);
   }
 
   Pack<In> load(uint k, uint end) { return dense.load(args.filters, 0, k, end); }

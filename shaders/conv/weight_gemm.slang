@@ -18,10 +18,10 @@ struct Args {
 
 struct A : IOperand {
   static const bool alongK = false;
-  DenseLine<false, true> dense;
+  DenseLine<false> dense;
 
   __init(uint group, uint filter) {
-    dense = DenseLine<false, true>(group * args.paddedFilters, filter, args.schedule.m, 0);
+    dense = DenseLine<false>(group * args.paddedFilters, filter, args.schedule.m, 0);
   }
 
   Pack<In> load(uint k, uint end) {

@@ -77,8 +77,8 @@ Pack<In> cutAt(Pack<In> pack, uint k, uint end) {
   return kept;
 }
 
-// A line of a strided matrix. `Aligned`: so is every pack, and none straddles the end of k.
-struct DenseLine<let AlongK : bool, let Aligned : bool> {
+// A line of a strided matrix. `Aligned`: so is every pack. `Ragged`: one may straddle the end of k.
+struct DenseLine<let AlongK : bool, let Aligned : bool = true, let Ragged : bool = false> {
   uint start;
 
   __init(uint offset, uint line, uint lines, uint stride) {
@@ -86,10 +86,12 @@ struct DenseLine<let AlongK : bool, let Aligned : bool> {
   }
 
   Pack<In> load(Memory<In> matrix, uint stride, uint k, uint end) {
-    if (Aligned) return k < end ? matrix.loadPack<PackSize>(start + (AlongK ? k : k * stride)) : Pack<In>();
-    // Shifting waits for the load. With no branch around them, a thread's loads at least wait together.
-    let pack = matrix.loadUnaligned<PackSize>(start + min(k, end - 1) * (AlongK ? 1 : stride));
-    return AlongK ? cutAt(pack, k, end) : Pack<In>(select(k < end, pack.words, uint4(0)));
+    let step = AlongK ? 1 : stride;
+    if (Aligned && !Ragged) return k < end ? matrix.loadPack<PackSize>(start + k * step) : Pack<In>();
+    // Shifting and cutting wait for the load. With no branch around them, a thread's loads at least wait together.
+    let index = start + (k < end ? k : 0) * step;
+    let pack = Aligned ? matrix.loadPack<PackSize>(index) : matrix.loadUnaligned<PackSize>(index);
+    return Ragged ? cutAt(pack, k, end) : Pack<In>(select(k < end, pack.words, uint4(0)));
   }
 }
 

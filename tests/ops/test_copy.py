@@ -83,7 +83,9 @@ def test_lazy_negation_and_conjugation():
 
 
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.float16, torch.float32, torch.int64], ids=str)
-@pytest.mark.parametrize("shape", [(7, 130), (8, 130), (130, 7), (64, 64), (65, 129)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(7, 130), (8, 130), (130, 7), (64, 16), (64, 64), (65, 129), (511, 17), (513, 17)], ids=str
+)
 def test_transposes_on_each_side_of_a_tile(shape, dtype):
     check_exact(lambda t: t.mT.contiguous(), torch.randint(250, (2, *shape)).to(dtype))
 

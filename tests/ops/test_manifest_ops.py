@@ -1,5 +1,7 @@
 """Every op in the manifest, on its own samples, against the CPU."""
 
+import random
+
 import pytest
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -88,10 +90,22 @@ def on_edge_values(op, values, dtype):
     return tree_map_only(torch.Tensor, lambda _: next(joined), values)
 
 
+def dtypes_to_try(op, everything):
+    """Each listed dtype costs a compilation, so unless all are asked for, ops take turns with the less usual ones."""
+    names = list(dict.fromkeys([*_manifest.ORDINARY, *op.entry.dtypes]))
+    if everything:
+        return names
+    chosen = {str(main_dtype(op)).removeprefix("torch.")}
+    for floating in (True, False):
+        others = [name for name in op.entry.dtypes if ("float" in name) == floating and name not in chosen]
+        chosen.update(random.Random(op.entry.op).sample(others, min(len(others), 1)))
+    return [name for name in names if name in chosen or name not in op.entry.dtypes]
+
+
 @each(SAMPLED)
-def test_dtypes(op):
+def test_dtypes(op, pytestconfig):
     """The manifest lists exactly the dtypes that the CPU takes, and each gives the CPU's answers."""
-    for name in dict.fromkeys([*_manifest.ORDINARY, *op.entry.dtypes]):
+    for name in dtypes_to_try(op, pytestconfig.getoption("--all-dtypes")):
         dtype, taken = getattr(torch, name), []
         for sample, values in samples_of(op, dtype):
             if is_expression(op):
