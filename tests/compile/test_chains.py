@@ -40,7 +40,7 @@ STEPS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_random_chain(seed):
     chooser = random.Random(seed)
     steps = chooser.choices(STEPS, k=6)

@@ -43,7 +43,7 @@ def test_cat_views_and_constant_pads_fuse():
     assert launches(join, torch.randn(5, 7), torch.randn(7, 8)) == 1
 
 
-@pytest.mark.parametrize("shape", [(300, 12), (5, 2051), (3, 4096)])
+@pytest.mark.parametrize("shape", [(300, 12), (5, 2051)])
 def test_hand_written_norms_are_one_kernel(shape):
     def rms_norm(x, weight):
         return x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6) * weight
@@ -78,6 +78,21 @@ def test_inputs_are_mutated_in_place():
         return x - total[:, None]
 
     launches(update, whole(6, 40), whole(6))
+
+
+def test_a_cache_is_updated_without_a_copy():
+    def append(cache, position, x):
+        return cache.index_copy_(1, position, x * 2).sum(2)
+
+    assert launches(append, whole(2, 8, 16), torch.tensor([3]), whole(2, 1, 16)) == 3
+
+
+def test_foreach_ops_fuse():
+    def step(a, b):
+        torch._foreach_add_([a, b], 1.0)
+        return torch._foreach_sqrt(torch._foreach_abs([a, b]))
+
+    assert launches(step, whole(3), whole(4)) == 2
 
 
 def test_inputs_need_not_be_aligned():

@@ -46,3 +46,16 @@ def test_a_training_step(make):
     model, x = make()
     moved = copy.deepcopy(model.train()).to(DEVICE)
     assert_same(step(moved, torch.compile(moved, fullgraph=True), to_device(x)), step(model, model, x))
+
+
+def test_an_optimizer_step():
+    def train(device):
+        weight = torch.arange(8.0, device=device).requires_grad_()
+        optimizer = torch.optim.AdamW([weight], lr=0.1)
+        update = optimizer.step if device == "cpu" else torch.compile(optimizer.step)
+        for _ in range(2):
+            weight.grad = weight.detach().sin()
+            update()
+        return weight
+
+    assert_same(train(DEVICE), train("cpu"))

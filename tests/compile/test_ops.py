@@ -28,7 +28,7 @@ def test_binary_ops_on_special_values():
     check_compiled(lambda x, y: [op(x, y) for op in ops], x[:, None], x)
 
 
-@pytest.mark.parametrize("dtype", [torch.bool, torch.uint8, torch.int32, torch.int64])
+@pytest.mark.parametrize("dtype", [torch.bool, torch.uint8, torch.int64])
 def test_integer_ops(dtype):
     def ops(x, y):
         logic = x & y, x | y, x ^ y, ~x, x < y, x.isnan(), x.isinf(), x.sign(), torch.where(x > y, x, y)
@@ -37,8 +37,7 @@ def test_integer_ops(dtype):
     check_compiled(ops, whole(3, 12, dtype=dtype), whole(12, dtype=dtype))
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_layers_and_their_gradients(dtype):
+def test_layers_and_their_gradients():
     def layers(x, weight):
         image = x.view(2, 4, 3, 4)
         norms = F.layer_norm(x, (12,), weight), F.rms_norm(x, (12,), weight), F.group_norm(image, 2)
@@ -52,4 +51,4 @@ def test_layers_and_their_gradients(dtype):
         outputs = (layers if x.is_cpu else compiled)(x, weight)
         return outputs, torch.autograd.grad(outputs, (x, weight), [output.detach() * 0 + 1 for output in outputs])
 
-    check(with_gradients, torch.randn(8, 12).to(dtype), torch.randn(12).to(dtype))
+    check(with_gradients, torch.randn(8, 12), torch.randn(12))

@@ -38,8 +38,8 @@ _GENERATED = frozenset(
 _ONLY_FLOATING = frozenset({"div", "fmod", "remainder", "pow"})
 # Parts of the names of ops whose eager kernels beat what Inductor would decompose them into.
 _KEPT_WHOLE = (
-    *("mm", "mv", "dot", "conv", "attention", "pool", "upsample", "grid_sampler", "lstm", "gru", "_foreach"),
-    *("embedding_dense_backward", "index_add", "index_copy", "index_fill", "pad1d_backward", "pad2d_backward"),
+    *("mm", "mv", "dot", "conv", "attention", "pool", "upsample", "grid_sampler", "lstm", "gru"),
+    *("embedding_dense_backward", "index_add", "index_fill", "pad1d_backward", "pad2d_backward"),
     *("pad3d_backward", "unfold_backward", "col2im", "nll_loss", "rand", "dropout", "bernoulli", "uniform", "normal_"),
 )
 # Generated kernels index in 32 bits; eager ops split larger tensors.
@@ -47,7 +47,8 @@ _MAX_ELEMENTS = 2**30
 
 
 def _name(op: OpOverload) -> str:
-    return op.overloadpacket.__name__
+    """A foreach op is lowered as its op on each tensor."""
+    return str(op.overloadpacket.__name__).removeprefix("_foreach_")
 
 
 def _var_mean(x: torch.Tensor, dim: Any = None, *, correction: float | None = None, keepdim: bool = False) -> Any:
@@ -67,6 +68,12 @@ def _var(*arguments: Any, **keywords: Any) -> Any:
     return both if both is NotImplemented else both[0]
 
 
+def _on_each(function: Callable[..., Any], tensors: list[torch.Tensor], other: Any, **keywords: Any) -> Any:
+    """Optimizers keep their step counts on the CPU, and only an eager op can take those beside device tensors."""
+    others = other if isinstance(other, list | tuple) else [other] * len(tensors)
+    return [function(*pair, **keywords) for pair in zip(tensors, others, strict=True)]
+
+
 @functools.cache
 def decompositions() -> dict[Any, Callable[..., Any]]:
     with config.patch(fallback_random=True):
@@ -76,6 +83,9 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         for op, rule in table.items()
         if not (isinstance(op, OpOverload) and any(part in _name(op) for part in _KEPT_WHOLE))
     }
+    for name in ("add", "mul", "div"):
+        packet = getattr(aten, f"_foreach_{name}")
+        split |= dict.fromkeys((packet.List, packet.Scalar), functools.partial(_on_each, getattr(torch, name)))
     return split | {aten.var_mean.correction: _var_mean, aten.var.correction: _var}
 
 
@@ -87,12 +97,14 @@ def _fits(value: object) -> bool:
 
 
 def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
-    result = node.meta.get("val")
+    if op in lowering.inplaceable_foreach_ops:
+        return True  # Inductor may make it in-place, and then relies on results that the eager op doesn't return
+    results = tree_leaves(node.meta.get("val"))
     operands = tree_leaves([each.meta.get("val") for each in node.all_input_nodes])
-    if _name(op) not in _GENERATED or op is aten.view.dtype or not all(map(_fits, tree_leaves(result) + operands)):
+    if _name(op) not in _GENERATED or op is aten.view.dtype or not all(map(_fits, results + operands)):
         return False
     if _name(op) in _ONLY_FLOATING:
-        return isinstance(result, torch.Tensor) and result.is_floating_point() and not node.kwargs.get("rounding_mode")
+        return all(result.is_floating_point() for result in results) and not node.kwargs.get("rounding_mode")
     if _name(op) == "index":
         return all(index.dtype not in (torch.bool, torch.uint8) for index in operands[1:])
     return True

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import sympy
+import sympy  # type: ignore[import-untyped]
 import torch
 from torch._inductor.codegen.simd import SIMDKernel
 from torch._inductor.codegen.simd_kernel_features import DisableReduction, EnableReduction

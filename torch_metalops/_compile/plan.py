@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import sympy
+import sympy  # type: ignore[import-untyped]
 import torch
 from torch._inductor.codegen.simd import SIMDKernel
 from torch._inductor.dependencies import WeakDep
@@ -18,6 +18,8 @@ _MAX_PACK = 8
 _UNROLL = 4
 # A row gets more threads until each has no more than this many packs, or unrolled steps.
 _STEPS_PER_THREAD = 2
+# Rows of a dynamic length may turn out much longer than the first that were seen.
+_MIN_DYNAMIC_TEAM = 32
 # Neighbouring rows in a group, where it is the rows that are adjacent in memory.
 _ADJACENT_ROWS = 32
 
@@ -82,7 +84,8 @@ def choose(nodes: list[Any], rows: sympy.Expr, columns: sympy.Expr) -> Plan:
     spacing = 1
     if _rows_are_adjacent(nodes):
         count, packed, spacing = _UNROLL, False, min(_power_of_two(_hint(rows)), _ADJACENT_ROWS)
-    team = min(_power_of_two(-(-_hint(columns) // (count * _STEPS_PER_THREAD))), GROUP_SIZE // spacing)
+    wanted = _power_of_two(-(-_hint(columns) // (count * _STEPS_PER_THREAD)))
+    team = min(wanted if columns.is_number else max(wanted, _MIN_DYNAMIC_TEAM), GROUP_SIZE // spacing)
     per_group = GROUP_SIZE // team
     threads = FloorDiv(rows + per_group - 1, per_group) * GROUP_SIZE
     return Plan(count, packed, team, per_group if spacing > 1 else 1, threads)

@@ -25,7 +25,9 @@ def conform(tensor: torch.Tensor, size: tuple[int, ...], stride: tuple[int, ...]
 class Wrapper(PythonWrapperCodegen):
     @staticmethod
     def create(is_subgraph: bool, *arguments: Any, **keywords: Any) -> Any:
-        return PythonWrapperCodegen.create(is_subgraph, *arguments, **keywords) if is_subgraph else Wrapper()
+        if is_subgraph:
+            return PythonWrapperCodegen.create(is_subgraph, *arguments, **keywords)
+        return Wrapper()  # type: ignore[no-untyped-call]
 
     def write_header(self) -> None:
         super().write_header()
