@@ -33,7 +33,7 @@ struct Update : IUpdate {
 
 void kernel(uint group, uint lane) {
   let entry = entryOf(group);
-  let single = args.settings.single.isNull ? T(0) : args.settings.single.load(0).to<T>();
+  let single = args.settings.single.loadOr(0, Single.decode(0)).to<T>();
   T numbers[4];
   [ForceUnroll]
   for (uint i = 0; i < 4; i++) {

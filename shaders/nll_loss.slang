@@ -34,10 +34,10 @@ void kernel(uint group, uint lane) {
     var batch = thread;
     let position = args.positions.split(batch);
     let place = batch * args.batchStride + uint(label) * args.classStride + position * args.positionStride;
-    weight = args.classWeights.isNull ? T(1) : args.classWeights.load(uint(label));
+    weight = args.classWeights.loadOr(uint(label), T(1));
     if (Backward) {
       let grad = args.losses.load(thread * args.lossStride).to<T>();
-      args.scores.store(place, -weight * (args.weights.isNull ? grad : math::divide(grad, args.weights.load(0).to<T>())));
+      args.scores.store(place, -weight * math::divide(grad, args.weights.loadOr(0, 1).to<T>()));
     } else {
       loss = -weight * args.scores.load(place);
     }

@@ -24,7 +24,7 @@ struct Unit {
   uint index(uint block, uint blocks) { return (row * blocks + block) * args.hidden.value + column; }
 
   T get(Memory<Element> tensor, uint block = 0, uint blocks = 1) {
-    return tensor.isNull ? T(0) : tensor.load(index(block, blocks));
+    return tensor.loadOr(index(block, blocks), T(0));
   }
   void set(Memory<Element> tensor, T value, uint block = 0, uint blocks = 1) { tensor.store(index(block, blocks), value); }
 

@@ -46,7 +46,8 @@ def stub_headers() -> dict[str, str]:
 
 
 def cpu_kernel(function: NativeFunction | NativeFunctionsGroup) -> BackendMetadata | None:
-    return _parsed().backend_indices[DispatchKey.CPU].get_kernel(function)
+    kernel: BackendMetadata | None = _parsed().backend_indices[DispatchKey.CPU].get_kernel(function)
+    return kernel
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import atexit
 
 import torch
+from torch.utils import backend_registration
 
 from . import _C, _compile, _decompositions, _device, _settings, _slang
 
@@ -15,9 +16,9 @@ def register() -> None:
         str(_settings.CACHE_DIR),
         str(_slang.library()),
     )
-    torch.utils.rename_privateuse1_backend("metalops")
+    backend_registration.rename_privateuse1_backend("metalops")
     torch._register_device_module("metalops", _device)
-    torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+    backend_registration.generate_methods_for_privateuse1_backend(for_storage=True)
     _decompositions.register()
     _compile.register()
     # A driver that is still running kernels may crash when the process tears it down.

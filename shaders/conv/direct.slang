@@ -27,7 +27,7 @@ void kernel(uint group, uint lane) {
   let weight = args.weight.from((Transposed ? team * channels * filters + filter : channel * channels) * args.geometry.taps);
   let weightStride = (Transposed ? filters : 1) * args.geometry.taps;
 
-  var sum = args.bias.isNull ? In.Value(0) : args.bias.load(channel);
+  var sum = args.bias.loadOr(channel, In.Value(0));
   for (uint tap = 0; tap < args.geometry.taps; tap++) {
     uint offset;
     if (!args.geometry.meets(position, tap, offset)) continue;

@@ -73,7 +73,7 @@ struct PositionPlace {
 void store(FilterPlace filter, PositionPlace position, Sum sum) {
   let x = uint(position.x) + filter.phase;
   if (x >= args.width) return;
-  let bias = args.bias.isNull ? Sum(0) : args.bias.load(filter.channel);
+  let bias = args.bias.loadOr(filter.channel, Sum(0));
   args.output.store(position.offset + x * args.strides[0] + filter.channel * args.channelStride, sum + bias);
 }
 

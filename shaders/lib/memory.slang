@@ -49,6 +49,12 @@ public struct Memory<D : IDtype> {
   public D.Value load(uint index) { return D.decode(loadBits(index)); }
   public void store<U : INumber>(uint index, U value) { storeBits(index, D.encode(value)); }
 
+  // For a tensor that may be absent. Mesa 26's software driver makes a load that is the same for all lanes even in a
+  // branch that none takes, so the index gets a term that seems to differ between lanes, and is zero where it counts.
+  public D.Value loadOr(uint index, D.Value absent) {
+    return isNull ? absent : load(index + (address == 1 ? WaveGetLaneIndex() : 0));
+  }
+
   public uint64_t loadBits(uint index) { return loadPack<1>(index).bits(0); }
   public void storeBits(uint index, uint64_t bits) {
     storePack<1>(index, Pack<D>(uint4(uint(bits), uint(bits >> 32), 0, 0)));

@@ -11,7 +11,7 @@ public struct StepControl<D : IDtype> {
   Memory<D> rateTensor;
   Scalar<D> rateNumber;
 
-  public property bool skips { get { return foundInf.isNull ? false : foundInf.load(0) == 1; } }
-  public property float scale { get { return gradScale.isNull ? 1 : gradScale.load(0); } }
-  public property D.Value rate { get { return rateTensor.isNull ? rateNumber.value : rateTensor.load(0); } }
+  public property bool skips { get { return foundInf.loadOr(0, 0) == 1; } }
+  public property float scale { get { return gradScale.loadOr(0, 1); } }
+  public property D.Value rate { get { return rateTensor.loadOr(0, rateNumber.value); } }
 }

@@ -7,9 +7,11 @@ import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
+from typing import Any, cast
 
 import ninja
 import torchgen
+from ninja import ninja_syntax
 
 from .. import _manifest, _native, _slang
 from . import vulkan_header
@@ -39,7 +41,7 @@ def _generate(build: Path) -> list[Path]:
     return sources
 
 
-def _write_rules(writer: ninja.Writer, root: Path, build: Path) -> None:
+def _write_rules(writer: ninja_syntax.Writer, root: Path, build: Path) -> None:
     compiler = os.environ.get("CXX", "ccache c++" if shutil.which("ccache") else "c++")
     system = [_TORCH / "include", _TORCH / "include/torch/csrc/api/include", _slang.directory() / "include"]
     system += [Path("vulkan"), Path(sysconfig.get_path("include"))]
@@ -55,7 +57,7 @@ def build_extension(root: Path, build: Path, output: Path) -> None:
     """Builds in the folder `build`, which later calls reuse. Raises ManifestError before compiling anything."""
     generated = _generate(build)
     with (build / "build.ninja").open("w") as file:
-        writer = ninja.Writer(file)
+        writer: Any = ninja_syntax.Writer(cast(Any, file))  # its type stubs are wrong
         _write_rules(writer, root, build)
         writer.build("pch.h.gch", "compile", os.path.relpath(root / "csrc/pch.h", build), variables={"extra": "-x c++-header"})
         _write_if_changed(build / "pch.h", (root / "csrc/pch.h").read_text())
