@@ -45,6 +45,8 @@ def report(rows: list[Row], ours: Measurements, theirs: Measurements, baseline: 
             note = f"{_bandwidth(mine) / 1e6:.2f} TB/s"
         elif row.group == "model" and other.peak_bytes:
             note = f"{mine.peak_bytes / other.peak_bytes:.2f}x the memory"
+        if row.group == "fused" or row.name.endswith("compiled"):
+            note += f"; first call {mine.first_call_seconds:.1f} s (baseline {other.first_call_seconds:.1f} s)"
         verdict = f"{speedup:.2f}x" if _agree(row, mine, other) else "WRONG"
         table.append([*row.label.split(" | "), other.microseconds, mine.microseconds, verdict, note])
     print(tabulate(table, ["", "", "dtype", f"{baseline}, µs", "metalops, µs", "speed", ""], "github", floatfmt=".1f"))
@@ -65,6 +67,7 @@ def main() -> None:
     parser.add_argument("rows", nargs="?", default="", help="a regular expression over 'group | name | dtype'")
     parser.add_argument("--baseline", choices=["cuda", "cpu"], default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--profile", action="store_true", help="also list each row's kernels, by GPU time")
+    parser.add_argument("--compile-baseline", action="store_true", help="the compiled rows compile there too")
     options = parser.parse_args()
     if not (rows := select(options.rows)):
         parser.error(f"no row matches {options.rows!r}")
@@ -72,7 +75,8 @@ def main() -> None:
     results = []
     for device in (options.baseline, "metalops"):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            name, measurements = process.submit(measure, device, options.rows, options.profile).result()
+            compiles = device == "metalops" or options.compile_baseline
+            name, measurements = process.submit(measure, device, options.rows, options.profile, compiles).result()
         print(f"{device}: {name}, torch {torch.__version__}\n")
         results.append(measurements)
     raise SystemExit(0 if report(rows, results[1], results[0], options.baseline) else 1)

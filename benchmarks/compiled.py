@@ -1,4 +1,4 @@
-"""The rows that are compiled on metalops, and eager on the baseline."""
+"""The rows that are compiled on metalops, and on the baseline only with --compile-baseline."""
 
 from collections.abc import Callable
 
@@ -8,8 +8,8 @@ from . import models
 from .row import Call, Inputs, Row
 
 
-def _on_metalops_compiled(prepare: Callable[[Inputs], Call]) -> Callable[[Inputs], Call]:
-    return lambda new: torch.compile(prepare(new), dynamic=False) if new.device == "metalops" else prepare(new)
+def _compiled(prepare: Callable[[Inputs], Call]) -> Callable[[Inputs], Call]:
+    return lambda new: torch.compile(prepare(new), dynamic=False) if new.compiles else prepare(new)
 
 
 def _chain(new: Inputs) -> Call:
@@ -19,8 +19,8 @@ def _chain(new: Inputs) -> Call:
 
 ROWS = [
     *(
-        Row("fused", "8 pointwise ops (8192, 8192)", dtype, _on_metalops_compiled(_chain), lambda written: 2 * written)
+        Row("fused", "8 pointwise ops (8192, 8192)", dtype, _compiled(_chain), lambda written: 2 * written)
         for dtype in (torch.float32, torch.float16)
     ),
-    Row("model", "HiFi-GAN, 625 mel frames, compiled", torch.float32, _on_metalops_compiled(models.hifigan)),
+    Row("model", "HiFi-GAN, 625 mel frames, compiled", torch.float32, _compiled(models.hifigan)),
 ]

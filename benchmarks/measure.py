@@ -23,6 +23,7 @@ class Measurement:
     fingerprint: list[float]
     bytes_moved: float | None
     peak_bytes: int
+    first_call_seconds: float
     kernels: dict[str, tuple[int, float]] = field(default_factory=dict)
 
 
@@ -63,28 +64,30 @@ def _profile(call: Call) -> dict[str, tuple[int, float]]:
     return {kernel: (len(each), sum(each)) for kernel, each in times.items()}
 
 
-def _measure(row: Row, device: str, profile: bool) -> Measurement:
+def _measure(row: Row, device: str, profile: bool, compiles: bool) -> Measurement:
     module = torch.get_device_module(device)
-    call = row.prepare(Inputs(device, row.dtype))
+    call = row.prepare(Inputs(device, row.dtype, compiles))
+    start = time.perf_counter()
     output = call()
+    first = time.perf_counter() - start
     fingerprint = _fingerprint(output)
     moved = row.reads and (row.reads(output.numel()) + output.numel()) * output.element_size()
     del output
     if device == "cpu":
-        return Measurement(_median_microseconds(call, device), fingerprint, moved, 0)
+        return Measurement(_median_microseconds(call, device), fingerprint, moved, 0, first)
     module.reset_peak_memory_stats()
     microseconds = _median_microseconds(call, device)
     kernels = _profile(call) if profile and device == "metalops" else {}
-    return Measurement(microseconds, fingerprint, moved, module.max_memory_allocated(), kernels)
+    return Measurement(microseconds, fingerprint, moved, module.max_memory_allocated(), first, kernels)
 
 
-def measure(device: str, pattern: str, profile: bool) -> tuple[str, dict[str, Measurement]]:
+def measure(device: str, pattern: str, profile: bool, compiles: bool) -> tuple[str, dict[str, Measurement]]:
     """The device's name, and a measurement for each row's label."""
     if device == "metalops":
         importlib.import_module("torch_metalops")
     torch.backends.cudnn.allow_tf32 = False
     measurements = {}
     for row in select(pattern):
-        measurements[row.label] = _measure(row, device, profile)
-        gc.collect(1)
+        measurements[row.label] = _measure(row, device, profile, compiles)
+        gc.collect(2 if row.group == "model" else 1)
     return "CPU" if device == "cpu" else torch.get_device_module(device).get_device_name(), measurements

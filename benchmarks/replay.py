@@ -1,5 +1,6 @@
-"""The row that replays a captured step. The baseline decodes eagerly, with its ordinary cache."""
+"""The row that replays a captured step. The baseline decodes eagerly with its ordinary cache, or else compiled."""
 
+import functools
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ _PROMPT = 16
 
 def _decode(new: Inputs) -> Call:
     """The same work as the eager row, with the same token read back after each step."""
-    if new.device != "metalops":
+    if not new.compiles:
         return models._decode(new)
     import transformers
 
@@ -27,24 +28,34 @@ def _decode(new: Inputs) -> Call:
         logits: torch.Tensor = model(ids, past_key_values=cache, position_ids=at[None], attention_mask=mask).logits
         return logits
 
-    module = torch.get_device_module(new.device)
-    step = module.Graph()
+    def captured() -> Call:
+        module = torch.get_device_module(new.device)
+        graph = module.Graph()
+        with module.graph(graph):
+            logits = forward(token, position)
+
+        def replay() -> torch.Tensor:
+            graph.replay()
+            return logits
+
+        return replay
+
+    def compiled() -> Call:
+        return functools.partial(torch.compile(forward, mode="reduce-overhead"), token, position)
+
     with torch.no_grad():
         forward(token, position)  # allocates the cache
-        with module.graph(step):
-            logits = forward(token, position)
-            best = logits[0, -1].argmax()
-            position += 1
+        step = captured() if new.device == "metalops" else compiled()
 
     @torch.no_grad()
     def call() -> torch.Tensor:
         cache.reset()
-        best.copy_(forward(tokens[:, :_PROMPT], positions[:_PROMPT])[0, -1].argmax())
-        position.fill_(_PROMPT)
-        for fed in tokens[:, _PROMPT:].split(1, dim=1):
-            best.item()
-            token.copy_(fed)
-            step.replay()
+        logits = forward(tokens[:, :_PROMPT], positions[:_PROMPT])
+        for at in range(_PROMPT, tokens.shape[1]):
+            logits[0, -1].argmax().item()
+            token.copy_(tokens[:, at : at + 1])
+            position.fill_(at)
+            logits = step()
         return logits
 
     return call

@@ -14,6 +14,7 @@ Call = Callable[[], torch.Tensor]
 class Inputs:
     device: str
     dtype: torch.dtype
+    compiles: bool = False  # whether the rows about compiling do so on this device
 
     def __call__(self, *shape: int, scale: float = 1) -> torch.Tensor:
         pool, count = _pool(self.device), math.prod(shape)
