@@ -57,7 +57,7 @@
   kernels:
     - stub: smooth_l1_backward_stub
       function: smooth_l1_backward
-  samples: ["t(7), t(7), t(7), 0, 2.0"]
+  samples: ["t(7), t(7), t(7), 0, 2.5"]
 
 - op: huber_loss
   dtypes: [floating]
@@ -72,7 +72,7 @@
   kernels:
     - stub: huber_backward_stub
       function: huber_backward
-  samples: ["t(7), t(7), t(7), 0, 2.0"]
+  samples: ["t(7), t(7), t(7), 0, 2.5"]
 
 - op: binary_cross_entropy
   dtypes: [floating]

@@ -56,7 +56,9 @@ void smooth_l1_backward(at::TensorIterator& iter, const at::Scalar& scale, doubl
   static const Functor kGradient("smooth_l1_loss_backward", {"x", "target", "grad"}, {"scale", "beta"},
                                  "x - target <= -beta ? -scale * grad : x - target >= beta ? scale * grad"
                                  " : scale * grad * (x - target) / beta");
-  map(iter, kGradient, {scale, beta});
+  if (c10::isFloatingType(iter.dtype())) return map(iter, kGradient, {scale, beta});
+  // As on the CPU, integers truncate the scale and the result, but not beta.
+  map(iter, at::kDouble, kGradient, {scale.toLong(), beta});
 }
 
 void huber(at::TensorIterator& iter, double delta) {

@@ -7,8 +7,6 @@ import torch.nn.functional as F
 from support import DEVICE, assert_same, check, to_device, widened
 
 aten = torch.ops.aten
-# A parameter's gradient adds up many terms that are each rounded, and that cancel.
-SUMMED = {"rtol": 1e-5, "atol": 3e-5}
 
 
 def with_gradients(function, order=1):
@@ -61,7 +59,7 @@ IMAGE_NORMS = {
 def test_image_norms(name, shape, last):
     x, parameters = torch.randn(shape) + 3, torch.randn(2, shape[1])
     x = channels_last(x) if last else x
-    check(with_gradients(IMAGE_NORMS[name]), x, *parameters, **SUMMED)
+    check(with_gradients(IMAGE_NORMS[name]), x, *parameters)
     assert IMAGE_NORMS[name](*to_device([x, *parameters])).stride() == x.stride()
 
 
@@ -104,7 +102,7 @@ def test_running_statistics(norm):
     def run(x, weight, bias, mean, var):
         return with_gradients(lambda *leaves: norm(*leaves, mean, var))(x, weight, bias), mean, var
 
-    check(run, torch.randn(3, 6, 7, 7), *torch.rand(4, 6) + 0.5, **SUMMED)
+    check(run, torch.randn(3, 6, 7, 7), *torch.rand(4, 6) + 0.5)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,9 @@ def with_gradient(op, dim):
 def test_row_lengths(columns):
     x, weights = torch.randn(2, 3, columns)
     check(with_gradient(torch.softmax, 1), 3 * x, weights)
-    check(lambda x: x.softmax(1), 3 * x, rtol=1e-5, atol=0)
+    # Most weights are below the default absolute tolerance, so this check has none. Float32 can't then meet the
+    # default relative one: rounding an exponent near -25 costs 1e-6 by itself, and the CPU is off by up to 4e-6.
+    assert_same((3 * x).to(DEVICE).softmax(1), (3 * x).double().softmax(1).float(), rtol=4e-6, atol=0)
 
 
 @pytest.mark.parametrize(("shape", "dim"), [((300, 64), 1), ((2, 50257), 1), ((3, 21, 40), 1)])
