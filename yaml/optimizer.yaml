@@ -18,6 +18,12 @@
     - function: fused_sgd
   tested_in: ops/test_optimizer.py
 
+- op: [_fused_adagrad_, _fused_adagrad_.tensor_lr]
+  dtypes: [floating]
+  kernels:
+    - function: fused_adagrad
+  tested_in: ops/test_optimizer.py
+
 - op: _amp_foreach_non_finite_check_and_unscale_
   dtypes: [floating]
   kernels:

@@ -133,3 +133,13 @@
   dtypes: [floating]
   kernels: [function: fractional_max_pool3d_backward]
   tested_in: ops/test_pool.py
+
+- op: [adaptive_avg_pool2d.out, adaptive_avg_pool3d.out]
+  dtypes: [floating]
+  kernels: [decomposition: pool.adaptive_average_out]
+  tested_in: ops/test_pool.py
+
+- op: adaptive_avg_pool3d_backward.grad_input
+  dtypes: [floating]
+  kernels: [decomposition: pool.adaptive_average_backward_out]
+  tested_in: ops/test_pool.py

@@ -192,6 +192,14 @@
       dtypes: [floating]
     - expr: self
 
+- op: round.decimals
+  dtypes: [floating]
+  kernels:
+    - expr: >-
+        decimals < 0 ? math::round(math::divide(self, math::pow(T(10), -decimals))) * math::pow(T(10), -decimals)
+        : math::divide(math::round(self * math::pow(T(10), decimals)), math::pow(T(10), decimals))
+  samples: ["t(5, 37), decimals=2", "t(5, 37, high=99), decimals=-1"]
+
 - op: frac
   dtypes: [floating]
   kernels:

@@ -141,6 +141,25 @@ struct Sgd {
   }
 };
 
+struct Adagrad {
+  at::TensorList parameters, gradients, sums, steps;
+  double rate_decay, weight_decay, eps;
+  bool maximize;
+
+  void step(const StepControl& control) const {
+    for (const at::Tensor& count : steps) check_single(count, "each of state_steps");
+    AdaptedTable table(parameters);
+    table.add(gradients, control.use_of_gradients())
+        .add(sums, TensorTable::kUpdate)
+        .add(steps, TensorTable::kPeek);
+    table.run("fused_adagrad", [&](Launch& launch) {
+      control.pass_to(launch);
+      for (const double number : {rate_decay, weight_decay, eps}) launch.scalar(number, control.wide);
+      launch.u64(maximize);
+    });
+  }
+};
+
 }  // namespace
 
 // Each op comes with its learning rate as a number, and as a tensor.
@@ -169,6 +188,17 @@ METALOPS_ADAM(fused_adamw, const at::Tensor&, true)
   }
 METALOPS_SGD(double)
 METALOPS_SGD(const at::Tensor&)
+
+#define METALOPS_ADAGRAD(Rate)                                                                             \
+  void fused_adagrad(at::TensorList self, at::TensorList grads, at::TensorList sums, at::TensorList steps, \
+                     Rate lr, double lr_decay, double weight_decay, double eps, bool maximize,             \
+                     const OptionalTensor& grad_scale, const OptionalTensor& found_inf) {                  \
+    if (self.empty()) return;                                                                              \
+    Adagrad{self, grads, sums, steps, lr_decay, weight_decay, eps, maximize}.step(                         \
+        {self, grad_scale, found_inf, lr});                                                                \
+  }
+METALOPS_ADAGRAD(double)
+METALOPS_ADAGRAD(const at::Tensor&)
 
 void unscale(at::TensorList self, at::Tensor& found_inf, const at::Tensor& inv_scale) {
   check_single(found_inf, "found_inf");

@@ -51,6 +51,7 @@ FUSED = [
     (optim.SGD, {"momentum": 0.9, "nesterov": True}),
     (optim.Adam, {"weight_decay": 0.1, "betas": (0.0, 0.9)}),
     (optim.Adam, {"amsgrad": True, "maximize": True, "betas": (0.9, 0.5)}),
+    (optim.Adagrad, {"lr_decay": 0.2, "weight_decay": 0.1, "maximize": True}),
     (optim.AdamW, {"weight_decay": 0.1}),
 ]
 

@@ -78,3 +78,15 @@ def test_global_pooling():
 
 def test_gradient_of_an_expanded_sum():
     check(lambda x: torch.autograd.grad(F.max_pool2d(x, 2).sum(), x), torch.randn(2, 3, 6, 6, requires_grad=True))
+
+
+def test_adaptive_averages_into_given_tensors():
+    def run(x):
+        aten = torch.ops.aten
+        planes, volumes, gradient = (x.new_empty(0) for _ in range(3))
+        aten.adaptive_avg_pool2d.out(x, [2, 3], out=planes)
+        aten.adaptive_avg_pool3d.out(x, [2, 2, 3], out=volumes)
+        aten.adaptive_avg_pool3d_backward.grad_input(volumes, x, grad_input=gradient)
+        return planes, volumes, gradient
+
+    check(run, torch.randn(2, 3, 5, 7))
