@@ -7,7 +7,7 @@ VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 	VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 CXX_SOURCES = $(shell find csrc -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test test-all build lint format docs bench driver
+.PHONY: demo test test-all test-pretrained build lint format docs bench driver
 
 demo: build driver
 	$(BIN)/python examples/vocoder.py $(WAV)
@@ -19,6 +19,11 @@ test: build driver lint
 
 test-all: SWEEPS := --all-dtypes
 test-all: test
+
+# Downloads about 600 MB of weights from Hugging Face.
+test-pretrained: build driver
+	scripts/install-system-packages speech
+	$(BIN)/python -m pytest tests/pretrained
 
 bench: build driver
 	$(BIN)/python -m benchmarks
@@ -47,5 +52,5 @@ driver:
 	PYTHON=$(PYTHON) scripts/install-system-packages toolchain
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $(TORCH) 'setuptools>=77' jsonschema ninja pyyaml slangpy==0.43.1 vulkan-object==1.4.366
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[test]'
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[examples,test]'
 	touch $@

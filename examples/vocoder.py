@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-import torch_metalops  # noqa: F401
+from common import read_audio, show_device, show_fallbacks
 
 
 class GriffinLim(nn.Module):
@@ -77,23 +77,6 @@ def synthesise(rate: int, seconds: float = 2) -> torch.Tensor:
     return (0.5 * voice / voice.abs().max()).float()[None]
 
 
-def read(path: Path, shortest: int) -> tuple[torch.Tensor, int]:
-    """[channels, samples], and the sample rate."""
-    try:
-        with path.open("rb") as file:
-            samples, rate = soundfile.read(file, dtype="float32", always_2d=True)
-    except OSError as error:
-        sys.exit(f"error: cannot read {path}: {error.strerror}")
-    except soundfile.LibsndfileError as error:
-        sys.exit(f"error: {path} is not audio that can be read: {error.error_string}")
-    signal = torch.from_numpy(samples).t()
-    if len(samples) < shortest:
-        sys.exit(f"error: {path} has {len(samples)} samples; at least {shortest} are needed")
-    if not signal.isfinite().all():
-        sys.exit(f"error: {path} has samples that are NaN or infinite")
-    return signal, rate
-
-
 def rebuild(vocoder: GriffinLim, magnitude: torch.Tensor, length: int, device: str) -> tuple[torch.Tensor, float]:
     """The signal, and the seconds that it took, transfers of the data included."""
     vocoder.to(device)
@@ -114,14 +97,9 @@ def main() -> None:
         parser.error("the output would overwrite the input; choose another with --output")
 
     vocoder = GriffinLim(iterations=options.iterations)
-    original, rate = read(options.input, vocoder.size) if options.input else (synthesise(16000), 16000)
+    original, rate = read_audio(options.input, vocoder.size) if options.input else (synthesise(16000), 16000)
     magnitude, length = vocoder.magnitude(original), original.shape[1]
-    try:
-        device = torch.metalops.get_device_properties()
-    except RuntimeError as error:
-        sys.exit(f"error: {error}")
-    software = device._details["kind"] == "software"
-    print(f"device          {device.name}{' (a software driver: it runs on the CPU, slowly)' * software}")
+    show_device("metalops")
     print(f"audio           {length / rate:.1f} s at {rate} Hz, {options.iterations} iterations")
 
     _, warm_up = rebuild(GriffinLim(iterations=2), magnitude, length, "metalops")
@@ -130,7 +108,7 @@ def main() -> None:
     errors = [(vocoder.magnitude(s) - magnitude).norm() / magnitude.norm().clamp(min=1e-30) for s in (ours, theirs)]
     print(f"time            {our_seconds * 1e3:.1f} ms (CPU {cpu_seconds * 1e3:.1f} ms); warm-up {warm_up:.1f} s")
     print(f"spectral error  {errors[0]:.4f} (CPU {errors[1]:.4f})")
-    print(f"fallbacks       {torch.metalops.fallback_counts() or 'none'}")
+    show_fallbacks()
     try:
         with options.output.open("wb") as file:
             soundfile.write(file, ours.clamp(-1, 1).t().numpy(), rate, format="WAV")
