@@ -4,7 +4,6 @@ import argparse
 import multiprocessing
 import os
 import statistics
-from concurrent.futures import ProcessPoolExecutor
 
 import torch
 from tabulate import tabulate
@@ -74,9 +73,9 @@ def main() -> None:
     os.environ["METALOPS_FALLBACK"] = "error"
     results = []
     for device in (options.baseline, "metalops"):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        with multiprocessing.get_context("spawn").Pool(1) as process:
             compiles = device == "metalops" or options.compile_baseline
-            name, measurements = process.submit(measure, device, options.rows, options.profile, compiles).result()
+            name, measurements = process.apply(measure, (device, options.rows, options.profile, compiles))
         print(f"{device}: {name}, torch {torch.__version__}\n")
         results.append(measurements)
     raise SystemExit(0 if report(rows, results[1], results[0], options.baseline) else 1)

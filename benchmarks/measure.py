@@ -5,6 +5,7 @@ import gc
 import importlib
 import re
 import statistics
+import sys
 import time
 from dataclasses import dataclass, field
 
@@ -89,5 +90,6 @@ def measure(device: str, pattern: str, profile: bool, compiles: bool) -> tuple[s
     measurements = {}
     for row in select(pattern):
         measurements[row.label] = _measure(row, device, profile, compiles)
+        print(f"{device}: {row.label}: {measurements[row.label].microseconds:.1f} µs", file=sys.stderr)
         gc.collect(2 if row.group == "model" else 1)
     return "CPU" if device == "cpu" else torch.get_device_module(device).get_device_name(), measurements
