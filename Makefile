@@ -1,6 +1,5 @@
 PYTHON ?= python3
-# The newest release that we build against. For a smaller download, add
-# PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu: PyTorch's CPU build is all that is needed.
+# The newest release that we build against. Its CPU build is all that is needed.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \

@@ -37,9 +37,6 @@ struct Output<D : IDtype> {
 
 namespace fused {
 
-// By its bits: older releases of Mesa miscompare the result of a plain conversion with a constant.
-int64_t widen(int x) { return int64_t.fromBits(uint64_t(uint(x >> 31)) << 32 | uint(x)); }
-
 // `index` is a multiple of Count.
 [ForceInline]
 Pack<D> load<let Count : uint, D : IDtype>(Memory<D> memory, uint index) {

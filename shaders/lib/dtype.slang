@@ -15,11 +15,14 @@ public interface INumber {
   public U to<U : INumber>();
 }
 
-#define NUMBER(T, Bits)                                                               \
+// By its bits: Mesa 22 compares the result of a plain conversion with a constant wrongly.
+int64_t widen(int x) { return bit_cast<int64_t>(uint64_t(uint(x >> 31)) << 32 | uint(x)); }
+
+#define NUMBER(T, Bits, FromInt)                                                         \
   public extension T : INumber {                                                      \
     public static T of(float x) { return T(x); }                                      \
     public static T of(double x) { return T(x); }                                     \
-    public static T of(int x) { return T(x); }                                        \
+    public static T of(int x) { return FromInt(x); }                                  \
     public static T of(uint x) { return T(x); }                                       \
     public static T of(int64_t x) { return T(x); }                                    \
     public static T of(uint64_t x) { return T(x); }                                   \
@@ -28,12 +31,12 @@ public interface INumber {
     public bool isNonzero() { return !(this == T(0)); }                               \
     public U to<U : INumber>() { return U.of(this); }                                 \
   }
-NUMBER(float, uint)
-NUMBER(double, uint64_t)
-NUMBER(int, uint)
-NUMBER(uint, uint)
-NUMBER(int64_t, uint64_t)
-NUMBER(uint64_t, uint64_t)
+NUMBER(float, uint, float)
+NUMBER(double, uint64_t, double)
+NUMBER(int, uint, int)
+NUMBER(uint, uint, uint)
+NUMBER(int64_t, uint64_t, widen)
+NUMBER(uint64_t, uint64_t, uint64_t)
 
 public interface IDtype {
   associatedtype Value : INumber;

@@ -40,6 +40,13 @@ def test_numbers_are_cast_as_on_the_cpu(dtype):
             check_exact(lambda t, op=op, number=number: op(t, number), x)
 
 
+@pytest.mark.parametrize("op", [torch.remainder, torch.floor_divide, torch.pow, torch.bitwise_right_shift])
+def test_negative_integers_keep_their_sign_when_widened(op):
+    wide, narrow = torch.tensor([-7, 7, 1, -1, 5, 9, -9, 3] * 4), torch.tensor([-2, -3, 5, -1, 2, 3, -4, 1] * 4).int()
+    check_exact(op, wide, narrow)
+    check_exact(op, narrow, wide)
+
+
 def test_a_number_is_an_argument_not_a_tensor_or_a_kernel():
     x = torch.zeros(64, device=DEVICE)
     x + 0.5

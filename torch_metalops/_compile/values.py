@@ -94,7 +94,7 @@ class Values:
         if slang_type(x.dtype) == slang_type(dtype):
             return Value(x.text, dtype, x.narrow)
         if slang_type(x.dtype) == "int" and dtype == torch.int64:
-            return Value(f"fused::widen({x})", dtype, x.text)
+            return Value(f"int64_t.of(int({x}))", dtype, x.text)
         return Value(f"{slang_type(dtype)}({x})", dtype)
 
     def _apply(self, op: str, *operands: Any) -> Value:
