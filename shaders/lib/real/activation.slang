@@ -19,7 +19,7 @@ public Real tanhGeluGate(Real x) { return sigmoid(x * fma(x * x, GeluCubic, Gelu
 
 public Real tanhGeluSlope(Real x) {
   let gate = tanhGeluGate(x);
-  if (gate < powerOfTwo(-MantissaBits - 24)) return 0;  // as the CPU's has long been by then
+  if (gate < powerOfTwo(-MantissaBits - 24) && isFinite(x)) return 0;  // as the CPU's has long been by then
   return gate + x * gate * (1 - gate) * fma(x * x, 3 * GeluCubic, GeluLinear);
 }
 
