@@ -113,12 +113,13 @@
       expr: self * self
     - when: {exponent: 3}
       expr: self * self * self
+    # The CPU takes no root in float16, and the two differ at minus infinity.
     - when: {exponent: 0.5}
       expr: math::sqrt(self)
-      dtypes: [floating]
+      dtypes: [bfloat16, float32, float64]
     - when: {exponent: -0.5}
       expr: math::rsqrt(self)
-      dtypes: [floating]
+      dtypes: [bfloat16, float32, float64]
     - when: {exponent: -1}
       expr: math::divide(T(1), self)
       dtypes: [floating]
