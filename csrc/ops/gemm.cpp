@@ -123,15 +123,12 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
   launch.constant("Steps", tiling.steps)
       .constant("TileK", tiling.k)
       .constant("GridM", tiling.grid_m)
-      .constant("Interleave", alternating);
-  if (tiling.tier == Tier::Registers) {
-    launch.constant("Stages", tiling.stages);
-    return tiling.workers;
-  }
+      .constant("Interleave", alternating)
+      .constant("Stages", tiling.stages);
+  if (tiling.tier == Tier::Registers) return tiling.workers;
   launch.not_portable()
       .type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16")
-      .constant("Side", kFragmentSide)
-      .constant("Stages", tiling.stages);
+      .constant("Side", kFragmentSide);
   return tiling.workers * properties().subgroup_size;
 }
 
