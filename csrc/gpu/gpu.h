@@ -1,6 +1,7 @@
 // The interface that each back end implements. It knows nothing of tensors.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -11,42 +12,15 @@
 #include <string_view>
 #include <vector>
 
-namespace metalops::gpu {
+#include "gpu/properties.h"
 
-using Address = uint64_t;
+namespace metalops::gpu {
 
 // Numbers a device's submissions, from 1. They complete in order.
 using Ticket = uint64_t;
 
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
-};
-
-// In order of preference.
-enum class Kind { Discrete, Integrated, Software };
-
-// What a device's pipelines are made from.
-enum class Target { Spirv, Msl };
-
-struct Properties {
-  std::string name;
-  std::string driver;
-  Kind kind = Kind::Software;
-  Target target = Target::Spirv;
-  uint64_t total_memory = 0;
-  uint64_t max_allocation = 0;
-  uint32_t shared_memory = 0;
-  uint32_t max_argument_bytes = 0;
-  uint32_t max_groups = 0;  // along x; 65535 along y is taken for granted
-  uint32_t max_group_size = 0;
-  uint32_t subgroup_size = 0;
-  uint32_t compute_units = 0;  // an estimate where the driver doesn't tell
-  bool ieee_division = false;  // division and square root round correctly
-  bool float64 = false;
-  bool atomic_float32 = false;
-  bool atomic_int64 = false;
-  bool matrix_float16 = false;  // 16x16x16 subgroup products, accumulated in float32
-  bool matrix_bfloat16 = false;
 };
 
 enum class Memory {
@@ -75,7 +49,8 @@ struct Grid {
   uint32_t x, y;
 };
 
-// One queue of work. Only `completed`, `wait` and the two `create` calls may run beside other calls.
+// One queue of work. Only `completed`, `wait`, `free_memory`, the two `create` calls and a buffer's
+// destructor may run beside other calls. A device that has failed or is lost throws an Error.
 class Device {
  public:
   static constexpr uint32_t kTimestamps = 4096;
@@ -84,6 +59,8 @@ class Device {
 
   // Null when memory has run out.
   virtual std::unique_ptr<Buffer> create_buffer(size_t size, Memory memory) = 0;
+  // Bytes that could still be allocated; all of them, if the driver doesn't tell.
+  virtual uint64_t free_memory() = 0;
   // The entry point is called `run`.
   virtual std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) = 0;
 
@@ -102,9 +79,10 @@ class Device {
   // Submits the commands so far, followed by those of `recording`.
   virtual Ticket submit(const Recording* recording = nullptr) = 0;
   virtual Ticket completed() = 0;
-  // On return, the host sees what that submission wrote to mapped memory.
-  virtual void wait(Ticket ticket) = 0;
-  // Nanoseconds in the first `count` slots, whose submissions must have completed.
+  // False if the time ran out. Otherwise the host now sees what that submission wrote to mapped memory.
+  virtual bool wait(Ticket ticket, std::chrono::nanoseconds timeout) = 0;
+  // Nanoseconds in the first `count` slots, whose submissions must have completed. All calls count from one
+  // origin.
   virtual std::vector<double> read_timestamps(uint32_t count) = 0;
 };
 

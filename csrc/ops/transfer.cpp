@@ -8,6 +8,7 @@
 
 #include "generated/transfer.h"
 #include "ops/copy.h"
+#include "runtime/device.h"
 #include "runtime/launch.h"
 #include "torch/fallback.h"
 

@@ -76,7 +76,7 @@ class Shader {
   };
 
   Launch start(int64_t threads, int64_t group_size) const {
-    const gpu::Properties& limits = device().properties;
+    const gpu::Properties& limits = properties();
     TORCH_CHECK_VALUE(threads >= 0 && threads <= kMaxIndex, name_, ": threads must be from 0 to ", kMaxIndex,
                       ", but is ", threads);
     TORCH_CHECK_VALUE(group_size >= 1 && group_size <= limits.max_group_size, name_,

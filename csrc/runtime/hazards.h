@@ -5,15 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "gpu/gpu.h"
+#include "runtime/command.h"
 
 namespace metalops {
-
-struct Access {
-  gpu::Address begin, end;
-  bool writes;
-  uint64_t team = 0;  // writes of one team other than 0 are known to touch different bytes
-};
 
 class Hazards {
  public:

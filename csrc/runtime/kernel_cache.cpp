@@ -25,7 +25,7 @@ std::string declaration(const KernelKey::Definition& d) {
 // The definitions, then the shader file, inside the entry point that lib/entry.slang gives every kernel.
 std::string source_of(const KernelKey& key, uint32_t max_argument_bytes) {
   std::string source = c10::str("static const uint GroupSize = ", key.group_size, ";\n",
-                                "static const uint GridWidth = ", KernelCache::kGridWidth, ";\n",
+                                "static const uint GridWidth = ", KernelKey::kGridWidth, ";\n",
                                 "static const uint ArgumentBytes = ", key.argument_bytes, ";\n",
                                 "#define ARGUMENTS_IN_MEMORY ", key.argument_bytes > max_argument_bytes, "\n",
                                 "#include \"lib/entry.slang\"\n");

@@ -1,35 +1,14 @@
 // From a shader file and its definitions to a pipeline, compiling on first use.
 #pragma once
 
-#include <c10/util/SmallVector.h>
-
 #include <mutex>
 #include <unordered_map>
 
 #include "gpu/gpu.h"
+#include "runtime/command.h"
 #include "runtime/disk_cache.h"
 
 namespace metalops {
-
-// One variant of a shader. Its strings are literals, compared by address so that a launch hashes no text.
-struct KernelKey {
-  struct Definition {
-    enum class Kind { Constant, Flag, Type, Source } kind;
-    const char* name;
-    const char* text;
-    int64_t value;
-
-    bool operator==(const Definition&) const = default;
-  };
-
-  const char* shader;
-  uint32_t group_size = 0;
-  uint32_t argument_bytes = 0;
-  bool portable = true;  // false if it uses a capability that Metal lacks
-  c10::SmallVector<Definition, 24> definitions = {};
-
-  bool operator==(const KernelKey&) const = default;
-};
 
 struct Kernel {
   std::string name;
@@ -38,11 +17,6 @@ struct Kernel {
 
 class KernelCache {
  public:
-  // Groups past the device's limit are folded into rows of this many.
-  static constexpr uint32_t kGridWidth = 32768;
-  // The group count and padding, which come before a kernel's own arguments.
-  static constexpr uint32_t kHeaderBytes = 8;
-
   KernelCache(gpu::Device& gpu, const gpu::Properties& properties) : gpu_(gpu), properties_(properties) {}
 
   const Kernel& get(const KernelKey& key);

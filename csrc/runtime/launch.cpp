@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "runtime/device.h"
+
 namespace metalops {
 namespace {
 
@@ -82,9 +84,13 @@ Launch& Launch::indexer(const Layout& layout) {
   return *this;
 }
 
+Launch& Launch::fault(const Fault& fault) {
+  return u64(device_.stream.fault_flag(fault));
+}
+
 void Launch::run(int64_t groups, int64_t group_size) {
   if (groups == 0) return;
-  constexpr int64_t kWidth = KernelCache::kGridWidth;
+  constexpr int64_t kWidth = KernelKey::kGridWidth;
   check_index(groups + kWidth);
   const uint64_t header = groups;
   std::memcpy(arguments_, &header, sizeof(header));

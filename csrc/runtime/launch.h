@@ -8,11 +8,14 @@
 
 #include <ATen/core/TensorBase.h>
 
+#include <algorithm>
 #include <cstring>
+#include <span>
 
-#include "runtime/device.h"
+#include "runtime/command.h"
 #include "runtime/dtype.h"
 #include "runtime/layout.h"
+#include "runtime/registry.h"
 
 namespace metalops {
 
@@ -59,7 +62,7 @@ class Launch {
   // An `Indexer<layout.rank(), layout.operands>`.
   Launch& indexer(const Layout& layout);
   // A `Fault`.
-  Launch& fault(const Fault& fault) { return u64(device_.stream.fault_flag(fault)); }
+  Launch& fault(const Fault& fault);
 
   // With no groups, nothing is compiled or run.
   void run(int64_t groups, int64_t group_size = kGroupSize);
@@ -88,7 +91,7 @@ class Launch {
   Device& device_;
   KernelKey key_;
   c10::SmallVector<Access, 8> accesses_;
-  size_t size_ = KernelCache::kHeaderBytes;
+  size_t size_ = KernelKey::kHeaderBytes;
   std::byte arguments_[kMaxArgumentBytes];
 };
 

@@ -90,7 +90,7 @@ void Stream::download(void* to, Location from, size_t size) {
   for (size_t done = 0; done < size; done += kPieceBytes) {
     const Piece piece = next;
     if (done + kPieceBytes < size) next = request(done + kPieceBytes);
-    gpu_.wait(piece.ticket);
+    await(piece.ticket);
     std::memcpy(static_cast<std::byte*>(to) + done, staging_.buffer->host + piece.offset, piece_size(done));
   }
   raise_fault();
@@ -111,9 +111,14 @@ gpu::Ticket Stream::submit(const gpu::Recording* recording) {
 
 void Stream::wait(gpu::Ticket ticket) {
   refuse_in_capture("synchronize");
-  gpu_.wait(ticket);
+  await(ticket);
   const std::lock_guard lock(mutex_);
   raise_fault();
+}
+
+void Stream::await(gpu::Ticket ticket) {
+  while (!gpu_.wait(ticket, std::chrono::milliseconds(50))) {
+  }
 }
 
 void Stream::order(std::span<const Access> accesses) {
@@ -133,7 +138,7 @@ void Stream::submit_if_due(std::span<const Access> accesses) {
 }
 
 void Stream::limit_in_flight(gpu::Ticket in_flight) {
-  if (in_flight >= kMaxInFlight) gpu_.wait(submitted_ - kMaxInFlight + 1);
+  if (in_flight >= kMaxInFlight) await(submitted_ - kMaxInFlight + 1);
 }
 
 void Stream::begin_capture(Capture& capture) {
@@ -172,7 +177,7 @@ gpu::Ticket Stream::replay(Capture& capture) {
 size_t Stream::take(Ring& ring, size_t size) {
   const Ring::Slice slice = ring.take(size);
   if (slice.busy_until > submitted_) flush();
-  if (slice.busy_until) gpu_.wait(slice.busy_until);
+  if (slice.busy_until) await(slice.busy_until);
   ring.hold_until(submitted_ + 1);
   return slice.offset;
 }

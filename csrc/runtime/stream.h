@@ -23,12 +23,6 @@ struct Location {
   }
 };
 
-// An error that only a kernel can see, such as an index out of range. Must outlive the process's work.
-struct Fault {
-  enum class Type { Runtime, Index } type;
-  const char* message;
-};
-
 struct Command {
   const gpu::Pipeline& pipeline;
   const std::string& name;
@@ -62,8 +56,9 @@ class Stream {
   // Waits, then raises any fault that a kernel has reported.
   void wait(gpu::Ticket ticket);
   void synchronize() { wait(flush()); }
-  // Waits for all work, and leaves faults for the next synchronisation.
-  void drain() { gpu_.wait(flush()); }
+  // These leave faults for the next synchronisation.
+  void await(gpu::Ticket ticket);
+  void drain() { await(flush()); }
 
   // The word that a kernel sets to report `fault`.
   gpu::Address fault_flag(const Fault& fault);

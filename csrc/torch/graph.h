@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/capture.h"
+#include "runtime/device.h"
 #include "torch/generator.h"
 
 namespace metalops {

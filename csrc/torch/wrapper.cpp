@@ -4,7 +4,7 @@
 #include <ATen/MemoryOverlap.h>
 #include <ATen/native/Resize.h>
 
-#include "runtime/device.h"
+#include "runtime/registry.h"
 #include "torch/allocator.h"
 
 namespace metalops {

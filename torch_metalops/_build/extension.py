@@ -30,8 +30,9 @@ def _write_if_changed(path: Path, text: str) -> None:
 
 
 def _generate(build: Path) -> list[Path]:
-    if not (build / "vulkan/vulkan_core.h").exists():
-        vulkan_header.write(build / "vulkan")
+    header = build / "vulkan/vulkan_core.h"
+    if not header.exists() or header.stat().st_mtime < Path(vulkan_header.__file__).stat().st_mtime:
+        vulkan_header.write(header.parent)
     sources = []
     for name, ops in itertools.groupby(_native.resolve(_manifest.load()), lambda op: op.entry.family):
         family = Family(name, ops)

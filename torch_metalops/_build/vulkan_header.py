@@ -6,6 +6,7 @@ from vulkan_object import cgenerator, reg, vkconventions
 
 _EXTENSIONS = (
     "VK_AMD_shader_core_properties2",
+    "VK_EXT_memory_budget",
     "VK_EXT_shader_atomic_float",
     "VK_KHR_cooperative_matrix",
     "VK_KHR_shader_bfloat16",

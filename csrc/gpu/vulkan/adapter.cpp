@@ -22,7 +22,9 @@ VulkanAdapter::VulkanAdapter(VkPhysicalDevice physical) : physical_(physical) {
   const auto computes =
       std::ranges::find_if(families, [](auto& family) { return family.queueFlags & VK_QUEUE_COMPUTE_BIT; });
   if (computes != families.end()) queue_family = computes - families.begin();
-  vk().GetPhysicalDeviceMemoryProperties(physical, &memory);
+  VkPhysicalDeviceMemoryProperties2 heaps{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2};
+  vk().GetPhysicalDeviceMemoryProperties2(physical, &heaps);
+  memory = heaps.memoryProperties;
   read_properties();
   read_features();
   if (matrices_.cooperativeMatrix && features12_.vulkanMemoryModel) read_matrix_shapes();
@@ -119,6 +121,18 @@ void VulkanAdapter::read_matrix_shapes() {
   properties.matrix_float16 = multiplies(VK_COMPONENT_TYPE_FLOAT16_KHR);
   properties.matrix_bfloat16 =
       bfloat16_.shaderBFloat16CooperativeMatrix && multiplies(VK_COMPONENT_TYPE_BFLOAT16_KHR);
+}
+
+uint64_t VulkanAdapter::free_memory() const {
+  if (!offers(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) return properties.total_memory;
+  VkPhysicalDeviceMemoryProperties2 heaps{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2};
+  VkPhysicalDeviceMemoryBudgetPropertiesEXT use{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+  chain(heaps, use);
+  vk().GetPhysicalDeviceMemoryProperties2(physical_, &heaps);
+  const auto heap = std::ranges::find(memory.memoryHeaps, properties.total_memory, &VkMemoryHeap::size) -
+                    memory.memoryHeaps;
+  return use.heapBudget[heap] - std::min(use.heapBudget[heap], use.heapUsage[heap]);
 }
 
 const char* VulkanAdapter::missing() const {

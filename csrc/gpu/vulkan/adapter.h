@@ -14,6 +14,7 @@ class VulkanAdapter final : public Adapter {
 
   std::unique_ptr<Device> open() const override;
   Owned<VkDevice> create_device() const;
+  uint64_t free_memory() const;
 
   // The first thing that our kernels need and this device lacks, or null.
   const char* missing() const;

@@ -22,7 +22,7 @@ namespace metalops::gpu::vulkan {
   X(DestroySemaphore) X(DestroyShaderModule) X(DeviceWaitIdle) X(EndCommandBuffer) \
   X(EnumerateDeviceExtensionProperties) X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferDeviceAddress) \
   X(GetBufferMemoryRequirements) X(GetDeviceQueue) X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR) \
-  X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties2) \
+  X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties2) X(GetPhysicalDeviceProperties2) \
   X(GetPhysicalDeviceQueueFamilyProperties) X(GetQueryPoolResults) X(GetSemaphoreCounterValue) X(MapMemory) \
   X(QueueSubmit) X(ResetCommandPool) X(WaitSemaphores)
 // clang-format on

@@ -91,6 +91,8 @@ class VulkanDevice final : public Device {
     return buffer;
   }
 
+  uint64_t free_memory() override { return adapter_.free_memory(); }
+
   std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) override {
     const std::vector<uint32_t> words = with_strict_floats(code, adapter_.float_controls);
     const auto module = create(vk_.CreateShaderModule, vk_.DestroyShaderModule,
@@ -183,18 +185,20 @@ class VulkanDevice final : public Device {
     return ticket;
   }
 
-  void wait(Ticket ticket) override {
+  bool wait(Ticket ticket, std::chrono::nanoseconds timeout) override {
     // Waking from a driver's wait takes longer than most waits last. A software driver needs the core.
     const auto patience = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
     while (adapter_.properties.kind != Kind::Software && std::chrono::steady_clock::now() < patience) {
-      if (completed() >= ticket) return;
+      if (completed() >= ticket) return true;
     }
     VkSemaphore timeline = timeline_.get();
     const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                    .semaphoreCount = 1,
                                    .pSemaphores = &timeline,
                                    .pValues = &ticket};
-    check(vk_.WaitSemaphores(device_.get(), &info, UINT64_MAX), "wait for the device");
+    const VkResult result = vk_.WaitSemaphores(device_.get(), &info, timeout.count());
+    if (result != VK_TIMEOUT) check(result, "wait for the device");
+    return result != VK_TIMEOUT;
   }
 
   std::vector<double> read_timestamps(uint32_t count) override {
@@ -202,8 +206,9 @@ class VulkanDevice final : public Device {
     check(vk_.GetQueryPoolResults(device_.get(), timestamps_.get(), 0, count, count * 8, ticks.data(), 8,
                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
           "read timestamps");
+    if (!first_tick_) first_tick_ = ticks[0];
     std::vector<double> times;
-    for (const uint64_t tick : ticks) times.push_back(double(tick - ticks[0]) * adapter_.timestamp_period);
+    for (const uint64_t tick : ticks) times.push_back(double(tick - first_tick_) * adapter_.timestamp_period);
     return times;
   }
 
@@ -292,6 +297,7 @@ class VulkanDevice final : public Device {
   std::deque<Batch> in_flight_;
   VkPipeline bound_ = nullptr;
   Ticket submitted_ = 0;
+  uint64_t first_tick_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,28 @@
+// The process's devices, and which one is current on this thread.
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include "gpu/properties.h"
+
+namespace metalops {
+
+struct Device;
+
+// Zero without a driver. Opens no device.
+c10::DeviceIndex device_count() noexcept;
+
+// Raises, with the cause, unless `index` names a device. Here and below, -1 is the current one.
+const gpu::Properties& properties(c10::DeviceIndex index = -1);
+
+// Opens the device on first use.
+Device& device(c10::DeviceIndex index = -1);
+bool is_open(c10::DeviceIndex index = -1);
+bool is_open_anywhere();
+
+c10::DeviceIndex& current_device_index();
+
+// True in a child that was forked after a device was opened: the driver's threads did not come along.
+bool is_in_bad_fork();
+
+}  // namespace metalops
