@@ -3,7 +3,7 @@
 import argparse as _argparse
 import pathlib as _pathlib
 
-from . import _coverage, _info
+from . import _coverage, _info, _selftest
 
 
 def _main() -> None:
@@ -13,11 +13,16 @@ def _main() -> None:
     coverage = commands.add_parser("coverage", help="list the ops that run on the device; needs no GPU")
     coverage.add_argument("--format", choices=_coverage.FORMATS, default="md", help="default: md")
     coverage.add_argument("--output", type=_pathlib.Path, metavar="FILE", help="default: standard output")
+    selftest = commands.add_parser("selftest", help="compare every op with the CPU; exit 1 on a mismatch")
+    selftest.add_argument("names", nargs="*", metavar="NAME", help="only these op families or ops")
+    selftest.add_argument("--all-dtypes", action="store_true", help="not just one dtype for each op")
     options = parser.parse_args()
 
     if options.command == "info":
         print(_info.describe())
         return
+    if options.command == "selftest":
+        parser.exit(_selftest.run(options.names, options.all_dtypes))
     report = _coverage.FORMATS[options.format]()
     if not options.output:
         print(report, end="")

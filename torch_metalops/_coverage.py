@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 
 from . import _manifest, _native
+from ._info import METAL_STATUS
 
 _INTRODUCTION = """\
 # Ops
@@ -31,13 +32,14 @@ def _as_json() -> str:
         for op in _native.resolve(_manifest.load())
         for form in op.forms
     ]
-    return json.dumps({"ops": rows}, indent=2) + "\n"
+    return json.dumps({"note": METAL_STATUS, "ops": rows}, indent=2) + "\n"
 
 
 def _as_markdown() -> str:
     entries = _manifest.load()
     kinds = collections.Counter(entry.kind for entry in entries)
-    lines = [_INTRODUCTION, f"{len(entries)} ops: {', '.join(f'{n} {kind}s' for kind, n in kinds.most_common())}."]
+    lines = [_INTRODUCTION, METAL_STATUS, ""]
+    lines += [f"{len(entries)} ops: {', '.join(f'{n} {kind}s' for kind, n in kinds.most_common())}."]
     for family, members in itertools.groupby(entries, lambda entry: entry.family):
         lines += ["", f"## {family}", "", "| Op | Kind | Dtypes |", "|---|---|---|"]
         lines += [f"| `{e.op}` | {e.kind} | {', '.join(_manifest.abbreviate(e.dtypes))} |" for e in members]

@@ -7,6 +7,8 @@ from tabulate import tabulate
 
 from . import __version__, _device, _settings, _slang
 
+METAL_STATUS = "The Metal back end has not yet run on Apple hardware."
+
 
 def _describe_device(index: int) -> str:
     device = _device.get_device_properties(index)
@@ -40,4 +42,4 @@ def describe() -> str:
         devices = [_describe_device(index) for index in range(max(_device.device_count(), 1))]
     except RuntimeError as error:
         devices = [str(error)]
-    return "\n\n".join([tabulate(versions, tablefmt="plain", disable_numparse=True), *devices])
+    return "\n\n".join([tabulate(versions, tablefmt="plain", disable_numparse=True), *devices, METAL_STATUS])

@@ -3,7 +3,7 @@ import torch
 import torch.nn.functional as F
 
 from support import check
-from support.samples import edge_values
+from torch_metalops._selftest.samples import edge_values
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])

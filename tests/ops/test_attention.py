@@ -12,7 +12,7 @@ from torch.utils._pytree import tree_leaves
 
 from support import DEVICE, assert_same, check
 from support.gradients import with_gradients
-from support.samples import lay_out
+from torch_metalops._selftest.samples import lay_out
 
 TOLERANCES = {torch.float32: 2e-5, torch.float16: 3e-3, torch.bfloat16: 2e-2}
 

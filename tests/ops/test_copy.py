@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import DEVICE, check_exact
-from support.samples import LAYOUTS, lay_out
 from torch_metalops import _manifest
+from torch_metalops._selftest.samples import LAYOUTS, lay_out
 
 FLOAT8 = [torch.float8_e4m3fn, torch.float8_e5m2, torch.float8_e4m3fnuz, torch.float8_e5m2fnuz]
 DTYPES = [getattr(torch, name) for name in _manifest.EVERY_DTYPE]

@@ -8,34 +8,25 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from torchgen.model import SchemaKind
 
 from support import DEVICE, ROOT, assert_same, widened
-from support.samples import LAYOUTS, arguments, edge_values, place
 from torch_metalops import _manifest, _native
+from torch_metalops._selftest.samples import (
+    LAYOUTS,
+    arguments,
+    edge_values,
+    is_expression,
+    is_sampled,
+    main_dtype,
+    overload,
+    place,
+    samples_of,
+)
 
 OPS = _native.resolve(_manifest.load())
-SAMPLED = [op for op in OPS if op.entry.samples or not op.entry.tested_in]
+SAMPLED = [op for op in OPS if is_sampled(op)]
 
 
 def each(ops):
     return pytest.mark.parametrize("op", ops, ids=lambda op: f"{op.entry.family}-{op.entry.op}")
-
-
-def is_expression(op):
-    return op.entry.kernels[0].expr is not None
-
-
-def overload(function):
-    name = function.func.name
-    return getattr(getattr(torch.ops.aten, str(name.name)), name.overload_name or "default")
-
-
-def samples_of(op, dtype):
-    operands = op.operands(op.entry.kernels[-1]) if is_expression(op) else []
-    defaults = [", ".join(["t(5, 37)"] * len(operands))]
-    return [(sample, arguments(sample, dtype)) for sample in op.entry.samples or defaults]
-
-
-def main_dtype(op):
-    return getattr(torch, next(name for name in ("float32", "int32", *op.entry.dtypes) if name in op.entry.dtypes))
 
 
 def run(call, values, layout, device):

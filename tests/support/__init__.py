@@ -9,37 +9,19 @@ from pathlib import Path
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from torch_metalops._selftest.closeness import assert_same, widened
+
 DEVICE = "metalops"
 ROOT = Path(__file__).parents[2]
-NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent.json", "VK_ICD_FILENAMES": "/nonexistent.json"}
+NO_DRIVER = {
+    "METALOPS_BACKEND": "vulkan",
+    "VK_DRIVER_FILES": "/nonexistent.json",
+    "VK_ICD_FILENAMES": "/nonexistent.json",
+}
 
 
 def to_device(values):
     return tree_map_only(torch.Tensor, lambda t: t.detach().to(DEVICE).requires_grad_(t.requires_grad), values)
-
-
-def widened(values):
-    return tree_map_only(torch.Tensor, lambda t: t.double() if t.is_floating_point() else t.clone(), values)
-
-
-def assert_same(got, want, precise=None, **tolerances):
-    """Compares nested results with `torch.testing.assert_close`.
-
-    `precise()` gives the CPU's result in float64. An element may be close to that instead: the CPU's own rounding
-    of intermediate values is not an error that a kernel has to copy.
-    """
-    got, want = (tree_map_only(torch.Tensor, lambda t: t.detach().cpu(), tree_leaves(v)) for v in (got, want))
-    try:
-        torch.testing.assert_close(got, want, equal_nan=True, **tolerances)
-    except AssertionError:
-        if precise is None:
-            raise
-        for ours, theirs, exact in zip(got, want, tree_leaves(precise()), strict=True):
-            if torch.is_tensor(theirs) and theirs.is_floating_point() and ours.shape == theirs.shape:
-                exact = exact.detach().to(theirs.dtype)
-                closer = (ours.double() - exact.double()).abs() < (ours.double() - theirs.double()).abs()
-                theirs = torch.where(closer | (ours == exact), exact, theirs)
-            torch.testing.assert_close(ours, theirs, equal_nan=True, **tolerances)
 
 
 def check(function, *args, **tolerances):

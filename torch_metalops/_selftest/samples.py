@@ -1,14 +1,20 @@
 """Turns the manifest's samples into arguments, and lays tensors out in memory in awkward ways."""
 
 import math
+from typing import Any
 
 import torch
 from torch.utils._pytree import tree_map_only
+from torchgen.model import NativeFunction
+
+from .._native import Op
 
 LAYOUTS = ("contiguous", "offset", "strided")
 
+Call = tuple[tuple[Any, ...], dict[str, Any]]
 
-def edge_values(dtype):
+
+def edge_values(dtype: torch.dtype) -> torch.Tensor:
     if dtype == torch.bool:
         return torch.tensor([False, True])
     if not dtype.is_floating_point:
@@ -19,11 +25,11 @@ def edge_values(dtype):
     return torch.cat([sizes, -sizes, torch.tensor([math.nan], dtype=dtype)])
 
 
-def arguments(sample, dtype):
+def arguments(sample: str, dtype: torch.dtype) -> Call:
     """Evaluates a sample, such as "t(5, 37), alpha=2", to (args, kwargs). docs/manifest.md lists the names."""
     generator = torch.Generator().manual_seed(len(sample))
 
-    def t(*shape, low=-4, high=4, dtype=dtype):
+    def t(*shape: int, low: Any = -4, high: Any = 4, dtype: torch.dtype = dtype) -> torch.Tensor:
         if dtype.is_floating_point or dtype.is_complex:
             wide = torch.complex128 if dtype.is_complex else torch.float64
             return (torch.rand(shape, generator=generator, dtype=wide) * (high - low) + low).to(dtype)
@@ -32,7 +38,7 @@ def arguments(sample, dtype):
             dtype
         )
 
-    def nonzero(*shape):
+    def nonzero(*shape: int) -> torch.Tensor:
         values = t(*shape)
         return torch.where(values.double().abs() < 0.25, torch.ones_like(values), values)
 
@@ -50,10 +56,37 @@ def arguments(sample, dtype):
         "nan": math.nan,
         "call": lambda *args, **kwargs: (args, kwargs),
     }
-    return eval(f"call({sample})", names)
+    call: Call = eval(f"call({sample})", names)
+    return call
 
 
-def lay_out(tensor, layout, device):
+def is_expression(op: Op) -> bool:
+    return op.entry.kernels[0].expr is not None
+
+
+def is_sampled(op: Op) -> bool:
+    """False where the CPU has no answer to compare with."""
+    return bool(op.entry.samples or not op.entry.tested_in)
+
+
+def overload(function: NativeFunction) -> Any:
+    name = function.func.name
+    return getattr(getattr(torch.ops.aten, str(name.name)), name.overload_name or "default")
+
+
+def samples_of(op: Op, dtype: torch.dtype) -> list[tuple[str, Call]]:
+    operands = op.operands(op.entry.kernels[-1]) if is_expression(op) else []
+    defaults = [", ".join(["t(5, 37)"] * len(operands))]
+    return [(sample, arguments(sample, dtype)) for sample in op.entry.samples or defaults]
+
+
+def main_dtype(op: Op) -> torch.dtype:
+    name = next(name for name in ("float32", "int32", *op.entry.dtypes) if name in op.entry.dtypes)
+    dtype: torch.dtype = getattr(torch, name)
+    return dtype
+
+
+def lay_out(tensor: torch.Tensor, layout: str, device: str) -> tuple[torch.Tensor, torch.Tensor]:
     """`tensor`'s values on `device`, and the storage around them.
 
     "offset" rows are dense but unaligned, with gaps between them. "strided" also reverses the order of the
@@ -71,11 +104,11 @@ def lay_out(tensor, layout, device):
     return storage.as_strided(tensor.shape, strides, 3), storage
 
 
-def place(values, layout, device):
+def place(values: Any, layout: str, device: str) -> tuple[Any, list[torch.Tensor]]:
     """Moves nested arguments to `device`. Also returns each tensor's whole storage, to show stray writes."""
     storages = []
 
-    def move(tensor):
+    def move(tensor: torch.Tensor) -> torch.Tensor:
         view, storage = lay_out(tensor, layout, device)
         storages.append(storage)
         return view
