@@ -6,7 +6,7 @@ VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 	VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 CXX_SOURCES = $(shell find csrc -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test test-all test-pretrained build lint format docs bench driver
+.PHONY: demo test test-all test-pretrained build lint format docs bench conformance driver
 
 demo: build driver
 	$(BIN)/python examples/vocoder.py $(WAV)
@@ -26,6 +26,10 @@ test-pretrained: build driver
 
 bench: build driver
 	$(BIN)/python -m benchmarks
+
+# For example: make conformance ARGS="add -d float16"
+conformance: build driver
+	$(BIN)/python -m conformance $(ARGS)
 
 build: .venv/installed
 	$(BIN)/python setup.py --quiet build_ext --inplace

@@ -1,0 +1,67 @@
+"""A fixed slice of `make conformance`, and that its harness notices what it should."""
+
+import json
+
+from support import output_of, run_python
+from torch_metalops import _conformance
+from torch_metalops._conformance import Case, Result, Setup
+
+SLICE = ["add", "sum", "topk", "uniform", "empty_like", "arange", "tensor_split", "nn.functional.dropout"]
+
+# Each of these entries goes wrong in a way of its own, on the device only.
+SABOTAGE = """
+import os, sys, time, conformance, torch
+from conformance import __main__, database
+
+def sabotage(name, action):
+    database.ENTRIES[name].op = lambda x, **out: x.clone() if x.is_cpu else action(x)
+    database.ENTRIES[name].supports_out, database.ENTRIES[name].inplace_variant = False, None
+
+sabotage("sin", lambda x: x + 1e-3)
+sabotage("cos", lambda x: os.abort())
+sabotage("tan", lambda x: time.sleep(1000))
+sabotage("exp", lambda x: x.to_sparse())
+sabotage("log", lambda x: x.view(7, 7, 7))
+sabotage("sinh", lambda x: x.cpu())
+sabotage("cosh", lambda x: (x.clone(), x.zero_())[0])
+sabotage("tanh", lambda x: x.clone())
+sys.argv += ["sin|cos|tan|exp|log|sinh|cosh|tanh", "-d", "float32", "--only", "values", "-j", "2", "--timeout", "15"]
+for _ in range(2):
+    try:
+        __main__.main()
+    except SystemExit as stop:
+        print("exit", stop.code)
+"""
+
+
+def test_what_passed_still_passes(tmp_path):
+    shown = output_of("-m", "conformance", *SLICE, "-d", "float32", "-j", 1, "--folder", tmp_path)
+    assert shown.count("100.0%") == 2
+
+
+def test_each_outcome_and_resuming(tmp_path):
+    finished = run_python("-c", SABOTAGE, "--folder", tmp_path)
+    lines = [json.loads(line) for line in (tmp_path / "results.jsonl").read_text().split("\n") if line]
+    assert sorted((case[0], result[0]) for case, result, *_ in lines) == [
+        ("cos", "crashed"),
+        ("cosh", "wrong"),
+        ("exp", "fallback"),
+        ("log", "error"),
+        ("sin", "wrong"),
+        ("sinh", "wrong"),
+        ("tan", "crashed"),
+        ("tanh", "passed"),
+    ], finished.stderr
+    for text in ("8 cases, 8 of them done before", "SIGABRT", "no answer in 15 s", "aten::_to_sparse", "exit 1"):
+        assert text in finished.stdout
+
+
+def test_saved_results_read_back(tmp_path):
+    setup = Setup("vulkan", "Some GPU (rev. 2)", "2.13.0")
+    results = {
+        Case("add", "bool", False): Result("passed", "", ("add.Tensor",)),
+        Case("add", "float32", True): Result("passed", "", ("add.Tensor",)),
+        Case("linalg.eig", "float32", False): Result("fallback", "aten::linalg_eig"),
+    }
+    _conformance.save(setup, results, tmp_path)
+    assert _conformance.load(tmp_path) == {setup: results}
