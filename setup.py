@@ -9,13 +9,16 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).resolve().parent
+REQUIRES = ["jsonschema", "numpy", "platformdirs", "pyyaml", "slangpy==0.43.1", "tabulate"]
+
+# The package's __init__ needs the extension, so its modules are imported without running it.
+package = sys.modules["torch_metalops"] = types.ModuleType("torch_metalops")
+package.__path__ = [str(ROOT / "torch_metalops")]
+torch_version = importlib.import_module("torch_metalops._torch_version")
 
 
 class BuildWithNinja(build_ext):
     def build_extension(self, ext: Extension) -> None:
-        # The package's __init__ needs the extension, so its modules are imported without running it.
-        package = sys.modules["torch_metalops"] = types.ModuleType("torch_metalops")
-        package.__path__ = [str(ROOT / "torch_metalops")]
         from torch_metalops._build.extension import build_extension
         from torch_metalops._manifest import ManifestError
 
@@ -25,5 +28,14 @@ class BuildWithNinja(build_ext):
         except ManifestError as error:
             raise SystemExit(f"error: {error}") from None
 
+    def run(self) -> None:
+        super().run()
+        extension = Path(self.get_ext_fullpath("torch_metalops._C"))
+        extension.with_name(torch_version.RECORD).write_text(torch_version.installed())
 
-setup(ext_modules=[Extension("torch_metalops._C", sources=[])], cmdclass={"build_ext": BuildWithNinja})
+
+setup(
+    install_requires=[*REQUIRES, f"torch=={torch_version.installed()}"],
+    ext_modules=[Extension("torch_metalops._C", sources=[])],
+    cmdclass={"build_ext": BuildWithNinja},
+)

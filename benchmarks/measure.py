@@ -55,13 +55,12 @@ def _median_microseconds(call: Call, device: str) -> float:
 
 def _profile(call: Call) -> dict[str, tuple[int, float]]:
     """Each kernel's launches and microseconds in one call, by the GPU's own timestamps."""
-    from torch_metalops import _C
-
-    _C.start_timing()
-    call()
+    with torch.profiler.profile() as profiler:
+        call()
     times = collections.defaultdict(list)
-    for kernel, microseconds in _C.stop_timing():
-        times[kernel].append(microseconds)
+    for event in profiler.events() or []:
+        if event.device_type == torch.autograd.DeviceType.PrivateUse1:
+            times[event.name].append(event.time_range.elapsed_us())
     return {kernel: (len(each), sum(each)) for kernel, each in times.items()}
 
 

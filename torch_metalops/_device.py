@@ -9,18 +9,13 @@ from . import _C
 from ._graph import Graph as Graph
 from ._graph import graph as graph
 from ._shader import compile_shader as compile_shader
-
-_Device = _torch.device | str | int | None
-
-
-def _index(device: _Device) -> int:
-    if isinstance(device, str):
-        device = _torch.device(device)
-    if isinstance(device, _torch.device):
-        if device.type != "metalops":
-            raise ValueError(f"Expected a metalops device, but got: {device}")
-        device = device.index
-    return _C.current_device() if device is None else device
+from ._streams import Device as _Device
+from ._streams import Event as Event
+from ._streams import Stream as Stream
+from ._streams import accelerator as _accelerator
+from ._streams import current_stream as current_stream
+from ._streams import index_of as _index
+from ._streams import stream as stream
 
 
 def __getattr__(name: str) -> bool:
@@ -121,7 +116,7 @@ def synchronize(device: _Device = None) -> None:
 
 
 def memory_stats(device: _Device = None) -> dict[str, _typing.Any]:
-    return _torch.accelerator.memory_stats(_index(device)) if _C.is_initialized() else _collections.OrderedDict()
+    return _accelerator().memory_stats(_index(device)) if _C.is_initialized() else _collections.OrderedDict()
 
 
 def memory_allocated(device: _Device = None) -> int:
@@ -139,12 +134,28 @@ def memory_reserved(device: _Device = None) -> int:
 
 
 def reset_peak_memory_stats(device: _Device = None) -> None:
-    _torch.accelerator.reset_peak_memory_stats(_index(device))
+    _accelerator().reset_peak_memory_stats(_index(device))
 
 
 def empty_cache() -> None:
     """Gives unused memory back to the driver."""
-    _torch.accelerator.empty_cache()
+    if _C.is_initialized():
+        _accelerator().empty_cache()
+
+
+def mem_get_info(device: _Device = None) -> tuple[int, int]:
+    """The device's free and total bytes."""
+    free, total = _accelerator().get_memory_info(_index(device))
+    return free, total
+
+
+def set_per_process_memory_fraction(fraction: float, device: _Device = None) -> None:
+    """Limits what this process takes from the driver. Beyond it, allocations raise `torch.OutOfMemoryError`."""
+    if not isinstance(fraction, float):
+        raise TypeError("Invalid type for fraction argument, must be `float`")
+    if not 0 <= fraction <= 1:
+        raise ValueError(f"Invalid fraction value: {fraction}. Allowed range: 0~1")
+    _C.set_memory_limit(_index(device), int(fraction * get_device_properties(device).total_memory))
 
 
 def fallback_counts() -> dict[str, int]:

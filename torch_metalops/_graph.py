@@ -2,9 +2,8 @@
 
 import itertools
 
-import torch
-
 from . import _C
+from ._streams import accelerator
 
 new_pool = itertools.count(1).__next__
 
@@ -57,7 +56,7 @@ class graph:  # noqa: N801
 
     def __enter__(self) -> None:
         # The graph's pool can't use what the warm-up has left in the cache.
-        torch.accelerator.empty_cache()
+        accelerator().empty_cache()
         self._graph.capture_begin(self._pool)
 
     def __exit__(self, error: type[BaseException] | None, *details: object) -> None:

@@ -30,3 +30,8 @@
   also_autograd: true
   kernels: [function: _has_compatible_shallow_copy_type]
   tested_in: ops/test_storage.py
+
+- op: record_stream
+  dtypes: [any]
+  kernels: [function: record_stream]
+  tested_in: torch/test_streams.py

@@ -71,6 +71,9 @@ at::Tensor& set_(at::Tensor& self) {
   return ops::set_(self, new_tensor({0}, self.scalar_type()).storage(), 0, {0}, {});
 }
 
+// A device's streams share one queue, so memory is always reused in order.
+void record_stream(at::Tensor&, at::Stream) {}
+
 // `Module.to` keeps a parameter's identity, and so its ties, only if its data may be swapped for the moved
 // one.
 bool _has_compatible_shallow_copy_type(const at::Tensor& self, const at::Tensor& from) {

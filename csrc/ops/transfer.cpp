@@ -8,8 +8,8 @@
 
 #include "generated/transfer.h"
 #include "ops/copy.h"
-#include "runtime/device.h"
 #include "runtime/launch.h"
+#include "runtime/transfer.h"
 #include "torch/fallback.h"
 
 namespace metalops::ops {
@@ -29,15 +29,13 @@ bool same_bytes(const at::Tensor& a, const at::Tensor& b) {
 }
 
 // One is on the CPU, and `same_bytes` holds.
-void transfer(const at::Tensor& to, const at::Tensor& from) {
+void transfer(const at::Tensor& to, const at::Tensor& from, bool non_blocking = false) {
   const at::Tensor& ours = to.is_cpu() ? from : to;
   const c10::DeviceGuard guard(ours.device());
-  Device& gpu = device();
-  const Location location = gpu.allocator.locate(reinterpret_cast<void*>(Region(ours).address));
   if (to.is_cpu()) {
-    gpu.stream.download(to.mutable_data_ptr(), location, to.nbytes());
+    download(to.mutable_data_ptr(), Region(ours).address, to.nbytes(), non_blocking);
   } else {
-    gpu.stream.upload(location, from.const_data_ptr(), to.nbytes());
+    upload(Region(ours).address, from.const_data_ptr(), to.nbytes());
   }
 }
 
@@ -50,6 +48,7 @@ void copy_stored(const at::Tensor& to, const at::Tensor& from);
 // The CPU's side converts the dtype, so that a device without float64 can exchange it.
 void copy_across(const at::Tensor& to, const at::Tensor& from) {
   if (same_bytes(to, from)) return transfer(to, from);
+  settle((to.is_cpu() ? to : from).const_data_ptr());
   const at::Tensor& ours = to.is_cpu() ? from : to;
   const at::Tensor dense = ours.is_non_overlapping_and_dense() ? ours : at::empty_like(ours);
   const at::Tensor host = at::empty_like(dense, dense.options().device(c10::kCPU));
@@ -78,7 +77,7 @@ void copy_stored(const at::Tensor& to, const at::Tensor& from) {
 
 }  // namespace
 
-at::Tensor& copy_(at::Tensor& self, const at::Tensor& src, bool) {
+at::Tensor& copy_(at::Tensor& self, const at::Tensor& src, bool non_blocking) {
   TORCH_CHECK(self.defined() && src.defined(), "copy_(): expected defined tensors");
   if (src._is_zerotensor()) return self.zero_();
   if (self.is_same(src)) return self;
@@ -86,6 +85,12 @@ at::Tensor& copy_(at::Tensor& self, const at::Tensor& src, bool) {
   at::assert_no_partial_overlap(self, src);
   const auto expanded = at::expand_inplace(self, src);
   if (self.numel() == 0) return self;
+
+  const bool same_signs = self.is_neg() == src.is_neg() && self.is_conj() == src.is_conj();
+  if (non_blocking && self.is_cpu() && same_signs && same_bytes(self, *expanded)) {
+    transfer(self, *expanded, true);
+    return self;
+  }
 
   at::Tensor to = stored(self);
   copy_stored(to, stored(*expanded));

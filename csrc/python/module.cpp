@@ -6,6 +6,7 @@
 #include "python/shader.h"
 #include "runtime/device.h"
 #include "runtime/settings.h"
+#include "torch/accelerator.h"
 #include "torch/decompositions.h"
 #include "torch/fallback.h"
 #include "torch/generator.h"
@@ -41,29 +42,35 @@ void bind_properties(py::module_& module) {
       });
 }
 
-template <class Function>
-void for_each_open_device(Function function) {
-  for (c10::DeviceIndex index = 0; is_open_anywhere() && index < device_count(); ++index) {
-    if (is_open(index)) function(device(index));
-  }
-}
-
 std::map<std::string, uint64_t> counters() {
   std::map<std::string, uint64_t> totals{
       {"dispatches", 0}, {"barriers", 0}, {"submissions", 0}, {"compilations", 0}};
-  for_each_open_device([&](Device& open) {
-    totals["dispatches"] += open.stream.counters.dispatches;
-    totals["barriers"] += open.stream.counters.barriers;
-    totals["submissions"] += open.stream.counters.submissions;
-    totals["compilations"] += open.kernels.compilations();
-  });
+  for (Device* open : open_devices()) {
+    totals["dispatches"] += open->stream.counters.dispatches;
+    totals["barriers"] += open->stream.counters.barriers;
+    totals["submissions"] += open->stream.counters.submissions;
+    totals["compilations"] += open->kernels.compilations();
+  }
   return totals;
 }
 
-std::vector<std::pair<std::string, double>> stop_timing() {
-  std::vector<std::pair<std::string, double>> timings;
-  for (auto& timing : device().stream.stop_timing()) timings.emplace_back(timing.kernel, timing.microseconds);
-  return timings;
+// A lost device has reported that already, or has nothing left to finish.
+void drain() {
+  for (Device* open : open_devices()) {
+    if (!open->gpu.is_lost()) open->stream.drain();
+  }
+}
+
+unsigned long main_thread = 0;
+
+// Only the main thread handles signals, and another may not take the lock while Python exits.
+void raise_if_interrupted() {
+  if (PyThread_get_thread_ident() != main_thread || !Py_IsInitialized()) return;
+  const py::gil_scoped_acquire lock;
+  if (PyErr_CheckSignals() == 0) return;
+  python_error error;
+  error.persist();
+  throw error;
 }
 
 void configure(std::string backend, std::string fallback, std::string shader_dir, std::string cache_dir,
@@ -71,7 +78,8 @@ void configure(std::string backend, std::string fallback, std::string shader_dir
   const FallbackMode mode = fallback == "error"   ? FallbackMode::Error
                             : fallback == "allow" ? FallbackMode::Allow
                                                   : FallbackMode::Warn;
-  settings() = {backend, mode, shader_dir, cache_dir, slang_library};
+  settings() = {backend, mode, shader_dir, cache_dir, slang_library, raise_if_interrupted};
+  main_thread = py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
 }
 
 }  // namespace
@@ -103,7 +111,7 @@ PYBIND11_MODULE(_C, module) {
   def("properties", [](int8_t index) { return properties(index); });
   def("open", [] { device(); });
   def("synchronize", [](int8_t index) { device(index).stream.synchronize(); });
-  def("drain", [] { for_each_open_device([](Device& open) { open.stream.drain(); }); });
+  def("drain", [] { drain(); });
   py::class_<Graph>(module, "Graph").def(py::init<>());
   def("begin_capture", [](Graph& graph, uint64_t pool) { graph.begin_capture(pool); });
   def("end_capture", [](Graph& graph) { graph.end_capture(); });
@@ -112,6 +120,9 @@ PYBIND11_MODULE(_C, module) {
   def("is_capturing", [] { return Graph::capturing() != nullptr; });
   def("counters", [] { return counters(); });
   def("emit_new_as_msl", [] { return device().kernels.emit_new_as_msl(); });
-  def("start_timing", [] { device().stream.start_timing(); });
-  def("stop_timing", [] { return stop_timing(); });
+  def("set_memory_limit", [](int8_t index, size_t bytes) { device(index).allocator.set_limit(bytes); });
+  def("lose_device_after", [](int64_t calls) { device().gpu.lose_after(calls); });
+  def("share_accelerator", [] { share_accelerator(); });
+  module.def("claim_accelerator", claim_accelerator);
+  module.def("lend_accelerator", lend_accelerator);
 }

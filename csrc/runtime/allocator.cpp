@@ -1,9 +1,12 @@
 #include "runtime/allocator.h"
 
+#include "runtime/layout.h"
+
 namespace metalops {
 namespace {
 
 using c10::CachingAllocator::format_size;
+using c10::CachingAllocator::StatType;
 
 constexpr size_t kMiB = 1 << 20;
 // Small blocks have buffers of their own, so that a long-lived one doesn't pin a large buffer.
@@ -13,26 +16,35 @@ constexpr size_t kSmallBuffer = 4 * kMiB;
 constexpr size_t kLargeBuffer = 32 * kMiB;
 constexpr size_t kBufferStep = 2 * kMiB;
 constexpr size_t kMargins = 2 * Allocator::kAlignment;
-constexpr size_t kAll = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+constexpr size_t kAll = static_cast<size_t>(StatType::AGGREGATE);
 
-size_t round_up(size_t size, size_t step) {
-  return (size + step - 1) / step * step;
+auto tracked(Allocator::Stats& s) {
+  return std::array{&s.allocation,      &s.allocated_bytes, &s.active,        &s.active_bytes,
+                    &s.requested_bytes, &s.segment,         &s.reserved_bytes};
 }
 
-auto tracked(Allocator::Stats& stats) {
-  return std::array{&stats.allocation[kAll], &stats.allocated_bytes[kAll], &stats.segment[kAll],
-                    &stats.reserved_bytes[kAll]};
+// To the total, and to the figure for small or large blocks.
+void add(c10::CachingAllocator::StatArray& stats, bool small, int64_t amount) {
+  for (const StatType type : {StatType::AGGREGATE, small ? StatType::SMALL_POOL : StatType::LARGE_POOL}) {
+    auto& stat = stats[static_cast<size_t>(type)];
+    amount > 0 ? stat.increase(amount) : stat.decrease(-amount);
+  }
 }
 
 }  // namespace
 
-Allocator::Allocator(gpu::Device& gpu, const gpu::Properties& properties, Stream& stream)
-    : gpu_(gpu), properties_(properties), stream_(stream) {}
+Allocator::Allocator(gpu::Device& gpu, const gpu::Properties& properties, Stream& stream, gpu::Memory memory)
+    : gpu_(gpu),
+      properties_(properties),
+      stream_(stream),
+      memory_(memory),
+      // Some drivers grant more than the heap holds, and fail or page later.
+      limit_(memory == gpu::Memory::Device ? properties.total_memory : SIZE_MAX) {}
 
-Allocator::Block* Allocator::allocate(size_t size, std::optional<Pool> from) {
+Allocator::Block* Allocator::allocate(size_t requested, std::optional<Pool> from) {
   const std::lock_guard lock(mutex_);
-  if (size > properties_.max_allocation - kMargins - kAlignment) throw_out_of_memory(size);
-  size = round_up(size, kAlignment);
+  if (requested > properties_.max_allocation - kMargins - kAlignment) throw_out_of_memory(requested);
+  const size_t size = round_up(requested, kAlignment);
   const bool captured = capturing_ && capturing_->thread == std::this_thread::get_id();
   const Pool pool = from.value_or(captured ? capturing_->pool : 0);
   Block* block = take_cached(size, pool);
@@ -40,26 +52,26 @@ Allocator::Block* Allocator::allocate(size_t size, std::optional<Pool> from) {
     // Shapes that keep growing leave a trail of buffers too small to use again.
     const int64_t enough = 2 * std::max<int64_t>(most_allocated_, size) + 4 * kLargeBuffer + pooled_bytes_;
     if (stats_.reserved_bytes[kAll].current > enough) release_unused();
-    block = take_new(size, pool);
+    block = take_new(size, pool, true);
   }
   if (!block) {
     ++stats_.num_alloc_retries;
     release_unused();
-    block = take_new(size, pool);
+    block = take_new(size, pool, true);
   }
+  if (!block) block = take_new(size, pool, false);
   if (!block) throw_out_of_memory(size);
   split(block, size);
   block->holders = 1;
-  stats_.allocation[kAll].increase(1);
-  stats_.allocated_bytes[kAll].increase(block->size);
+  block->requested = requested;
+  count(*block, 1);
   most_allocated_ = std::max(most_allocated_, stats_.allocated_bytes[kAll].current);
   return block;
 }
 
 void Allocator::free(Block* block) {
   const std::lock_guard lock(mutex_);
-  stats_.allocation[kAll].decrease(1);
-  stats_.allocated_bytes[kAll].decrease(block->size);
+  count(*block, -1);
   drop(block);
 }
 
@@ -128,21 +140,19 @@ Allocator::Block* Allocator::take_cached(size_t size, Pool pool) {
   return cached_.extract(best).value();
 }
 
-Allocator::Block* Allocator::take_new(size_t size, Pool pool) {
+Allocator::Block* Allocator::take_new(size_t size, Pool pool, bool with_room) {
   const bool small = size <= kSmallBlock;
-  const size_t wanted = small ? kSmallBuffer : std::max(kLargeBuffer, round_up(size + kMargins, kBufferStep));
-  const size_t bytes = std::min(wanted, properties_.max_allocation / kAlignment * kAlignment);
-  // Some drivers grant more than the heap holds, and fail or page later.
-  if (stats_.reserved_bytes[kAll].current + bytes > properties_.total_memory) return nullptr;
-  auto buffer = gpu_.create_buffer(bytes, gpu::Memory::Device);
+  const size_t room = !with_room ? 0 : small ? kSmallBuffer : kLargeBuffer;
+  const size_t wanted = std::max<size_t>(room, round_up(size + kMargins, kBufferStep));
+  const size_t bytes = std::min<size_t>(wanted, properties_.max_allocation / kAlignment * kAlignment);
+  if (stats_.reserved_bytes[kAll].current + bytes > limit_) return nullptr;
+  auto buffer = gpu_.create_buffer(bytes, memory_);
   if (!buffer) return nullptr;
   const gpu::Address address = buffer->address;
   auto* block = new Block{this, address + kAlignment, bytes - kMargins, small, pool};
   segments_.emplace(address, Segment{std::move(buffer), block});
   if (pool) pooled_bytes_ += bytes;
-  ++stats_.num_device_alloc;
-  stats_.segment[kAll].increase(1);
-  stats_.reserved_bytes[kAll].increase(bytes);
+  count_buffer(*block, 1);
   return block;
 }
 
@@ -169,9 +179,7 @@ void Allocator::release_unused() {
   stream_.drain();
   std::erase_if(cached_, [&](Block* block) {
     if (!is_spare(block)) return false;
-    ++stats_.num_device_free;
-    stats_.segment[kAll].decrease(1);
-    stats_.reserved_bytes[kAll].decrease(block->size + kMargins);
+    count_buffer(*block, -1);
     segments_.erase(block->address - kAlignment);
     delete block;
     return true;
@@ -180,13 +188,39 @@ void Allocator::release_unused() {
 
 void Allocator::throw_out_of_memory(size_t size) {
   ++stats_.num_ooms;
-  C10_THROW_ERROR(
-      OutOfMemoryError,
-      c10::str("metalops out of memory. Tried to allocate ", format_size(size), ". ", properties_.name,
-               " has ", format_size(properties_.total_memory), " in all and allows ",
-               format_size(properties_.max_allocation), " in one allocation; ",
-               format_size(stats_.allocated_bytes[kAll].current), " is allocated and ",
-               format_size(stats_.reserved_bytes[kAll].current), " is reserved."));
+  const bool limited = limit_ < properties_.total_memory;
+  C10_THROW_ERROR(OutOfMemoryError,
+                  c10::str("metalops out of ", memory_ == gpu::Memory::Host ? "pinned " : "",
+                           "memory. Tried to allocate ", format_size(size), ". ", properties_.name, " has ",
+                           format_size(properties_.total_memory), " in all and allows ",
+                           format_size(properties_.max_allocation), " in one allocation; ",
+                           limited ? "this process is limited to " + format_size(limit_) + "; " : "",
+                           format_size(stats_.allocated_bytes[kAll].current), " is allocated and ",
+                           format_size(stats_.reserved_bytes[kAll].current), " is reserved."));
+}
+
+void Allocator::count(const Block& block, int64_t sign) {
+  for (auto* blocks : {&stats_.allocation, &stats_.active}) add(*blocks, block.small, sign);
+  for (auto* bytes : {&stats_.allocated_bytes, &stats_.active_bytes})
+    add(*bytes, block.small, sign * block.size);
+  add(stats_.requested_bytes, block.small, sign * block.requested);
+}
+
+// `block` fills its buffer.
+void Allocator::count_buffer(const Block& block, int64_t sign) {
+  ++(sign > 0 ? stats_.num_device_alloc : stats_.num_device_free);
+  add(stats_.segment, block.small, sign);
+  add(stats_.reserved_bytes, block.small, sign * (block.size + kMargins));
+}
+
+void Allocator::set_limit(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  limit_ = bytes;
+}
+
+size_t Allocator::free_memory() {
+  return std::min<size_t>(gpu_.free_memory(),
+                          properties_.total_memory - stats().reserved_bytes[kAll].current);
 }
 
 void Allocator::empty_cache() {
@@ -194,9 +228,8 @@ void Allocator::empty_cache() {
   release_unused();
 }
 
-Location Allocator::locate(const void* pointer) {
+Location Allocator::locate(gpu::Address address) {
   const std::lock_guard lock(mutex_);
-  const auto address = reinterpret_cast<gpu::Address>(pointer);
   const auto after = segments_.upper_bound(address);
   TORCH_CHECK(after != segments_.begin(), "metalops: this tensor has no memory on the device");
   const gpu::Buffer& buffer = *std::prev(after)->second.buffer;
@@ -211,12 +244,16 @@ Allocator::Stats Allocator::stats() {
 
 void Allocator::reset_peak_stats() {
   const std::lock_guard lock(mutex_);
-  for (auto* stat : tracked(stats_)) stat->reset_peak();
+  for (auto* stats : tracked(stats_)) {
+    for (auto& stat : *stats) stat.reset_peak();
+  }
 }
 
 void Allocator::reset_accumulated_stats() {
   const std::lock_guard lock(mutex_);
-  for (auto* stat : tracked(stats_)) stat->reset_accumulated();
+  for (auto* stats : tracked(stats_)) {
+    for (auto& stat : *stats) stat.reset_accumulated();
+  }
   stats_.num_alloc_retries = stats_.num_ooms = stats_.num_device_alloc = stats_.num_device_free = 0;
 }
 

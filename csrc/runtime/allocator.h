@@ -34,16 +34,20 @@ class Allocator {
     uint32_t holders = 0;       // its tensor, and the graphs of other pools that touch it
     Block* previous = nullptr;  // neighbours in the same buffer
     Block* next = nullptr;
+    size_t requested = 0;
   };
 
-  Allocator(gpu::Device& gpu, const gpu::Properties& properties, Stream& stream);
+  Allocator(gpu::Device& gpu, const gpu::Properties& properties, Stream& stream, gpu::Memory memory);
 
   // Raises OutOfMemoryError if there is no room even with the cache released. The default pool is this
   // thread's.
   Block* allocate(size_t size, std::optional<Pool> from = std::nullopt);
   void free(Block* block);
   void empty_cache();
-  Location locate(const void* pointer);
+  Location locate(gpu::Address address);
+  // The most that may be taken from the driver.
+  void set_limit(size_t bytes);
+  size_t free_memory();
 
   // Between these calls, this thread allocates from `pool`, and no block outside it is reused. Returns those
   // outside it that overlap `touched`. They and the pool are held until `release`.
@@ -74,7 +78,9 @@ class Allocator {
   };
 
   Block* take_cached(size_t size, Pool pool);
-  Block* take_new(size_t size, Pool pool);
+  Block* take_new(size_t size, Pool pool, bool with_room);
+  void count(const Block& block, int64_t sign);
+  void count_buffer(const Block& block, int64_t sign);
   void drop(Block* block);
   void split(Block* block, size_t size);
   void absorb_next(Block* block);
@@ -84,6 +90,8 @@ class Allocator {
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
   Stream& stream_;
+  const gpu::Memory memory_;
+  size_t limit_;
   std::mutex mutex_;
   std::map<gpu::Address, Segment> segments_;
   std::set<Block*, BySize> cached_;

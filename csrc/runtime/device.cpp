@@ -46,9 +46,10 @@ Device::Device(const gpu::Adapter& adapter, c10::DeviceIndex index)
     : index(index),
       properties(adapter.properties),
       gpu(adapter.open()),
-      stream(*gpu, properties),
-      allocator(*gpu, properties, stream),
-      kernels(*gpu, properties) {}
+      stream(gpu, properties),
+      allocator(gpu, properties, stream, gpu::Memory::Device),
+      pinned(gpu, properties, stream),
+      kernels(gpu, properties) {}
 
 c10::DeviceIndex device_count() noexcept {
   return static_cast<c10::DeviceIndex>(registry().adapters.size());
@@ -77,6 +78,13 @@ Device& device(c10::DeviceIndex index) {
 
 bool is_open(c10::DeviceIndex index) {
   return is_open_anywhere() && resolve(index) < device_count() && registry().devices[resolve(index)];
+}
+
+c10::SmallVector<Device*, 8> open_devices() {
+  c10::SmallVector<Device*, 8> open;
+  if (!is_open_anywhere()) return open;
+  std::ranges::copy_if(registry().devices, std::back_inserter(open), [](Device* one) { return one; });
+  return open;
 }
 
 bool is_open_anywhere() {

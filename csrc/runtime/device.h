@@ -1,9 +1,10 @@
 // All the state of one open GPU.
 #pragma once
 
-#include "gpu/gpu.h"
+#include "gpu/watched.h"
 #include "runtime/allocator.h"
 #include "runtime/kernel_cache.h"
+#include "runtime/pinned.h"
 #include "runtime/registry.h"
 #include "runtime/stream.h"
 
@@ -14,10 +15,14 @@ struct Device {
 
   const c10::DeviceIndex index;
   const gpu::Properties& properties;
-  const std::unique_ptr<gpu::Device> gpu;
+  gpu::Watched gpu;
   Stream stream;
   Allocator allocator;
+  PinnedMemory pinned;
   KernelCache kernels;
 };
+
+// None in a forked child.
+c10::SmallVector<Device*, 8> open_devices();
 
 }  // namespace metalops

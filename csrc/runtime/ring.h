@@ -37,6 +37,11 @@ class Ring {
     if (uses_.empty() || uses_.back().ticket != ticket) uses_.push_back({begin_, ticket});
   }
 
+  // Says that a later submission does instead.
+  void extend_to(gpu::Ticket ticket) {
+    if (!uses_.empty()) uses_.back().ticket = ticket;
+  }
+
   const std::unique_ptr<gpu::Buffer> buffer;
 
  private:

@@ -1,4 +1,4 @@
-// What the Python package reads from the environment and hands over at import.
+// What the Python package hands over at import.
 #pragma once
 
 #include <string>
@@ -13,6 +13,7 @@ struct Settings {
   std::string shader_dir;
   std::string cache_dir;
   std::string slang_library;
+  void (*raise_if_interrupted)() = [] {};
 };
 
 inline Settings& settings() {

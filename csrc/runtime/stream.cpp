@@ -3,14 +3,12 @@
 #include <cstring>
 
 #include "runtime/capture.h"
+#include "runtime/settings.h"
 
 namespace metalops {
 namespace {
 
 constexpr size_t kMiB = 1 << 20;
-constexpr size_t kStagingBytes = 32 * kMiB;
-// A transfer goes in pieces, so that the host's memcpy overlaps the GPU's copy.
-constexpr size_t kPieceBytes = 4 * kMiB;
 constexpr size_t kArgumentBytes = 2 * kMiB;
 constexpr size_t kMaxFaults = 1024;
 
@@ -20,6 +18,15 @@ constexpr size_t kCommandsWhenIdle = 24, kBytesWhenIdle = 16 * kMiB;
 constexpr size_t kCommandsWhenBusy = 128;
 // Bounds the memory in command buffers when the host runs far ahead.
 constexpr gpu::Ticket kMaxInFlight = 32;
+// How long a wait goes without looking for Ctrl-C.
+constexpr std::chrono::milliseconds kPatience{50};
+
+std::atomic<uint64_t (*)()> tracer = nullptr;
+
+const char* name_of_copy(Location to, Location from) {
+  const auto is_host = [](Location side) { return side.buffer.host != nullptr; };
+  return is_host(from) ? "Memcpy HtoD" : is_host(to) ? "Memcpy DtoH" : "Memcpy DtoD";
+}
 
 }  // namespace
 
@@ -31,6 +38,15 @@ Stream::Stream(gpu::Device& gpu, const gpu::Properties& properties)
       fault_flags_(gpu.create_buffer(kMaxFaults * sizeof(uint32_t), gpu::Memory::Host)) {
   TORCH_CHECK_WITH(OutOfMemoryError, fault_flags_, "metalops: out of memory while opening the device");
   std::memset(fault_flags_->host, 0, fault_flags_->size);
+}
+
+template <class Issue>
+void Stream::traced(std::string_view name, bool is_copy, Issue issue) {
+  const auto cause = tracer.load();
+  if (!cause) return issue();
+  Mark begin = mark();
+  issue();
+  spans_.push_back({std::string(name), is_copy, cause(), std::move(begin), mark()});
 }
 
 void Stream::dispatch(const Command& command) {
@@ -45,10 +61,8 @@ void Stream::dispatch(const Command& command) {
     arguments = std::as_bytes(std::span(&address, 1));
   }
   order(command.accesses);
-  if (timings_) time_from_here();
-  gpu_.dispatch(command.pipeline, arguments, command.grid);
+  traced(command.name, false, [&] { gpu_.dispatch(command.pipeline, arguments, command.grid); });
   ++counters.dispatches;
-  if (timings_) time_to_here(command.name);
   submit_if_due(command.accesses);
 }
 
@@ -57,43 +71,19 @@ void Stream::copy(Location to, Location from, size_t size) {
   if (capture()) return capture_->copy(to, from, size);
   const Access accesses[] = {to.access(size, true), from.access(size, false)};
   order(accesses);
-  gpu_.copy(to.buffer, to.offset, from.buffer, from.offset, size);
+  traced(name_of_copy(to, from), true,
+         [&] { gpu_.copy(to.buffer, to.offset, from.buffer, from.offset, size); });
   submit_if_due(accesses);
 }
 
 void Stream::upload(Location to, const void* from, size_t size) {
   const std::lock_guard lock(mutex_);
-  refuse_in_capture("copy from the host");
   for (size_t done = 0; done < size; done += kPieceBytes) {
     const size_t piece = std::min(kPieceBytes, size - done);
     const Location staged{*staging_.buffer, take(staging_, piece)};
-    std::memcpy(staged.buffer.host + staged.offset, static_cast<const std::byte*>(from) + done, piece);
-    copy({to.buffer, to.offset + done}, staged, piece);
+    std::memcpy(staged.host(), static_cast<const std::byte*>(from) + done, piece);
+    copy(to + done, staged, piece);
   }
-}
-
-void Stream::download(void* to, Location from, size_t size) {
-  const std::lock_guard lock(mutex_);
-  refuse_in_capture("copy to the host, or read a tensor's values,");
-  struct Piece {
-    size_t offset;
-    gpu::Ticket ticket;
-  };
-  const auto piece_size = [&](size_t done) { return std::min(kPieceBytes, size - done); };
-  const auto request = [&](size_t done) {
-    const size_t piece = piece_size(done);
-    const Location staged{*staging_.buffer, take(staging_, piece)};
-    copy(staged, {from.buffer, from.offset + done}, piece);
-    return Piece{staged.offset, flush()};
-  };
-  Piece next = request(0);
-  for (size_t done = 0; done < size; done += kPieceBytes) {
-    const Piece piece = next;
-    if (done + kPieceBytes < size) next = request(done + kPieceBytes);
-    await(piece.ticket);
-    std::memcpy(static_cast<std::byte*>(to) + done, staging_.buffer->host + piece.offset, piece_size(done));
-  }
-  raise_fault();
 }
 
 gpu::Ticket Stream::flush() {
@@ -109,15 +99,20 @@ gpu::Ticket Stream::submit(const gpu::Recording* recording) {
   return ticket;
 }
 
+bool Stream::is_idle() {
+  const std::lock_guard lock(mutex_);
+  return pending_commands_ == 0 && gpu_.completed() >= submitted_;
+}
+
 void Stream::wait(gpu::Ticket ticket) {
   refuse_in_capture("synchronize");
-  await(ticket);
+  while (!gpu_.wait(ticket, kPatience)) settings().raise_if_interrupted();
   const std::lock_guard lock(mutex_);
   raise_fault();
 }
 
 void Stream::await(gpu::Ticket ticket) {
-  while (!gpu_.wait(ticket, std::chrono::milliseconds(50))) {
+  while (!gpu_.wait(ticket, kPatience)) {
   }
 }
 
@@ -166,11 +161,10 @@ gpu::Ticket Stream::replay(Capture& capture) {
   refuse_in_capture("replay a graph");
   const gpu::Recording& recording = capture.recording();
   limit_in_flight(submitted_ - gpu_.completed());
-  if (timings_) time_from_here();
-  const gpu::Ticket ticket = submit(&recording);
+  gpu::Ticket ticket = 0;
+  traced("graph replay", false, [&] { ticket = submit(&recording); });
   hazards_ = {};  // a recording ends with a barrier
   counters.dispatches += capture.dispatches();
-  if (timings_) time_to_here("replay");
   return ticket;
 }
 
@@ -203,33 +197,47 @@ void Stream::raise_fault() {
   TORCH_CHECK(false, fault.message, kLate);
 }
 
-void Stream::start_timing() {
+Stream::Mark Stream::mark() {
   const std::lock_guard lock(mutex_);
-  if (!timings_) timings_.emplace();
-}
-
-std::vector<Stream::Timing> Stream::stop_timing() {
-  const std::lock_guard lock(mutex_);
-  if (timestamps_) collect_timings();
-  return std::exchange(timings_, std::nullopt).value_or(std::vector<Timing>{});
-}
-
-void Stream::time_from_here() {
+  refuse_in_capture("take a time");
+  if (marks_.size() == gpu::Device::kTimestamps) {
+    drain();
+    read_times(marks_.size());
+    // The command being timed may have its slice already.
+    staging_.extend_to(submitted_ + 1);
+    arguments_.extend_to(submitted_ + 1);
+  }
+  const auto slot = static_cast<uint32_t>(marks_.size());
+  gpu_.timestamp(slot);
   gpu_.barrier();
-  gpu_.timestamp(timestamps_++);
+  ++pending_commands_;
+  return marks_.emplace_back(std::make_shared<Time>(Time{slot, submitted_ + 1, std::nullopt}));
 }
 
-void Stream::time_to_here(const std::string& name) {
-  timings_->push_back({name, 0});
-  gpu_.timestamp(timestamps_++);
-  if (timestamps_ == gpu::Device::kTimestamps) collect_timings();
+double Stream::nanoseconds(const Mark& mark) {
+  std::unique_lock lock(mutex_);
+  if (mark->nanoseconds) return *mark->nanoseconds;
+  if (mark->ticket > submitted_) flush();
+  lock.unlock();
+  await(mark->ticket);
+  lock.lock();
+  if (!mark->nanoseconds) read_times(mark->slot + 1);
+  return *mark->nanoseconds;
 }
 
-void Stream::collect_timings() {
-  drain();
-  const std::vector<double> times = gpu_.read_timestamps(std::exchange(timestamps_, 0));
-  auto timing = timings_->end() - times.size() / 2;
-  for (size_t i = 0; i < times.size(); i += 2) (timing++)->microseconds = (times[i + 1] - times[i]) / 1000;
+void Stream::read_times(size_t count) {
+  const std::vector<double> times = gpu_.read_timestamps(count);
+  for (size_t slot = 0; slot < count; ++slot) marks_[slot]->nanoseconds = times[slot];
+  if (count == marks_.size()) marks_.clear();
+}
+
+void Stream::trace_with(uint64_t (*cause)()) {
+  tracer = cause;
+}
+
+std::vector<Stream::Span> Stream::take_spans() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(spans_, {});
 }
 
 }  // namespace metalops

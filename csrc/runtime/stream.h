@@ -1,4 +1,5 @@
-// A device's ordered work: batches commands into submissions, places barriers, and stages host data.
+// A device's ordered work: batches commands into submissions, places barriers, stages uploads and takes
+// times.
 #pragma once
 
 #include <atomic>
@@ -18,6 +19,8 @@ struct Location {
   const gpu::Buffer& buffer;
   size_t offset;
 
+  Location operator+(size_t bytes) const { return {buffer, offset + bytes}; }
+  std::byte* host() const { return buffer.host + offset; }
   Access access(size_t size, bool writes) const {
     return {buffer.address + offset, buffer.address + offset + size, writes};
   }
@@ -36,10 +39,23 @@ class Stream {
   struct Counters {
     std::atomic<uint64_t> dispatches, barriers, submissions;
   };
-  struct Timing {
-    std::string kernel;
-    double microseconds;
+  // A point in the work, and the time at which the GPU passed it.
+  struct Time {
+    uint32_t slot;
+    gpu::Ticket ticket;
+    std::optional<double> nanoseconds;
   };
+  using Mark = std::shared_ptr<Time>;
+  struct Span {
+    std::string name;
+    bool is_copy;
+    uint64_t cause;
+    Mark begin, end;
+  };
+
+  static constexpr size_t kStagingBytes = 32 << 20;
+  // A staged transfer goes in pieces, so that the host's memcpy overlaps the GPU's copy.
+  static constexpr size_t kPieceBytes = 4 << 20;
 
   Stream(gpu::Device& gpu, const gpu::Properties& properties);
 
@@ -48,15 +64,15 @@ class Stream {
   void copy(Location to, Location from, size_t size);
   // Returns once `from` may be changed or freed.
   void upload(Location to, const void* from, size_t size);
-  void download(void* to, Location from, size_t size);
 
   // Submits what has been recorded. The ticket completes after all the work so far.
   gpu::Ticket flush();
-  bool is_complete(gpu::Ticket ticket) { return gpu_.completed() >= ticket; }
-  // Waits, then raises any fault that a kernel has reported.
+  gpu::Ticket completed() { return gpu_.completed(); }
+  bool is_idle();
+  // Waits, then raises any fault that a kernel has reported. Ctrl-C ends it, so its caller must hold no lock.
   void wait(gpu::Ticket ticket);
   void synchronize() { wait(flush()); }
-  // These leave faults for the next synchronisation.
+  // These cannot be interrupted, and leave faults for the next synchronisation.
   void await(gpu::Ticket ticket);
   void drain() { await(flush()); }
 
@@ -69,12 +85,19 @@ class Stream {
   void end_capture();
   // This thread's, or null.
   Capture* capture();
+  void refuse_in_capture(const char* action);
   // Submits a capture that has ended.
   gpu::Ticket replay(Capture& capture);
 
-  // Between these calls, kernels run one at a time and the GPU times each.
-  void start_timing();
-  std::vector<Timing> stop_timing();
+  // Comes after all earlier commands, and before all later ones.
+  Mark mark();
+  // Waits for the mark. The origin is the device's own.
+  double nanoseconds(const Mark& mark);
+
+  // Until it is called with null, all streams run their commands one at a time and note a span for each.
+  // `cause` is called on the thread that issues the command.
+  static void trace_with(uint64_t (*cause)());
+  std::vector<Span> take_spans();
 
   Counters counters{};
 
@@ -83,12 +106,11 @@ class Stream {
   void submit_if_due(std::span<const Access> accesses);
   gpu::Ticket submit(const gpu::Recording* recording);
   void limit_in_flight(gpu::Ticket in_flight);
-  void refuse_in_capture(const char* action);
-  void time_from_here();
-  void time_to_here(const std::string& name);
+  template <class Issue>
+  void traced(std::string_view name, bool is_copy, Issue issue);
   size_t take(Ring& ring, size_t size);
   void raise_fault();
-  void collect_timings();
+  void read_times(size_t count);
 
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
@@ -103,8 +125,8 @@ class Stream {
   std::unique_ptr<gpu::Buffer> fault_flags_;
   std::vector<const Fault*> faults_;
 
-  std::optional<std::vector<Timing>> timings_;
-  uint32_t timestamps_ = 0;
+  std::vector<Mark> marks_;  // by slot
+  std::vector<Span> spans_;
 };
 
 }  // namespace metalops

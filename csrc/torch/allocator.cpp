@@ -3,37 +3,62 @@
 #include <c10/core/DeviceGuard.h>
 
 #include "runtime/device.h"
+#include "torch/accelerator.h"
 
 namespace metalops {
 namespace {
 
+void report(const Allocator::Block& block, int64_t sign) {
+  if (!c10::memoryProfilingEnabled()) return;
+  const auto open = open_devices();
+  const auto owner = std::ranges::find(open, block.owner, [](Device* one) { return &one->allocator; });
+  const Allocator::Stats stats = block.owner->stats();
+  c10::reportMemoryUsageToProfiler(reinterpret_cast<void*>(block.address), sign * block.size,
+                                   stats.allocated_bytes[0].current, stats.reserved_bytes[0].current,
+                                   {c10::kPrivateUse1, (*owner)->index});
+}
+
 void release(void* context) {
+  // In a forked child, a thread that did not come along may hold the allocator's lock.
+  if (!context || is_in_bad_fork()) return;
   auto* block = static_cast<Allocator::Block*>(context);
-  if (block) block->owner->free(block);
+  const Allocator::Block freed = *block;
+  block->owner->free(block);
+  report(freed, -1);
 }
 
 struct TorchAllocator final : c10::DeviceAllocator {
   c10::DataPtr allocate(size_t size) override {
     Device& owner = device();
     auto* block = size ? owner.allocator.allocate(size) : nullptr;
+    claim_accelerator();
+    if (block) report(*block, 1);
     void* pointer = block ? reinterpret_cast<void*>(block->address) : nullptr;
     return {pointer, block, release, c10::Device(c10::kPrivateUse1, owner.index)};
   }
 
   void copy_data(void* to, const void* from, size_t size) const override {
     Device& owner = device();
-    if (size) owner.stream.copy(owner.allocator.locate(to), owner.allocator.locate(from), size);
+    const auto locate = [&](const void* data) {
+      return owner.allocator.locate(reinterpret_cast<gpu::Address>(data));
+    };
+    if (size) owner.stream.copy(locate(to), locate(from), size);
   }
 
-  bool initialized() override { return is_open(); }
+  bool initialized() override { return is_open_anywhere(); }
 
   void emptyCache(c10::MempoolId_t) override {
-    for (c10::DeviceIndex index = 0; index < device_count(); ++index) {
-      if (is_open(index)) device(index).allocator.empty_cache();
+    for (Device* open : open_devices()) {
+      open->allocator.empty_cache();
+      open->pinned.empty_cache();
     }
   }
 
-  // A device has one stream, so memory is always reused in order.
+  std::pair<size_t, size_t> getMemoryInfo(c10::DeviceIndex index) override {
+    return {device(index).allocator.free_memory(), properties(index).total_memory};
+  }
+
+  // A device's streams share one queue, so memory is always reused in order.
   void recordStream(const c10::DataPtr&, c10::Stream) override {}
 
   metalops::Allocator::Stats getDeviceStats(c10::DeviceIndex index) override {

@@ -65,8 +65,7 @@ void Graph::replay() {
   TORCH_CHECK(!stream.capture(), "metalops: cannot replay a graph while a graph is being captured");
   for (const Draws& draws : draws_) {
     const Philox::State state = advance(draws.generator, draws.distance);
-    stream.upload(device_->allocator.locate(reinterpret_cast<void*>(draws.origin->address)), &state,
-                  sizeof(state));
+    stream.upload(device_->allocator.locate(draws.origin->address), &state, sizeof(state));
   }
   last_replay_ = stream.replay(*work_);
 }

@@ -27,7 +27,7 @@ class Graph {
 
  private:
   struct Work : Capture {
-    Work(Graph& graph, Device& device) : Capture(*device.gpu, device.properties), graph(graph) {}
+    Work(Graph& graph, Device& device) : Capture(device.gpu, device.properties), graph(graph) {}
     Graph& graph;
   };
   struct Draws {

@@ -1,4 +1,5 @@
-// The current device, and the streams and events that autograd's engine asks for. A device has one stream.
+// The current device, streams and events. A device's streams are names for its one queue: work runs in the
+// order of its launch, whatever the stream, and overlaps wherever it touches different memory.
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include "runtime/device.h"
@@ -9,7 +10,18 @@ namespace {
 struct Event {
   c10::DeviceIndex device;
   gpu::Ticket ticket;
+  Stream::Mark mark;  // if it is timed
 };
+
+thread_local std::array<c10::StreamId, 128> current_streams{};
+
+c10::Device resolve(c10::Device device) {
+  return {device.type(), device.has_index() ? device.index() : current_device_index()};
+}
+
+c10::Stream stream_on(c10::Device device, c10::StreamId id) {
+  return c10::Stream(c10::Stream::UNSAFE, resolve(device), id);
+}
 
 struct Guard final : c10::impl::DeviceGuardImplInterface {
   c10::DeviceType type() const override { return c10::kPrivateUse1; }
@@ -33,24 +45,47 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
   }
 
   c10::Stream getStream(c10::Device device) const override {
-    return c10::Stream(c10::Stream::DEFAULT, device.has_index() ? device : getDevice());
+    return stream_on(device, current_streams[resolve(device).index()]);
   }
-  c10::Stream getDefaultStream(c10::Device device) const override { return getStream(device); }
-  c10::Stream getNewStream(c10::Device device, int) const override { return getStream(device); }
-  c10::Stream exchangeStream(c10::Stream stream) const override { return getStream(stream.device()); }
+  c10::Stream getDefaultStream(c10::Device device) const override { return stream_on(device, 0); }
+  c10::Stream getNewStream(c10::Device device, int) const override {
+    static std::atomic<c10::StreamId> made = 0;
+    properties(device.index());
+    return stream_on(device, ++made);
+  }
+  c10::Stream getStreamFromGlobalPool(c10::Device device, bool) const override {
+    return getNewStream(device, 0);
+  }
+  c10::Stream exchangeStream(c10::Stream stream) const override {
+    return stream_on(stream.device(), std::exchange(current_streams[stream.device_index()], stream.id()));
+  }
 
   bool queryStream(const c10::Stream& stream) const override {
     Stream& work = device(stream.device_index()).stream;
-    return work.is_complete(work.flush());
+    return work.flush() <= work.completed();
   }
   void synchronizeStream(const c10::Stream& stream) const override {
     synchronizeDevice(stream.device_index());
   }
   void synchronizeDevice(c10::DeviceIndex index) const override { device(index).stream.synchronize(); }
 
-  void record(void** event, const c10::Stream& stream, c10::DeviceIndex, c10::EventFlag) const override {
+  void record(void** event, const c10::Stream& stream, c10::DeviceIndex index,
+              c10::EventFlag flag) const override {
+    TORCH_CHECK(index < 0 || index == stream.device_index(), "Event device index ", +index,
+                " does not match recording stream's device index ", +stream.device_index());
+    Stream& work = device(stream.device_index()).stream;
+    const Stream::Mark mark = flag == c10::EventFlag::BACKEND_DEFAULT ? work.mark() : nullptr;
+    const Event recorded{stream.device_index(), work.flush(), mark};
     if (!*event) *event = new Event;
-    *static_cast<Event*>(*event) = {stream.device_index(), device(stream.device_index()).stream.flush()};
+    *static_cast<Event*>(*event) = recorded;
+  }
+
+  double elapsedTime(void* first, void* second, c10::DeviceIndex) const override {
+    const Event start = *static_cast<Event*>(first), end = *static_cast<Event*>(second);
+    TORCH_CHECK(start.mark && end.mark, "Both events must be created with argument 'enable_timing=True'.");
+    TORCH_CHECK(start.device == end.device, "Both events must be recorded on the same device.");
+    Stream& work = device(start.device).stream;
+    return (work.nanoseconds(end.mark) - work.nanoseconds(start.mark)) / 1e6;
   }
 
   void block(void* event, const c10::Stream& stream) const override {
@@ -59,7 +94,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
 
   bool queryEvent(void* event) const override {
     const auto* recorded = static_cast<Event*>(event);
-    return !recorded || device(recorded->device).stream.is_complete(recorded->ticket);
+    return !recorded || device(recorded->device).stream.completed() >= recorded->ticket;
   }
 
   void synchronizeEvent(void* event) const override {

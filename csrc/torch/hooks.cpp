@@ -1,10 +1,11 @@
 // What PyTorch asks of any accelerator.
+#include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
-#include <c10/core/CPUAllocator.h>
 
-#include "runtime/device.h"
+#include "runtime/registry.h"
 #include "torch/allocator.h"
 #include "torch/generator.h"
+#include "torch/pinned.h"
 
 namespace metalops {
 namespace {
@@ -21,8 +22,12 @@ struct Hooks final : at::PrivateUse1HooksInterface {
   }
   at::Generator getNewGenerator(c10::DeviceIndex index) const override { return new_generator(index); }
 
-  // Every transfer is staged, so ordinary memory serves. `to("cpu", non_blocking=True)` asks for this.
-  c10::Allocator* getPinnedMemoryAllocator() const override { return c10::GetCPUAllocator(); }
+  // PyTorch asks us even in a CUDA program, until that has started CUDA.
+  c10::Allocator* getPinnedMemoryAllocator() const override {
+    const auto& cuda = at::detail::getCUDAHooks();
+    return !isAvailable() && cuda.hasCUDA() ? cuda.getPinnedMemoryAllocator() : pinned_allocator();
+  }
+  bool isPinnedPtr(const void* pointer) const override { return is_pinned(pointer); }
 
   void resizePrivateUse1Bytes(const c10::Storage& storage, size_t bytes) const override {
     resize_storage(storage, bytes);

@@ -51,8 +51,19 @@ static const Real ErfcFit[11] = {
   0.00242046034, 0.00202264613, -0.000597117876, -0.00017961135
 };
 
+// The same of (tanh(a) - a) / a^3 in a^2, for a from 0 to 0.625.
+static const Real TanhFit[5] = { -0.333333284, 0.133327693, -0.0538509078, 0.0209971797, -0.00609671418 };
+
 #include "lib/real/basic.slang"
 #include "lib/real/exponential.slang"
+
+// Away from zero, tanh is flat enough to hide the error of the hardware's own exp2 and division.
+public Real tanh(Real x) {
+  let a = abs(x) > 20 ? 20 : abs(x);
+  let near = fma(a * a * a, polynomial(a * a, TanhFit), a);
+  return copySign(a < 0.625 ? near : 1 - 2 / (::exp2(a * (2 * Log2E)) + 1), x);
+}
+
 #include "lib/real/trigonometric.slang"
 #include "lib/real/activation.slang"
 #include "lib/real/special.slang"

@@ -79,6 +79,12 @@ static const Real ErfcFit[24] = {
 
 #include "lib/real/basic.slang"
 #include "lib/real/exponential.slang"
+
+public Real tanh(Real x) {
+  let grown = expm1(2 * (abs(x) > 20 ? 20 : abs(x)));
+  return copySign(divide(grown, grown + 2), x);
+}
+
 #include "lib/real/trigonometric.slang"
 #include "lib/real/activation.slang"
 #include "lib/real/special.slang"

@@ -97,11 +97,3 @@ def test_threads_share_the_stream():
     for thread in threads:
         thread.join()
     assert all(results[number].eq(200 * number).all() for number in range(4))
-
-
-def test_timing_names_each_kernel(tensors):
-    _C.start_timing()
-    tensors[0].relu().neg()
-    names, times = zip(*_C.stop_timing(), strict=True)
-    assert [name.split()[:2] for name in names] == [["map", "relu"], ["map", "neg"]]
-    assert all(time >= 0 for time in times)

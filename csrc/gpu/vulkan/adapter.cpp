@@ -38,12 +38,14 @@ void VulkanAdapter::read_properties() {
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
   VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
   VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+  VkPhysicalDeviceMaintenance4Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES};
   VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
   VkPhysicalDeviceShaderCoreProperties2AMD amd{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
   chain(all, v11);
   chain(all, v12);
+  chain(all, v13);
   if (offers(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) chain(all, nvidia);
   if (offers(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)) chain(all, amd);
   vk().GetPhysicalDeviceProperties2(physical_, &all);
@@ -56,7 +58,8 @@ void VulkanAdapter::read_properties() {
   for (const VkMemoryHeap& heap : std::span(memory.memoryHeaps, memory.memoryHeapCount)) {
     if (heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) p.total_memory = std::max(p.total_memory, heap.size);
   }
-  p.max_allocation = std::min(v11.maxMemoryAllocationSize, p.total_memory);
+  // maxMemoryAllocationSize is only what is sure to work: beyond it, a driver grants or reports no memory.
+  p.max_allocation = std::min(v13.maxBufferSize, p.total_memory);
   p.shared_memory = limits.maxComputeSharedMemorySize;
   p.max_argument_bytes = std::min(limits.maxPushConstantsSize, 256u);
   p.max_groups = limits.maxComputeWorkGroupCount[0];

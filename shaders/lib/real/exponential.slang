@@ -108,11 +108,6 @@ public Real pow(Real x, Real y) {
   return whole && round(y * 0.5) != y * 0.5 ? copySign(magnitude, x) : magnitude;
 }
 
-public Real tanh(Real x) {
-  let grown = expm1(2 * (abs(x) > 20 ? 20 : abs(x)));
-  return copySign(divide(grown, grown + 2), x);
-}
-
 // e^x / 2, without overflowing early.
 Real halfExp(Real x) {
   int n;
