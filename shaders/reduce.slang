@@ -43,9 +43,9 @@ static const uint Results = Across ? Width : 1;
 static const bool Shifted = !Across && !Aligned;
 
 struct Chunk {
-  T values[Width][4];
-  uint indices[Width];
-  int column;
+  T values[Width][4] = {};
+  uint indices[Width] = {};
+  int column = 0;
 }
 
 [ForceInline]

@@ -37,7 +37,11 @@ struct Args {
 T combine(T a, T b) {
   if (args.reduction == Sum) return a + b;
   if (args.reduction == Last) return b;
-  return args.reduction == Max ? math::maximum(a, b) : args.reduction == Min ? math::minimum(a, b) : a * b;
+#ifndef COMPLEX
+  if (args.reduction == Max) return math::maximum(a, b);
+  if (args.reduction == Min) return math::minimum(a, b);
+#endif
+  return a * b;
 }
 
 // The first multiple of `size`, a power of two, after `row`.

@@ -67,7 +67,7 @@
   samples: ["t(5, 37), t(5, 37)", "t(5, 37), t(5, 37), approximate='tanh'"]
 
 - op: silu
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - expr: math::divide(self, 1 + math::exp(-self))
 
@@ -100,14 +100,18 @@
   samples: ["t(5, 37), t(5, 37), 2, 3"]
 
 - op: sigmoid_backward
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
+    - expr: grad_output * math::conj((1 - output) * output)
+      dtypes: [complex]
     - expr: grad_output * (1 - output) * output
   samples: ["t(5, 37), t(5, 37, low=0, high=1)"]
 
 - op: tanh_backward
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
+    - expr: grad_output * math::conj(1 - output * output)
+      dtypes: [complex]
     - expr: grad_output * (1 - output * output)
   samples: ["t(5, 37), t(5, 37, low=-1, high=1)"]
 

@@ -1,45 +1,45 @@
 # Element-wise arithmetic, with broadcasting and type promotion.
 
 - op: add.Tensor
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: self + alpha * other
   samples: ["t(5, 37), t(5, 37)", "t(3, 1, 37), t(4, 1)", "t(5, 37), t(37), alpha=3", "t(5, 37), 3"]
   errors: ["t(3), t(4)"]
 
 - op: sub.Tensor
-  dtypes: [floating, integral]
+  dtypes: [floating, integral, complex]
   kernels:
     - expr: self - alpha * other
   samples: ["t(5, 37), t(5, 37)", "t(3, 1, 37), t(4, 1)", "t(5, 37), t(37), alpha=3"]
 
 - op: rsub.Tensor
-  dtypes: [floating, integral]
+  dtypes: [floating, integral, complex]
   kernels:
     - decomposition: aten
   samples: ["t(5, 37), t(37), alpha=3"]
 
 - op: mul.Tensor
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   wide_scalars: true
   kernels:
     - expr: self * other
   samples: ["t(5, 37), t(5, 37)", "t(3, 1, 37), t(4, 1)", "t(5, 37), 0.3"]
 
 - op: div.Tensor
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   wide_scalars: true
   kernels:
     - expr: math::divide(self, other)
   samples: ["t(5, 37), nonzero(5, 37)", "t(3, 1, 37), nonzero(4, 1)", "t(5, 37), 0.3"]
 
 - op: div.Tensor_mode
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   wide_scalars: true
   kernels:
     - when: {rounding_mode: null}
       expr: math::divide(self, other)
-      dtypes: [floating]
+      dtypes: [floating, complex]
     - when: {rounding_mode: trunc}
       expr: math::truncDivide(self, other)
       dtypes: [floating]
@@ -101,13 +101,13 @@
   samples: ["7, nonzero(5, 37)"]
 
 - op: pow.Tensor_Tensor
-  dtypes: [floating, integral]
+  dtypes: [floating, integral, complex]
   kernels:
     - expr: math::pow(self, exponent)
   samples: ["t(5, 37, low=0.1), t(5, 37)", "t(5, 37), t(37).long().to(dtype)"]
 
 - op: pow.Tensor_Scalar
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - when: {exponent: 2}
       expr: self * self
@@ -116,13 +116,22 @@
     # The CPU takes no root in float16, and the two differ at minus infinity.
     - when: {exponent: 0.5}
       expr: math::sqrt(self)
-      dtypes: [bfloat16, float32, float64]
+      dtypes: [bfloat16, float32, float64, complex]
     - when: {exponent: -0.5}
       expr: math::rsqrt(self)
-      dtypes: [bfloat16, float32, float64]
+      dtypes: [bfloat16, float32, float64, complex]
     - when: {exponent: -1}
       expr: math::divide(T(1), self)
-      dtypes: [floating]
+      dtypes: [floating, complex]
+    - when: {exponent: -2}
+      expr: math::divide(T(1), self * self)
+      dtypes: [complex]
+    - when: {exponent: 0}
+      expr: "1"
+      dtypes: [complex]
+    - when: {exponent: 1}
+      expr: self
+      dtypes: [complex]
     - expr: math::pow(self, exponent)
   samples:
     - "t(5, 37), 2"
@@ -134,7 +143,7 @@
     - "t(5, 37, low=1), 1.75"
 
 - op: pow.Scalar
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - decomposition: aten
   samples: ["2.5, t(5, 37)", "1, t(3)"]
@@ -155,7 +164,7 @@
     - expr: math::copySign(self, other)
 
 - op: logaddexp
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - expr: math::logAddExp(self, other)
 
@@ -166,25 +175,25 @@
   samples: ["t(5, 37), t(5, 37, low=1)"]
 
 - op: lerp.Scalar
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - expr: math::lerp(self, end, weight)
   samples: ["t(5, 37), t(37), 0.3", "t(5, 37), t(37), 0.8"]
 
 - op: lerp.Tensor
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - expr: math::lerp(self, end, weight)
   samples: ["t(5, 37), t(37), t(5, 1, low=0, high=1)"]
 
 - op: addcmul
-  dtypes: [floating, integral]
+  dtypes: [floating, integral, complex]
   kernels:
     - expr: self + value * tensor1 * tensor2
   samples: ["t(5, 37), t(37), t(5, 1), value=2"]
 
 - op: addcdiv
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - expr: self + math::divide(value * tensor1, tensor2)
   samples: ["t(5, 37), t(37), nonzero(5, 1), value=2"]

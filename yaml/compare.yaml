@@ -1,24 +1,24 @@
 # Comparisons, and ops that choose between values.
 
 - op: eq.Tensor
-  dtypes: [ordinary, unsigned]
+  dtypes: [ordinary, unsigned, complex]
   kernels:
     - expr: self == other
 
 - op: eq.Scalar
-  dtypes: [ordinary, unsigned]
+  dtypes: [ordinary, unsigned, complex]
   operands: [self, other]
   kernels:
     - expr: self == other
   samples: ["t(5, 37), 1"]
 
 - op: ne.Tensor
-  dtypes: [ordinary, unsigned]
+  dtypes: [ordinary, unsigned, complex]
   kernels:
     - expr: "!(self == other)"
 
 - op: ne.Scalar
-  dtypes: [ordinary, unsigned]
+  dtypes: [ordinary, unsigned, complex]
   operands: [self, other]
   kernels:
     - expr: "!(self == other)"
@@ -137,7 +137,7 @@
     - expr: math::minimum(self, max)
 
 - op: where.self
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - stub: where_kernel
       function: where
@@ -145,14 +145,14 @@
   errors: ["t(3), t(3), t(3)"]
 
 - op: masked_fill_.Scalar
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: masked_fill_
   samples: ["t(5, 37), mask(37), 1"]
   errors: ["t(3), t(3), 1", "t(3), mask(2, 3), 1"]
 
 - op: masked_fill_.Tensor
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: masked_fill_
   samples: ["t(5, 37), mask(5, 1), t()"]

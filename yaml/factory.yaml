@@ -11,12 +11,12 @@
   tested_in: ops/test_factory.py
 
 - op: linspace.out
-  dtypes: [integral, floating]
+  dtypes: [integral, floating, complex]
   kernels: [function: linspace]
   tested_in: ops/test_factory.py
 
 - op: logspace.out
-  dtypes: [integral, floating]
+  dtypes: [integral, floating, complex]
   kernels: [function: logspace]
   tested_in: ops/test_factory.py
 

@@ -1,7 +1,7 @@
 # Linear algebra besides matrix products.
 
 - op: linalg_cross
-  dtypes: [integral, floating]
+  dtypes: [integral, floating, complex]
   kernels:
     - decomposition: linalg.cross
   samples: ["t(3, 5), t(3, 1), dim=0"]

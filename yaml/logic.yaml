@@ -1,19 +1,19 @@
 # Logical and bitwise ops.
 
 - op: logical_and
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   result: boolean
   kernels:
     - expr: "!(self == 0 || other == 0)"
 
 - op: logical_or
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   result: boolean
   kernels:
     - expr: "!(self == 0 && other == 0)"
 
 - op: logical_xor
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   result: boolean
   kernels:
     - expr: (self == 0) != (other == 0)

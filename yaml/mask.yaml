@@ -18,7 +18,7 @@
   errors: ["t(3), t(3)", "t(3), mask(4)"]
 
 - op: masked_scatter_
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels: [function: masked_scatter_]
   samples: ["t(5, 37), mask(37), t(10, 19)", "t(3), mask(3) & False, t(0)"]
   errors: ["t(3), mask(3) | True, t(2)", "t(3), mask(3) | True, t(0)", "t(3), t(3), t(3)"]

@@ -1,7 +1,7 @@
 # Reductions. tests/ops/test_reduction.py has the launcher's variants, special values and empty tensors.
 
 - op: sum.dim_IntList
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: sum
   samples: ["t(5, 37), [1]", "t(5, 37), [0], True"]
@@ -14,26 +14,26 @@
   samples: ["torch.stack([edges(), edges().flip(0)], 1), [1]"]
 
 - op: mean.dim
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: mean
   samples: ["t(5, 3), [1]", "t(5, 3), [-1], True, dtype=torch.float32"]
   errors: ["index(3, 5), [0]"]
 
 - op: prod.dim_int
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: prod
   samples: ["t(5, 3), 1"]
 
 - op: prod
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: prod
   samples: ["t(3)"]
 
 - op: count_nonzero.dim_IntList
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: count_nonzero
   samples: ["t(5, 3), [1]"]
@@ -102,86 +102,86 @@
   errors: ["t(0)"]
 
 - op: all
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: all
   samples: ["t(3)"]
 
 - op: all.dim
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: all
   samples: ["t(5, 3) * mask(5, 3), 1"]
   errors: ["t(3), 1"]
 
 - op: all.dims
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: all
   samples: ["t(5, 3) * mask(5, 3), [1], True"]
 
 - op: any
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: any
   samples: ["t(3)"]
 
 - op: any.dim
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: any
   samples: ["t(5, 3) * mask(5, 3), 1"]
   errors: ["t(3), 1"]
 
 - op: any.dims
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: any
   samples: ["t(5, 3) * mask(5, 3), [1], True"]
 
 - op: equal
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: equal
   samples: ["t(3), t(3)", "edges()[:2], edges()[:2]", "t(3), t(4)"]
 
 - op: var.correction
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: var
   samples: ["t(5, 3), [1]"]
   errors: ["t(3), [1]"]
 
 - op: std.correction
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: standard_deviation
   samples: ["t(5, 3), [1]"]
   errors: ["t(3), [1]"]
 
 - op: var_mean.correction
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: var_mean
   samples: ["t(5, 3), [1], correction=0, keepdim=True"]
   errors: ["t(3), [1]"]
 
 - op: std_mean.correction
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: std_mean
   samples: ["t(5, 3), [1], correction=0, keepdim=True"]
   errors: ["t(3), [1]"]
 
 - op: linalg_vector_norm
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: vector_norm
   samples: ["t(5, 3), 2, [1]"]
   errors: ["t(5, 0), inf, [1]", "t(3), dtype=torch.float16"]
 
 - op: norm.ScalarOpt_dim
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: norm
   samples: ["t(5, 3), None, [1]"]
@@ -193,7 +193,7 @@
   samples: ["t(5, 3), 2, [1], True, dtype=dtype"]
 
 - op: trace
-  dtypes: [integral, floating]
+  dtypes: [integral, floating, complex]
   kernels:
     - function: trace
   samples: ["t(3, 4)"]

@@ -1,20 +1,20 @@
 # Cumulative ops. tests/ops/test_scan.py has long lines and special values.
 
 - op: cumsum
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: cumsum
   samples: ["t(5, 37), 1", "t(37, 5), 0"]
   errors: ["t(3), 1"]
 
 - op: cumprod
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - function: cumprod
   samples: ["t(5, 3), 1"]
 
 - op: _logcumsumexp
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: logcumsumexp
   samples: ["t(5, 11), 1"]

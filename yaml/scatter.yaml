@@ -12,13 +12,13 @@
   samples: ["t(5, 7), -2, index(5, 3, 6), 1"]
 
 - op: scatter.reduce
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels: [function: scatter]
   samples: ["t(5, 7), 1, index(7, 4, 9), t(5, 9), reduce='add'", "t(5, 7), 1, index(7, 4, 9), t(5, 9), reduce='multiply'"]
   errors: ["t(3), 0, index(3, 2), t(2), reduce='amax'"]
 
 - op: scatter.value_reduce
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels: [function: scatter]
   samples: ["t(5, 7), 1, index(7, 4, 9), 2, reduce='multiply'"]
 
@@ -37,7 +37,7 @@
   errors: ["t(3), 0, index(3, 2), t(2), 'median'"]
 
 - op: index_add
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels: [function: index_add]
   samples: ["t(5, 7), 0, index(5, 20), t(20, 7)", "t(5, 7), -1, index(7, 3).int(), t(5, 3), alpha=2"]
   errors: ["t(3, 2), 0, index(3, 2), t(3, 2)"]

@@ -1,107 +1,107 @@
 # Element-wise ops of one tensor.
 
 - op: exp
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::exp(self)
 
 - op: exp2
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::exp2(self)
 
 - op: expm1
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::expm1(self)
 
 - op: log
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::log(self)
 
 - op: log2
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::log2(self)
 
 - op: log10
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::log10(self)
 
 - op: log1p
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::log1p(self)
 
 - op: sqrt
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::sqrt(self)
 
 - op: rsqrt
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::rsqrt(self)
 
 - op: sin
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::sin(self)
 
 - op: cos
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::cos(self)
 
 - op: tan
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::tan(self)
 
 - op: asin
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::asin(self)
 
 - op: acos
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::acos(self)
 
 - op: atan
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::atan(self)
 
 - op: sinh
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::sinh(self)
 
 - op: cosh
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::cosh(self)
 
 - op: tanh
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::tanh(self)
 
 - op: asinh
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::asinh(self)
 
 - op: acosh
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::acosh(self)
 
 - op: atanh
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::atanh(self)
 
@@ -116,17 +116,17 @@
     - expr: math::erfc(self)
 
 - op: sigmoid
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::sigmoid(self)
 
 - op: sinc
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::sinc(self)
 
 - op: reciprocal
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
     - expr: math::divide(T(1), self)
 
@@ -140,19 +140,26 @@
   samples: ["t(5, 37, low=0, high=1)", "t(5, 37, low=0, high=1), 0.2"]
 
 - op: neg
-  dtypes: [floating, integral]
+  dtypes: [floating, integral, complex]
   kernels:
     - expr: math::negate(self)
-      dtypes: [floating]
+      dtypes: [floating, complex]
     - expr: 0 - self
 
 - op: abs
-  dtypes: [floating, integral]
-  result: common
+  dtypes: [floating, integral, complex]
+  result: real
   kernels:
     - expr: math::abs(self)
 
-- op: [sign, sgn]
+- op: sgn
+  dtypes: [ordinary, complex]
+  kernels:
+    - expr: math::sign(self)
+      dtypes: [complex]
+    - expr: int(self > 0) - int(self < 0)
+
+- op: sign
   dtypes: [ordinary]
   kernels:
     - expr: int(self > 0) - int(self < 0)
@@ -206,7 +213,7 @@
     - expr: self - math::trunc(self)
 
 - op: isnan
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   result: boolean
   kernels:
     - expr: math::isNan(self)
@@ -226,7 +233,7 @@
     - expr: "0"
 
 - op: logical_not
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   result: boolean
   kernels:
     - expr: self == 0
@@ -239,7 +246,7 @@
     - expr: "~self"
 
 - op: nan_to_num
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels:
-    - decomposition: torch
+    - decomposition: unary.nan_to_num
   samples: ["edges()", "edges(), 1.0, 2.0, -3.0"]

@@ -1,7 +1,7 @@
 # Sliding windows: F.unfold, F.fold, and the gradient of Tensor.unfold.
 
 - op: im2col
-  dtypes: [floating, bool]
+  dtypes: [floating, bool, complex]
   kernels: [function: im2col]
   samples:
     - "t(2, 3, 5, 37), [3, 3], [1, 1], [1, 1], [1, 1]"
@@ -14,7 +14,7 @@
     - "t(1, 3, 3), [2, 2], [1, 1], [0, 0], [0, 1]"
 
 - op: col2im
-  dtypes: [floating, bool]
+  dtypes: [floating, bool, complex]
   kernels: [function: col2im]
   samples:
     - "t(2, 18, 20), [4, 5], [3, 3], [1, 1], [1, 1], [1, 1]"
@@ -22,6 +22,6 @@
   errors: ["t(4, 5), [3, 3], [2, 2], [1, 1], [0, 0], [1, 1]", "t(5, 4), [3, 3], [2, 2], [1, 1], [0, 0], [1, 1]"]
 
 - op: unfold_backward
-  dtypes: [ordinary]
+  dtypes: [ordinary, complex]
   kernels: [function: unfold_backward]
   samples: ["t(2, 4, 3, 4), [2, 11, 3], 1, 4, 2", "t(3, 2), [9], 0, 2, 3", "t(1), [], 0, 1, 1"]

@@ -18,9 +18,9 @@
   errors: ["t(3), 0, 4, 1", "t(3), 0, 2, 0", "t(3), 1, 2, 1"]
 
 - op: view_as_real
-  dtypes: [complex]
+  dtypes: [any] # for complex32, which has no name here
   kernels: [view: true]
-  samples: ["t(2, 3)"]
+  tested_in: ops/test_complex.py
 
 - op: view_as_complex
   dtypes: [float16, float32, float64]

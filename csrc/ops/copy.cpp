@@ -85,20 +85,14 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
 void copy_on_device(const at::Tensor& to, const at::Tensor& from) {
   if (to.numel() == 0) return;
   const bool same = to.dtype() == from.dtype();
-  if (to.is_complex() && (!same || to.element_size() > 8)) {
-    const at::Tensor parts = at::view_as_real(to);
-    if (from.is_complex()) return copy_on_device(parts, at::view_as_real(from));
-    copy_on_device(parts.select(-1, 0), from);
-    parts.select(-1, 1).zero_();
-    return;
-  }
-  if (from.is_complex() && !same) {
-    const at::Tensor parts = at::view_as_real(from);
-    if (to.scalar_type() == c10::kBool)
-      return copy_on_device(to, parts.select(-1, 0).logical_or(parts.select(-1, 1)));
+  if (from.is_complex() && !to.is_complex() && to.scalar_type() != c10::kBool) {
     TORCH_WARN_ONCE("Casting complex values to real discards the imaginary part");
-    return copy_on_device(to, parts.select(-1, 0));
+    return copy_on_device(to, at::view_as_real(from).select(-1, 0));
   }
+  if (to.is_complex() && from.is_complex() && (!same || to.element_size() > 8))
+    return copy_on_device(at::view_as_real(to), at::view_as_real(from));
+  if (!same && (to.scalar_type() == c10::kComplexHalf || from.scalar_type() == c10::kComplexHalf))
+    return copy_on_device(to, from.to(c10::kComplexFloat));
 
   Layout layout(to.sizes(), {to.strides(), from.strides()});
   layout.sort_by(0);
@@ -110,7 +104,7 @@ void copy_on_device(const at::Tensor& to, const at::Tensor& from) {
 }
 
 at::Tensor& fill_(at::Tensor& self, const at::Scalar& value) {
-  if (self.is_complex()) {
+  if (self.scalar_type() == c10::kComplexDouble) {
     const auto number = value.toComplexDouble();
     const at::Tensor parts = at::view_as_real(self);
     parts.select(-1, 0).fill_(number.real());

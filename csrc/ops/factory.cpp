@@ -3,8 +3,10 @@
 
 #include <ATen/MemoryOverlap.h>
 #include <ATen/native/RangeUtils.h>
+#include <ATen/ops/pow.h>
 #include <c10/core/DefaultDtype.h>
 
+#include "ops/complex.h"
 #include "ops/copy.h"
 #include "ops/map.h"
 
@@ -98,6 +100,15 @@ at::Tensor& range(const at::Scalar& start, const at::Scalar& end, const at::Scal
 
 at::Tensor& linspace(const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
   if (steps > 1) check_not_bool("linspace", out);
+  if (out.is_complex()) {
+    TORCH_CHECK(steps >= 0, "number of steps must be non-negative");
+    if (out.numel() != steps) out.resize_({steps});
+    for (const int i : {0, 1}) {
+      at::Tensor numbers = part(out, i);
+      ops::linspace(part(start, i), part(end, i), steps, numbers);
+    }
+    return out;
+  }
   if (out.is_floating_point())
     return between(start, end, steps, value_type(out.scalar_type())).write(out, steps);
   return between(start.toLong(), end.toLong(), steps, widest_float()).write(out, steps);
@@ -106,6 +117,12 @@ at::Tensor& linspace(const at::Scalar& start, const at::Scalar& end, int64_t ste
 at::Tensor& logspace(const at::Scalar& start, const at::Scalar& end, int64_t steps, double base,
                      at::Tensor& out) {
   if (steps > 1) check_not_bool("logspace", out);
+  if (out.is_complex()) {
+    at::Tensor exponents = new_tensor({0}, c10::toComplexType(widest_float()));
+    const at::Tensor powers = at::pow(base, ops::linspace(start, end, steps, exponents));
+    if (out.numel() != steps) out.resize_({steps});
+    return out.copy_(powers.view(out.sizes()));
+  }
   // For an integer output, the CPU truncates the exponents at both ends.
   const auto end_of = [&](const at::Scalar& x) {
     return steps < 2 || out.is_floating_point() ? x : at::Scalar(x.toLong());

@@ -214,8 +214,7 @@ void Indexed::scatter() const {
 void Indexed::accumulate(ReductionType reduction, bool reproducible) const {
   if (space.numel() == 0) return;
   const bool sums = reduction == ReductionType::SUM;
-  if (table.is_complex()) {
-    TORCH_CHECK_NOT_IMPLEMENTED(sums, "metalops can only add complex numbers by index");
+  if (table.is_complex() && sums) {
     Indexed parts = *this;
     parts.plain = at::view_as_real(plain);
     parts.table = at::view_as_real(table);

@@ -1,5 +1,7 @@
 #include "ops/map.h"
 
+#include "ops/complex.h"
+#include "ops/copy.h"
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -15,6 +17,8 @@ uint64_t host_value_bits(const at::Tensor& number, c10::ScalarType common, bool 
   const c10::Scalar value = number.item();
   if (common == c10::kBool) return value.toBool();
   if (common == c10::kDouble) return value_bits(value, common);
+  if (common == c10::kComplexFloat)
+    return std::bit_cast<uint64_t>(c10::complex<float>(value.toComplexDouble()));
   if (c10::isFloatingType(common)) {
     const float single = value.isFloatingPoint() || value.type() == c10::kUInt64
                              ? static_cast<float>(value.toDouble())
@@ -109,8 +113,8 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
       chunks.aligned &= rows_are_aligned(regions[i + 1], layout, i + 1, width);
     }
   }
-  for (const c10::Scalar& scalar : scalars) launch.scalar(scalar, common);
-  if (scalars.empty()) launch.u64(0);
+  for (const c10::Scalar& scalar : scalars) pass_number(launch, scalar, common);
+  if (scalars.empty()) pass_number(launch, 0, common);
   functor.options.fault ? launch.fault(*functor.options.fault) : launch.u64(0);
 
   // Single elements need several loads in flight per thread to keep memory busy.
@@ -138,7 +142,13 @@ void map(const at::TensorIteratorBase& iter, c10::ScalarType common, const Funct
   Layout layout(1 + functor.inputs);
   for (const int64_t size : iter.shape()) layout.dims.push_back({size, {}});
   c10::SmallVector<MapOperand, 5> operands;
+  c10::SmallVector<at::Tensor, 1> too_wide_for_arguments;
   for (int i = 0; i <= functor.inputs; ++i) {
+    if (i > 0 && iter.is_cpu_scalar(i) && common == c10::kComplexDouble) {
+      too_wide_for_arguments.push_back(new_tensor({}, common).fill_(iter.tensor(i).item()));
+      operands.push_back({common, Region(too_wide_for_arguments.back()).address});
+      continue;
+    }
     if (i > 0 && iter.is_cpu_scalar(i)) {
       operands.push_back({common, 0, host_value_bits(iter.tensor(i), common, functor.options.wide_scalars)});
       continue;
@@ -154,8 +164,15 @@ at::TensorIterator pointwise(const at::Tensor& out, std::initializer_list<at::Te
   at::TensorIteratorConfig config;
   config.allow_cpu_scalars(true).promote_inputs_to_common_dtype(true).add_owned_output(out);
   for (const at::Tensor& input : inputs) config.add_owned_const_input(input);
-  if (result != Result::Boolean) {
-    config.promote_integer_inputs_to_float(result == Result::Floating)
+  const at::Tensor& first = *inputs.begin();
+  if ((result == Result::Real || result == Result::RealFloating) && first.is_complex()) {
+    const c10::ScalarType real = c10::toRealValueType(first.scalar_type());
+    TORCH_CHECK(!out.is_same(first), "An op with a real result cannot run in place on a complex tensor");
+    TORCH_CHECK(!out.defined() || c10::canCast(real, out.scalar_type()), "result type ", real,
+                " can't be cast to the desired output type ", out.scalar_type());
+    if (!out.defined()) config.declare_static_dtype(real);
+  } else if (result != Result::Boolean) {
+    config.promote_integer_inputs_to_float(result == Result::Floating || result == Result::RealFloating)
         .cast_common_dtype_to_outputs(true)
         .enforce_safe_casting_to_output(true);
   } else if (!out.defined()) {

@@ -53,7 +53,8 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
          c10::ArrayRef<c10::Scalar> scalars = {});
 
 // The iterator of an element-wise op that PyTorch has no meta function for. `out` may be undefined.
-enum class Result { Common, Floating, Boolean };
+// Real and RealFloating are Common and Floating, except that a complex input gives a real result.
+enum class Result { Common, Floating, Boolean, Real, RealFloating };
 at::TensorIterator pointwise(const at::Tensor& out, std::initializer_list<at::Tensor> inputs, Result result);
 
 }  // namespace metalops::ops

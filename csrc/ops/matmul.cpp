@@ -4,6 +4,7 @@
 #include <ATen/ExpandUtils.h>
 
 #include "generated/matmul.h"
+#include "ops/complex.h"
 #include "ops/copy.h"
 #include "ops/gemm.h"
 
@@ -66,6 +67,7 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
                        const at::Tensor& addend, const at::Scalar& beta, const at::Scalar& alpha) {
   for (const at::Tensor* other : {&b, &addend, &out}) check_same_dtype(a, *other);
   if (out.numel() == 0) return;
+  if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
   // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
   const int64_t rows = out.size(-2), columns = out.size(-1);
   const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
@@ -119,6 +121,10 @@ at::Tensor dot(const at::Tensor& self, const at::Tensor& other) {
   const at::Tensor out = new_tensor({}, self.scalar_type());
   multiply_matrices(out.view({1, 1}), self.unsqueeze(0), other.unsqueeze(1));
   return out;
+}
+
+at::Tensor vdot(const at::Tensor& self, const at::Tensor& other) {
+  return ops::dot(self.conj(), other);
 }
 
 }  // namespace metalops::ops

@@ -3,6 +3,7 @@
 
 #include <ATen/ops/empty.h>
 
+#include "ops/complex.h"
 #include "ops/copy.h"
 #include "runtime/chunking.h"
 
@@ -50,10 +51,15 @@ c10::SmallVector<Axis, 5> axes_of(const at::Tensor& out, const at::Tensor& self,
 }
 
 void pad(const at::Tensor& out, const at::Tensor& self, at::IntArrayRef padding, Mode mode,
-         uint64_t fill = 0) {
+         const at::Scalar& value = 0) {
+  if (moves_by_parts(out)) {
+    for (const int i : {0, 1}) pad(part(out, i), part(self, i), padding, mode, part(value, i));
+    return;
+  }
+  const uint64_t fill = element_bits(value, out.scalar_type());
   if (out.numel() == 0) return;
   if (!out.is_non_overlapping_and_dense()) {
-    return write_contiguous(out, [&](const at::Tensor& dense) { pad(dense, self, padding, mode, fill); });
+    return write_contiguous(out, [&](const at::Tensor& dense) { pad(dense, self, padding, mode, value); });
   }
   const auto axes = axes_of(out, self, padding);
   Launch launch("pad");
@@ -145,7 +151,7 @@ at::Tensor constant_pad_nd(const at::Tensor& self, at::IntArrayRef padding, cons
                 " resulted in a negative output size, which is invalid.");
   }
   const at::Tensor out = at::empty(padded_sizes(self, padding), self.options(), self.suggest_memory_format());
-  pad(out, self, padding, Mode::Constant, element_bits(value, self.scalar_type()));
+  pad(out, self, padding, Mode::Constant, value);
   return out;
 }
 

@@ -133,9 +133,11 @@ void run(const Problem& problem) {
   for (size_t i = 0; i < 2; ++i)
     i < outputs.size() && grid.parts == 1 ? launch.write(outputs[i].region) : launch.u64(0);
   launch.write(partials);
-  for (const double scalar : scalars)
-    launch.u64(common == c10::kDouble ? std::bit_cast<uint64_t>(scalar)
-                                      : std::bit_cast<uint32_t>(float(scalar)));
+  for (const double scalar : scalars) {
+    launch.u64(c10::toRealValueType(common) == c10::kDouble ? std::bit_cast<uint64_t>(scalar)
+                                                            : std::bit_cast<uint32_t>(float(scalar)));
+    if (common == c10::kComplexDouble) launch.u64(0);
+  }
   reducer.pass_to(launch)
       .type("Common", common)
       .type("Out0", outputs.front().dtype)

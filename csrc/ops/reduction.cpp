@@ -2,6 +2,9 @@
 #include "generated/reduction.h"
 
 #include <ATen/native/ReduceOpsUtils.h>
+#include <ATen/ops/complex.h>
+#include <ATen/ops/imag.h>
+#include <ATen/ops/real.h>
 
 #include "ops/copy.h"
 #include "ops/reduce.h"
@@ -64,6 +67,12 @@ std::tuple<Tensor, Tensor> spread(const char* name, const Tensor& self, Dims dim
               .lift = "x, 0, 1",
               .merge = "mergeMoments(a, b)",
               .finish = "s1 == 0 ? math::divide(a.y, s0) : math::sqrt(math::divide(a.y, s0)), meanOf(a)"});
+  if (self.is_complex()) {
+    const auto [of_real, real] = spread(name, at::real(self), dim, correction, keepdim, false, with_mean);
+    const auto [of_imag, imag] = spread(name, at::imag(self), dim, correction, keepdim, false, with_mean);
+    of_real.add_(of_imag);
+    return {root ? of_real.sqrt_() : of_real, with_mean ? at::complex(real, imag) : Tensor()};
+  }
   const DimMask dims = mask_of(self, dim);
   const Tensor out = new_result(self, dims, keepdim, self.scalar_type());
   const Tensor mean = with_mean ? new_tensor(out.sizes(), self.scalar_type()) : Tensor();
@@ -99,7 +108,7 @@ Tensor nansum(const Tensor& self, Dims dim, bool keepdim, Dtype dtype) {
   static const Reducer kNanSum("nansum", {.lift = "math::isNan(x) ? T(0) : x"});
   const c10::ScalarType type = at::native::get_dtype_from_self(self, dtype, true);
   if (!self.is_floating_point()) return self.sum(dim, keepdim, type);
-  if (!c10::isFloatingType(type)) return self.nan_to_num().sum(dim, keepdim, type);
+  if (c10::isIntegralType(type, true)) return self.nan_to_num().sum(dim, keepdim, type);
   const Tensor out = new_result(self, mask_of(self, dim), keepdim, type);
   reduce(kNanSum, out, self, mask_of(self, dim), type);
   return out;
@@ -218,7 +227,8 @@ std::tuple<Tensor, Tensor> std_mean(const Tensor& self, Dims dim, Correction cor
 void vector_norm(const Tensor& self, const at::Scalar& ord, Dims dim, bool, Dtype, const Tensor& out) {
   // The norm of one element is its magnitude, even where its power would overflow.
   const double p = ord.toDouble() != 0 && count_of(self, out) == 1 ? INFINITY : ord.toDouble();
-  reduce(norm_reducer(p), out, self, mask_of(self, dim), out.scalar_type(), {p, 1 / p});
+  const Tensor real = self.is_complex() ? self.to(c10::toComplexType(out.scalar_type())).abs() : self;
+  reduce(norm_reducer(p), out, real, mask_of(self, dim), out.scalar_type(), {p, 1 / p});
 }
 
 void norm(const Tensor& self, at::OptionalScalarRef p, at::IntArrayRef dim, bool keepdim, const Tensor& out) {

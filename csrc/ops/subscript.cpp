@@ -91,8 +91,7 @@ at::Tensor& index_put_(at::Tensor& self, const Subscripts& subscripts, const at:
               ")");
   at::native::checkIndexTensorTypes(subscripts, /*allow_int=*/true);
   // Unlike the general way, this doesn't wait for the count of ones.
-  if (const at::Tensor mask =
-          accumulate || values.dim() || self.is_complex() ? at::Tensor() : sole_mask(self, subscripts);
+  if (const at::Tensor mask = accumulate || values.dim() ? at::Tensor() : sole_mask(self, subscripts);
       mask.defined()) {
     return self.masked_fill_(mask, values.is_alias_of(self) ? values.clone() : values);
   }

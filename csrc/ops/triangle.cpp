@@ -1,6 +1,7 @@
 // triu and tril. Mirrors shaders/triangle.slang.
 #include "generated/triangle.h"
 
+#include "ops/complex.h"
 #include "ops/copy.h"
 #include "runtime/chunking.h"
 
@@ -9,6 +10,10 @@ namespace {
 
 void triangle(const at::Tensor& out, const at::Tensor& self, int64_t diagonal, bool upper) {
   if (out.numel() == 0) return;
+  if (moves_by_parts(out)) {
+    for (const int i : {0, 1}) triangle(part(out, i), part(self, i), diagonal, upper);
+    return;
+  }
   at::DimVector row_numbers(self.dim() - 1, 0);
   row_numbers.back() = 1;
   const Layout rows(self.sizes().slice(0, self.dim() - 1),

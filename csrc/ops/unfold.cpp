@@ -2,7 +2,9 @@
 #include "generated/unfold.h"
 
 #include <ATen/WrapDimUtils.h>
+#include <ATen/ops/complex.h>
 
+#include "ops/complex.h"
 #include "ops/copy.h"
 #include "runtime/chunking.h"
 
@@ -61,6 +63,10 @@ at::Tensor im2col(const at::Tensor& self, at::IntArrayRef kernel_size, at::IntAr
       "Expected 3D or 4D (batch mode) tensor with possibly 0 batch size and other non-zero dimensions for "
       "input, but got: ",
       self.sizes());
+  if (moves_by_parts(self)) {
+    const auto of = [&](int i) { return ops::im2col(part(self, i), kernel_size, dilation, padding, stride); };
+    return at::complex(of(0), of(1));
+  }
   const int64_t leading = self.dim() - 2;
   const auto [y, x] = windows_2d(self.sizes().slice(leading), kernel_size, dilation, padding, stride);
   at::DimVector sizes(self.sizes().slice(0, leading));

@@ -23,6 +23,8 @@ const char* shader_type(c10::ScalarType dtype) {
                                                                  {BFloat16, "BF16"},
                                                                  {Float, "F32"},
                                                                  {Double, "F64"},
+                                                                 {ComplexFloat, "C64"},
+                                                                 {ComplexDouble, "C128"},
                                                                  {Float8_e4m3fn, "F8E4M3"},
                                                                  {Float8_e5m2, "F8E5M2"},
                                                                  {Float8_e4m3fnuz, "F8E4M3UZ"},
@@ -53,7 +55,7 @@ uint64_t element_bits(const c10::Scalar& value, c10::ScalarType dtype) {
                    std::memcpy(&bits, &element, sizeof(element));
                  }),
                  AT_EXPAND(AT_ALL_TYPES), AT_EXPAND(AT_FLOAT8_TYPES), AT_EXPAND(AT_BAREBONES_UNSIGNED_TYPES),
-                 c10::kBool, c10::kHalf, c10::kBFloat16);
+                 c10::kBool, c10::kHalf, c10::kBFloat16, c10::kComplexHalf, c10::kComplexFloat);
   return bits;
 }
 

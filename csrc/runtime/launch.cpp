@@ -33,7 +33,11 @@ Region::Region(const at::TensorBase& tensor) {
 
 Launch& Launch::type(const char* name, c10::ScalarType dtype) {
   TORCH_CHECK_NOT_IMPLEMENTED(shader_type(dtype), "metalops cannot compute in ", dtype);
-  if (dtype == c10::kDouble) {
+  if (dtype == c10::kComplexFloat)
+    source("complex", "#undef COMPLEX\n#define COMPLEX\nimport lib.complex64;");
+  if (dtype == c10::kComplexDouble)
+    source("complex", "#undef COMPLEX\n#define COMPLEX\nimport lib.complex128;");
+  if (dtype == c10::kDouble || dtype == c10::kComplexDouble) {
     TORCH_CHECK_TYPE(device_.properties.float64, device_.properties.name, " has no float64; use float32");
     not_portable();
   }

@@ -1,7 +1,7 @@
 // PyTorch's dtypes: how each is stored, and the `Value` that kernels compute in.
 module dtype;
 
-// The six types of Value.
+// The six real types of Value, and the two of lib/complex.
 public interface INumber {
   public static This of(float x);
   public static This of(double x);
@@ -9,8 +9,12 @@ public interface INumber {
   public static This of(uint x);
   public static This of(int64_t x);
   public static This of(uint64_t x);
+  public static This ofParts<U : INumber>(U re, U im);
   public static This fromBits(uint64_t bits);
   public uint64_t toBits();
+  // For a type of 16 bytes.
+  public static This fromBits(uint64_t low, uint64_t high);
+  public uint64_t highBits();
   public bool isNonzero();
   public U to<U : INumber>();
 }
@@ -26,7 +30,10 @@ int64_t widen(int x) { return bit_cast<int64_t>(uint64_t(uint(x >> 31)) << 32 | 
     public static T of(uint x) { return T(x); }                                       \
     public static T of(int64_t x) { return T(x); }                                    \
     public static T of(uint64_t x) { return T(x); }                                   \
+    public static T ofParts<U : INumber>(U re, U im) { return re.to<T>(); }           \
     public static T fromBits(uint64_t bits) { return bit_cast<T>(Bits(bits)); }       \
+    public static T fromBits(uint64_t low, uint64_t high) { return T(0); }            \
+    public uint64_t highBits() { return 0; }                                          \
     public uint64_t toBits() { return bit_cast<Bits>(this); }                         \
     public bool isNonzero() { return !(this == T(0)); }                               \
     public U to<U : INumber>() { return U.of(this); }                                 \
@@ -41,13 +48,15 @@ NUMBER(uint64_t, uint64_t, uint64_t)
 public interface IDtype {
   associatedtype Value : INumber;
   public static const uint size;
-  // From and to an element's bits, in the low `size` bytes. Encoding converts as the CPU's casts do.
+  // From and to an element's bits, in the low `size` bytes. Encoding converts as the CPU's casts do. An element of
+  // 16 bytes can only be loaded and stored by value.
   public static Value decode(uint64_t bits);
   public static uint64_t encode<U : INumber>(U x);
 }
 
 // `x` as it would be after a trip through a tensor of dtype D.
 public D.Value roundTo<D : IDtype, U : INumber>(U x) {
+  if (D.size == 16) return x.to<D.Value>();
   let bits = D.encode(x);
   // NVIDIA's compiler drops a plain trip through float16. Swapping one NaN for another on the way stops it.
   return D.decode(D is F16 && uint(bits) == 0x7fff ? 0x7e00 : bits);
@@ -55,8 +64,10 @@ public D.Value roundTo<D : IDtype, U : INumber>(U x) {
 
 // A number among a kernel's arguments.
 public struct Scalar<D : IDtype> {
-  public uint64_t bits;
-  public property D.Value value { get { return D.Value.fromBits(bits); } }
+  public uint64_t bits[(D.size + 7) / 8];
+  public property D.Value value {
+    get { return D.size == 16 ? D.Value.fromBits(bits[0], bits[(D.size - 1) / 8]) : D.Value.fromBits(bits[0]); }
+  }
 }
 
 // A dtype that is stored as its Value.

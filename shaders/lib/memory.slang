@@ -27,11 +27,19 @@ public struct Pack<D : IDtype> {
   }
 
   [ForceInline]
-  public D.Value get(uint i) { return D.decode(bits(i)); }
+  public D.Value get(uint i) {
+    if (D.size < 16) return D.decode(bits(i));
+    return D.Value.fromBits(uint64_t(words.y) << 32 | words.x, uint64_t(words.w) << 32 | words.z);
+  }
 
   [ForceInline]
   [mutating]
-  public void set<U : INumber>(uint i, U value) { setBits(i, D.encode(value)); }
+  public void set<U : INumber>(uint i, U value) {
+    let low = D.encode(value);
+    if (D.size < 16) return setBits(i, low);
+    let high = value.to<D.Value>().highBits();
+    words = uint4(uint(low), uint(low >> 32), uint(high), uint(high >> 32));
+  }
 
   [ForceInline]
   static uint mask() { return D.size == 1 ? 0xffu : D.size == 2 ? 0xffffu : 0xffffffffu; }
@@ -46,8 +54,13 @@ public struct Memory<D : IDtype> {
   public uint64_t addressOf(uint index) { return address + uint64_t(int64_t(int(index)) * int(D.size)); }
   public Memory<D> from(uint index) { return { addressOf(index) }; }
 
-  public D.Value load(uint index) { return D.decode(loadBits(index)); }
-  public void store<U : INumber>(uint index, U value) { storeBits(index, D.encode(value)); }
+  public D.Value load(uint index) { return loadPack<1>(index).get(0); }
+  public void store<U : INumber>(uint index, U value) {
+    if (D.size < 16) return storeBits(index, D.encode(value));
+    var pack = Pack<D>();
+    pack.set(0, value);
+    storePack<1>(index, pack);
+  }
 
   // For a tensor that may be absent. Mesa 26's software driver makes a load that is the same for all lanes even in a
   // branch that none takes, so the index gets a term that seems to differ between lanes, and is zero where it counts.

@@ -36,8 +36,10 @@ State posted(uint lane) {
 
 T shuffle(T value, uint source) {
   var bits = uint64_t(WaveReadLaneAt(uint(value.toBits()), source));
-  if (sizeof(T) == 8) bits |= uint64_t(WaveReadLaneAt(uint(value.toBits() >> 32), source)) << 32;
-  return T.fromBits(bits);
+  if (sizeof(T) >= 8) bits |= uint64_t(WaveReadLaneAt(uint(value.toBits() >> 32), source)) << 32;
+  if (sizeof(T) < 16) return T.fromBits(bits);
+  let high = WaveReadLaneAt(uint2(uint(value.highBits()), uint(value.highBits() >> 32)), source);
+  return T.fromBits(bits, uint64_t(high.y) << 32 | high.x);
 }
 
 State shuffle(State state, uint source) {

@@ -3,6 +3,8 @@
 import torch
 from torch.utils._pytree import tree_leaves
 
+from torch_metalops._selftest.closeness import is_inexact
+
 
 def weights_like(tensor):
     """Multiples of 1/4, which every floating dtype holds exactly."""
@@ -10,10 +12,10 @@ def weights_like(tensor):
 
 
 def with_gradients(function, order=1):
-    """The results of `function`, then the gradients of its floating-point arguments, up to the given order."""
+    """The results of `function`, then the gradients of its real and complex arguments, up to the given order."""
 
     def call(*args):
-        leaves = [t.requires_grad_() for t in args if torch.is_tensor(t) and t.is_floating_point()]
+        leaves = [t.requires_grad_() for t in args if is_inexact(t)]
         found = [tree_leaves(function(*args))]
         for remaining in reversed(range(order)):
             results = [t * t if remaining else t for t in found[-1] if t.requires_grad]

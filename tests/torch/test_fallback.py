@@ -5,7 +5,7 @@ from support import DEVICE, output_of
 
 PROGRAM = """
     import warnings
-    x, z = torch.tensor([0.5, 2.0]), torch.tensor([1 + 2j])
+    x, z = torch.tensor([0.5, 2.0]), torch.tensor([3], dtype=torch.uint16)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for _ in range(3):

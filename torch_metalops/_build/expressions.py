@@ -54,7 +54,8 @@ def map_function(op: Op, name: str, parameters: str) -> str:
     """Defines `name(iter, parameters...)`. The first kernel whose dtypes and `when` match is the one that runs."""
     root = literal(op.function.root_name)
     choices = sorted({name for kernel in op.entry.kernels for name in kernel.when})
-    computed = tuple(dict.fromkeys(dtype for kernel in op.entry.kernels for dtype in kernel.dtypes))
+    # A valid choice may be undefined on complex numbers.
+    computed = tuple(dict.fromkeys(d for kernel in op.entry.kernels for d in kernel.dtypes if "complex" not in d))
     refuse_choice = f"""
   TORCH_CHECK(!contains({dtype_set(computed)}, dtype), {root}, ": invalid value of {" or ".join(choices)}");"""
     return f"""

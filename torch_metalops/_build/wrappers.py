@@ -157,9 +157,10 @@ class Family:
             self._wrap_structured(op, group, f"at::meta::structured_{meta.name(group)}", f"{name}(op, {arguments});")
             return
         inputs = ", ".join(op.operands(op.entry.kernels[0]))
+        result = str(op.entry.result).title().replace("_", "")
         for form in op.forms:
             out = "".join(_given_outputs(form))
-            iterator = f"ops::pointwise({out or '{}'}, {{{inputs}}}, ops::Result::{str(op.entry.result).title()})"
+            iterator = f"ops::pointwise({out or '{}'}, {{{inputs}}}, ops::Result::{result})"
             body = [f"const auto iter = {iterator};", f"{name}(iter, {arguments});", _return([out or "iter.output()"])]
             self._wrap(op, form, body)
 

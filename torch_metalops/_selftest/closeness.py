@@ -7,8 +7,16 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 
+def is_inexact(value: Any) -> bool:
+    return torch.is_tensor(value) and (value.is_floating_point() or value.is_complex())
+
+
+def _wide(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.cdouble() if tensor.is_complex() else tensor.double()
+
+
 def widened(values: Any) -> Any:
-    return tree_map_only(torch.Tensor, lambda t: t.double() if t.is_floating_point() else t.clone(), values)
+    return tree_map_only(torch.Tensor, lambda t: _wide(t) if is_inexact(t) else t.clone(), values)
 
 
 def assert_same(got: Any, want: Any, precise: Callable[[], Any] | None = None, **tolerances: Any) -> None:
@@ -24,8 +32,8 @@ def assert_same(got: Any, want: Any, precise: Callable[[], Any] | None = None, *
         if precise is None:
             raise
         for ours, theirs, exact in zip(got, want, tree_leaves(precise()), strict=True):
-            if torch.is_tensor(theirs) and theirs.is_floating_point() and ours.shape == theirs.shape:
+            if is_inexact(theirs) and ours.shape == theirs.shape:
                 exact = exact.detach().to(theirs.dtype)
-                closer = (ours.double() - exact.double()).abs() < (ours.double() - theirs.double()).abs()
+                closer = (_wide(ours) - _wide(exact)).abs() < (_wide(ours) - _wide(theirs)).abs()
                 theirs = torch.where(closer | (ours == exact), exact, theirs)
             torch.testing.assert_close(ours, theirs, equal_nan=True, **tolerances)

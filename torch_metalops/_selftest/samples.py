@@ -17,6 +17,9 @@ Call = tuple[tuple[Any, ...], dict[str, Any]]
 def edge_values(dtype: torch.dtype) -> torch.Tensor:
     if dtype == torch.bool:
         return torch.tensor([False, True])
+    if dtype.is_complex:  # on both sides of each branch cut; test_complex.py has infinities
+        parts = torch.tensor([0, -0.0, 1e-4, 0.5, -1.5, 2], dtype=dtype.to_real())
+        return torch.view_as_complex(torch.cartesian_prod(parts, parts))[8:]
     if not dtype.is_floating_point:
         limits = torch.iinfo(dtype)
         values = [0, 1, 2, 3, 7, 31, 64, 100, limits.max // 3, limits.max - 1, limits.max]
@@ -31,8 +34,8 @@ def arguments(sample: str, dtype: torch.dtype) -> Call:
 
     def t(*shape: int, low: Any = -4, high: Any = 4, dtype: torch.dtype = dtype) -> torch.Tensor:
         if dtype.is_floating_point or dtype.is_complex:
-            wide = torch.complex128 if dtype.is_complex else torch.float64
-            return (torch.rand(shape, generator=generator, dtype=wide) * (high - low) + low).to(dtype)
+            wide, corner = (torch.complex128, low + low * 1j) if dtype.is_complex else (torch.float64, low)
+            return (torch.rand(shape, generator=generator, dtype=wide) * (high - low) + corner).to(dtype)
         low = math.ceil(low if dtype.is_signed else max(low, 0))
         return torch.randint(low, max(low, 1) + 1 if dtype == torch.bool else high + 1, shape, generator=generator).to(
             dtype
@@ -40,7 +43,7 @@ def arguments(sample: str, dtype: torch.dtype) -> Call:
 
     def nonzero(*shape: int) -> torch.Tensor:
         values = t(*shape)
-        return torch.where(values.double().abs() < 0.25, torch.ones_like(values), values)
+        return torch.where(values.cdouble().abs() < 0.25, torch.ones_like(values), values)
 
     names = {
         "t": t,

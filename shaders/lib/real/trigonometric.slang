@@ -66,6 +66,13 @@ public Real cos(Real x) {
   return sineIn(quadrant + 1, r);
 }
 
+public void sinCos(Real x, out Real sine, out Real cosine) {
+  uint quadrant;
+  let r = reducedAngle(x, quadrant);
+  sine = oddIn(x, sineIn(quadrant, r));
+  cosine = sineIn(quadrant + 1, r);
+}
+
 public Real tan(Real x) {
   uint quadrant;
   let r = reducedAngle(x, quadrant);
