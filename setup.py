@@ -9,7 +9,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).resolve().parent
-REQUIRES = ["jsonschema", "numpy", "platformdirs", "pyyaml", "slangpy==0.43.1", "tabulate"]
+REQUIRES = ["jsonschema", "numpy", "platformdirs", "pyyaml", "slangpy==0.43.1", "tabulate", "wrapt"]
 
 # The package's __init__ needs the extension, so its modules are imported without running it.
 package = sys.modules["torch_metalops"] = types.ModuleType("torch_metalops")

@@ -69,6 +69,7 @@ def _measure(row: Row, device: str, profile: bool, compiles: bool) -> Measuremen
     call = row.prepare(Inputs(device, row.dtype, compiles))
     start = time.perf_counter()
     output = call()
+    module.synchronize()
     first = time.perf_counter() - start
     fingerprint = _fingerprint(output)
     moved = row.reads and (row.reads(output.numel()) + output.numel()) * output.element_size()

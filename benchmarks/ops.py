@@ -86,5 +86,20 @@ def _rows_and_columns(odd: int) -> Iterator[Row]:
     yield from _both("reduce", f"sum(0) {square}", _of(torch.sum, square, dim=0))
 
 
+def _transfers() -> Iterator[Row]:
+    def copy(shape: Shape, upload: bool, pinned: bool, new: Inputs) -> Call:
+        ours = new(*shape)
+        host = ours.cpu().pin_memory() if pinned and new.device != "cpu" else ours.cpu().clone()
+        to, source = (ours, host) if upload else (host, ours)
+        to.zero_()
+        return partial(to.copy_, source, non_blocking=pinned)
+
+    for shape, pinned in (((8192, 8192), True), ((2048, 2048), True), ((8192, 8192), False)):
+        for upload in (True, False):
+            name = f"{'pinned' if pinned else 'pageable'} {'upload' if upload else 'download'} {shape}"
+            yield Row("transfer", name, torch.float32, partial(copy, shape, upload, pinned))
+
+
 ROWS = [row for family in (_moves, _products, _rows_and_columns) for odd in (0, 1) for row in family(odd)]
+ROWS += _transfers()
 ROWS.append(Row("launch", "relu (1024,), per call", torch.float32, _of(torch.relu, (1024,))))

@@ -112,7 +112,8 @@ def set_rng_state(new_state: _torch.Tensor, device: _Device = "metalops") -> Non
 
 def synchronize(device: _Device = None) -> None:
     """Waits for all work on the device, and raises any error that a kernel found."""
-    _C.synchronize(_index(device))
+    if device is not None or _C.is_initialized():  # torch.profiler calls this even in a CPU program
+        _C.synchronize(_index(device))
 
 
 def memory_stats(device: _Device = None) -> dict[str, _typing.Any]:

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 from support import output_of
 
 PROGRAM = """
@@ -8,9 +10,12 @@ PROGRAM = """
 """
 
 
-def test_a_warm_cache_compiles_nothing_and_a_damaged_one_is_rebuilt(tmp_path):
+def test_two_processes_fill_a_cache_that_then_compiles_nothing_until_it_is_damaged(tmp_path):
     folder = tmp_path / "new folder"
-    assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder) == "2 True\n"
+    with ThreadPoolExecutor() as pool:
+        at_once = list(pool.map(lambda _: output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder), range(2)))
+    assert {shown.split()[1] for shown in at_once} >= {"True"}
+    assert len(list(folder.iterdir())) == 2
     assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder) == "0 False\n"
     entry = next(folder.iterdir())
     entry.write_bytes(entry.read_bytes()[:-100])
