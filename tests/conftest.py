@@ -8,7 +8,9 @@ pytest.register_assert_rewrite("support")
 
 import torch  # noqa: E402
 
-from torch_metalops import _C  # noqa: E402
+import torch_metalops  # noqa: E402, F401
+
+pytest_plugins = ["metal.plugin"]
 
 # Workers, and a software driver's threads, already fill the cores.
 torch.set_num_threads(1)
@@ -25,17 +27,10 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--all-dtypes", action="store_true", help="test each manifest op in every dtype, not just three")
-    parser.addoption("--msl", action="store_true", help="also have Slang emit every kernel used as Metal source")
 
 
 @pytest.fixture(autouse=True)
-def seeded_and_portable(request):
+def seeded():
     torch.random.default_generator.manual_seed(0)
     yield
     torch.metalops.synchronize()
-    if request.config.getoption("--msl"):
-        for name, code in _C.emit_new_as_msl():
-            assert "[[kernel]] void run(" in code, name
-            # Slang emits these without complaint, although Metal has no such thing.
-            for foreign in ("BFloat16Type", "double", "atomic_ulong", "atomic_long", "atomic_half"):
-                assert foreign not in code, f"{name} uses {foreign}"

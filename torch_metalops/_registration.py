@@ -5,7 +5,7 @@ import atexit
 import torch
 from torch.utils import backend_registration
 
-from . import _C, _accelerator, _compile, _decompositions, _device, _hugging_face, _settings, _slang
+from . import _C, _accelerator, _compile, _decompositions, _device, _float64, _hugging_face, _settings, _slang
 
 
 def register() -> None:
@@ -21,6 +21,7 @@ def register() -> None:
     backend_registration.generate_methods_for_privateuse1_backend(for_storage=True)
     _decompositions.register()
     _compile.register()
+    _float64.register()
     _accelerator.register()
     _hugging_face.register()
     # A driver that is still running kernels may crash when the process tears it down.

@@ -29,10 +29,16 @@ constexpr Tiling kMatrixTilings[] = {
     {Tier::Matrices, 128, 128, 64, 2, 8, 1, 1.0},
     {Tier::Matrices, 128, 256, 32, 2, 16, 1, 1.1, 2},
 };
+// For 8x8 fragments. No GPU has timed these: the larger is the usual tile on Apple's, and its speed is a
+// guess.
+constexpr Tiling kSmallMatrixTilings[] = {
+    {Tier::Matrices, 64, 64, 16, 2, 4, 1, 1.0},
+    {Tier::Matrices, 32, 32, 16, 2, 4, 1, 0.6},
+};
 // For 8-byte and integer types, and the software driver, which compiles large tiles slowly.
 constexpr Tiling kPlainTiling{Tier::Registers, 32, 32, 16, 8, 64, 1};
 
-constexpr int64_t kFragmentSide = 16;
+constexpr int64_t kFragmentSide = 16, kSmallFragmentSide = 8;
 // The software driver ends a thread's loops after 65535 turns in all.
 constexpr int64_t kMaxKPerSplit = 16384;
 // A split shorter than this costs more in partial sums than it gains.
@@ -45,6 +51,10 @@ struct Plan {
 
 int64_t tile_count(const Gemm& gemm, const Tiling& tiling) {
   return gemm.batches * ceil_div(gemm.m, tiling.m) * ceil_div(gemm.n, tiling.n);
+}
+
+bool has_large_fragments(c10::ScalarType dtype, const gpu::Properties& gpu) {
+  return (dtype == c10::kHalf && gpu.matrix_float16) || (dtype == c10::kBFloat16 && gpu.matrix_bfloat16);
 }
 
 bool fits(const Tiling& matrices, const gpu::Properties& gpu) {
@@ -88,10 +98,10 @@ Plan choose_plan(const Gemm& gemm) {
   const bool software = gpu.kind == gpu::Kind::Software;
   if (!in_float || (software && gemm.m * gemm.n < 256 * 256)) return {kPlainTiling, fewest};
 
-  const bool matrices = (gemm.dtype == c10::kHalf && gpu.matrix_float16) ||
-                        (gemm.dtype == c10::kBFloat16 && gpu.matrix_bfloat16);
-  const auto tilings =
-      matrices ? c10::ArrayRef<Tiling>(kMatrixTilings) : c10::ArrayRef<Tiling>(kRegisterTilings);
+  const bool matrices = has_large_fragments(gemm.dtype, gpu);
+  c10::ArrayRef<Tiling> tilings = kRegisterTilings;
+  if (gpu.matrix_8x8) tilings = kSmallMatrixTilings;
+  if (matrices) tilings = kMatrixTilings;
   Plan best{kPlainTiling, fewest};
   double least = INFINITY;
   for (const Tiling& tiling : tilings) {
@@ -126,9 +136,16 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
       .constant("Interleave", alternating)
       .constant("Stages", tiling.stages);
   if (tiling.tier == Tier::Registers) return tiling.workers;
-  launch.not_portable()
-      .type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16")
-      .constant("Side", kFragmentSide);
+  if (has_large_fragments(gemm.dtype, properties())) {
+    launch.not_portable()
+        .type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16")
+        .constant("Side", kFragmentSide);
+  } else {
+    // Metal's specification has a product's factors and its sum in one type.
+    launch.source("8x8", "#define SIMDGROUP_MATRIX")
+        .type("Factor", "float")
+        .constant("Side", kSmallFragmentSide);
+  }
   return tiling.workers * properties().subgroup_size;
 }
 

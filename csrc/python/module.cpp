@@ -50,6 +50,7 @@ std::map<std::string, uint64_t> counters() {
     totals["barriers"] += open->stream.counters.barriers;
     totals["submissions"] += open->stream.counters.submissions;
     totals["compilations"] += open->kernels.compilations();
+    totals["not_portable"] += open->kernels.not_portable_uses();
   }
   return totals;
 }

@@ -3,16 +3,17 @@
 #include <c10/util/StringUtil.h>
 #include <c10/util/hash.h>
 
+#include <cstring>
 #include <utility>
+
+#include "gpu/metal/msl.h"
 
 namespace metalops {
 namespace {
 
 using Kind = KernelKey::Definition::Kind;
 
-// Apple's GPUs have subgroups of 32, and setBytes takes 4 KiB.
-constexpr CompileTarget kMetal{gpu::Target::Msl, 32, true, true};
-constexpr uint32_t kMetalArgumentBytes = 4096;
+constexpr CompileTarget kMetal{gpu::Target::Msl, gpu::metal::kSubgroupSize, true, true};
 
 std::string declaration(const KernelKey::Definition& d) {
   if (d.kind == Kind::Constant) return c10::str("static const uint ", d.name, " = ", d.value, ";\n");
@@ -53,17 +54,21 @@ size_t KernelCache::Hash::operator()(const KernelKey& key) const {
   return hash;
 }
 
+CompileTarget KernelCache::target() const {
+  return {properties_.target, properties_.subgroup_size, properties_.ieee_division,
+          properties_.atomic_float32};
+}
+
 const Kernel& KernelCache::get(const KernelKey& key) {
   const std::lock_guard lock(mutex_);
+  not_portable_uses_ += !key.portable;
   if (const auto found = by_key_.find(key); found != by_key_.end()) return *found->second;
 
   const std::string source = source_of(key, properties_.max_argument_bytes);
   if (!by_source_.contains(source)) {
-    const CompileTarget target{properties_.target, properties_.subgroup_size, properties_.ieee_division,
-                               properties_.atomic_float32};
     by_source_.emplace(
-        source, Kernel{name_of(key), gpu_.create_pipeline(disk_.code(source, target), key.group_size)});
-    if (key.portable) not_yet_msl_.push_back(key);
+        source, Kernel{name_of(key), gpu_.create_pipeline(disk_.code(source, target()), key.group_size)});
+    if (key.portable && properties_.target == gpu::Target::Spirv) not_yet_msl_.push_back(key);
   }
   return *(by_key_[key] = &by_source_.at(source));
 }
@@ -73,11 +78,20 @@ size_t KernelCache::compilations() {
   return disk_.compilations;
 }
 
-std::vector<std::pair<std::string, std::string>> KernelCache::emit_new_as_msl() {
+size_t KernelCache::not_portable_uses() {
   const std::lock_guard lock(mutex_);
-  std::vector<std::pair<std::string, std::string>> emitted;
+  return not_portable_uses_;
+}
+
+std::vector<std::tuple<std::string, std::string, std::vector<uint32_t>>> KernelCache::emit_new_as_msl() {
+  const std::lock_guard lock(mutex_);
+  decltype(emit_new_as_msl()) emitted;
   for (const KernelKey& key : std::exchange(not_yet_msl_, {})) {
-    emitted.emplace_back(name_of(key), disk_.code(source_of(key, kMetalArgumentBytes), kMetal));
+    const std::string msl = disk_.code(source_of(key, gpu::metal::kArgumentBytes), kMetal);
+    const std::string spirv = disk_.code(source_of(key, properties_.max_argument_bytes), target());
+    std::vector<uint32_t> words(spirv.size() / 4);
+    std::memcpy(words.data(), spirv.data(), words.size() * 4);
+    emitted.emplace_back(name_of(key), gpu::metal::strict_msl(msl), std::move(words));
   }
   return emitted;
 }

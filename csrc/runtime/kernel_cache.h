@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <tuple>
 #include <unordered_map>
 
 #include "gpu/gpu.h"
@@ -23,13 +24,17 @@ class KernelCache {
 
   // How many kernels were not found on disk.
   size_t compilations();
-  // The MSL of each portable kernel first used since the last call, as (name, code).
-  std::vector<std::pair<std::string, std::string>> emit_new_as_msl();
+  // How often a kernel was asked for that needs what Metal lacks.
+  size_t not_portable_uses();
+  // Each portable kernel first used on a Vulkan device since the last call, as (name, MSL, SPIR-V).
+  std::vector<std::tuple<std::string, std::string, std::vector<uint32_t>>> emit_new_as_msl();
 
  private:
   struct Hash {
     size_t operator()(const KernelKey& key) const;
   };
+
+  CompileTarget target() const;
 
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
@@ -38,6 +43,7 @@ class KernelCache {
   // Equal literals in two files may have different addresses.
   std::unordered_map<std::string, Kernel> by_source_;
   std::vector<KernelKey> not_yet_msl_;
+  size_t not_portable_uses_ = 0;
   DiskCache disk_;
 };
 

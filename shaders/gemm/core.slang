@@ -91,7 +91,7 @@ struct DenseLine<let AlongK : bool, let Aligned : bool = true, let Ragged : bool
     // Shifting and cutting wait for the load. With no branch around them, a thread's loads at least wait together.
     let index = start + (k < end ? k : 0) * step;
     let pack = Aligned ? matrix.loadPack<PackSize>(index) : matrix.loadUnaligned<PackSize>(index);
-    return Ragged ? cutAt(pack, k, end) : Pack<In>(select(k < end, pack.words, uint4(0)));
+    return Ragged ? cutAt(pack, k, end) : Pack<In>(select(bool4(k < end), pack.words, uint4(0)));
   }
 }
 

@@ -1,5 +1,5 @@
-// The cooperative-matrix tier, for half types: subgroups multiply fragments of Side x Side elements of the type
-// Factor. They form a grid with GridM rows.
+// The matrix tier: subgroups multiply fragments of Side x Side elements of the type Factor, which is In's own or
+// float. They form a grid with GridM rows. On Metal a fragment is a simdgroup_matrix.
 using namespace linalg;
 
 static const uint GridN = GroupSize / SUBGROUP_SIZE / GridM;
@@ -10,22 +10,39 @@ typealias FragmentA = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatM
 typealias FragmentB = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixB>;
 typealias FragmentC = CoopMat<float, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixAccumulator>;
 
+#ifdef SIMDGROUP_MATRIX
+// For Metal, Slang loads fragments from an array of anything but vectors.
+struct Cell {
+  uint4 words;
+  __subscript(uint i) -> uint { get { return words[i]; } }
+}
+#else
+typealias Cell = uint4;
+#endif
+
 // A slice keeps the orientation of its packs. Each pitch has one spare, against bank conflicts.
-static const uint PitchA = (AlongKA ? TileK : TileM) / PackSize + 1;
-static const uint PitchB = (AlongKB ? TileK : TileN) / PackSize + 1;
+static const uint Factors = 16 / sizeof(Factor);  // in a Cell
+static const uint PitchA = (AlongKA ? TileK : TileM) / Factors + 1;
+static const uint PitchB = (AlongKB ? TileK : TileN) / Factors + 1;
 static const uint PitchC = TileN / 4 + 1;
 static const uint SizeA = (AlongKA ? TileM : TileK) * PitchA;
 static const uint SliceSize = SizeA + (AlongKB ? TileN : TileK) * PitchB;
-groupshared uint4 packs[Stages * SliceSize > StageM * PitchC ? Stages * SliceSize : StageM * PitchC];
+groupshared Cell packs[Stages * SliceSize > StageM * PitchC ? Stages * SliceSize : StageM * PitchC];
 
 uint place<let IsB : bool>(uint stage, uint line, uint k) {
   let pitch = IsB ? PitchB : PitchA;
-  let within = (IsB ? AlongKB : AlongKA) ? line * pitch + k / PackSize : k * pitch + line / PackSize;
+  let within = (IsB ? AlongKB : AlongKA) ? line * pitch + k / Factors : k * pitch + line / Factors;
   return stage * SliceSize + (IsB ? SizeA : 0) + within;
 }
 
 void share<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line, uint k, Pack<In> pack) {
-  packs[place<IsB>(stage, line, k)] = pack.words;
+  let at = place<IsB>(stage, line, k);
+  if (Factors == PackSize) {
+    packs[at] = Cell(pack.words);
+  } else {
+    packs[at] = Cell(asuint(float4(pack.get(0), pack.get(1), pack.get(2), pack.get(3))));
+    packs[at + 1] = Cell(asuint(float4(pack.get(4), pack.get(5), pack.get(6), pack.get(7))));
+  }
 }
 
 Sum staged(uint row, uint column) { return asfloat(packs[row * PitchC + column / 4][column % 4]); }

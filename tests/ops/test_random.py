@@ -8,7 +8,7 @@ import torch.distributions as dist
 import torch.nn.functional as F
 from torch.utils.checkpoint import checkpoint
 
-from support import DEVICE, assert_same, output_of
+from support import DEVICE, NO_DRIVER, assert_same, output_of
 
 COUNT = 20_001
 FLOATING = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
@@ -242,7 +242,7 @@ def test_seeding_opens_no_device():
         print(torch_metalops._C.is_initialized(), torch.metalops.is_available())
     """
     assert output_of(code=code) == "False True\n"
-    assert output_of(code=code, VK_DRIVER_FILES="/missing", VK_ICD_FILENAMES="/missing") == "False False\n"
+    assert output_of(code=code, **NO_DRIVER) == "False False\n"
 
 
 @pytest.mark.parametrize("shape", [0.2, 1.0, 7.5, 1e5])

@@ -2,14 +2,14 @@ import json
 
 import torch
 
-from support import NO_DRIVER, ROOT, output_of, run_python
+from support import DRIVER_ADVICE, NO_DRIVER, ROOT, output_of, run_python
 
 
 def test_info():
     shown = output_of("-m", "torch_metalops", "info")
     assert f"metalops:0  {torch.metalops.get_device_name()}" in shown and torch.__version__ in shown
     assert ("software driver" in shown) == (torch.metalops.get_device_properties()._details["kind"] == "software")
-    assert "apt install" in output_of("-m", "torch_metalops", "info", **NO_DRIVER)
+    assert DRIVER_ADVICE in output_of("-m", "torch_metalops", "info", **NO_DRIVER)
 
 
 def test_docs_ops_is_fresh(tmp_path):

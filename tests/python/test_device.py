@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from support import DEVICE, NO_DRIVER, output_of, run_python
+from support import DEVICE, DRIVER_ADVICE, NO_DRIVER, output_of, run_python
 
 
 def test_devices():
@@ -41,7 +41,7 @@ def test_without_a_driver():
         torch.ones(1).to("metalops")
     """
     last = run_python(code=code, **NO_DRIVER).stderr.splitlines()[-1]
-    assert last.startswith("RuntimeError: metalops is not available") and "apt install libvulkan1" in last
+    assert last.startswith("RuntimeError: metalops is not available") and DRIVER_ADVICE in last
 
 
 def test_an_unknown_setting_lists_the_valid_ones():

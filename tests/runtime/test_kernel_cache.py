@@ -6,7 +6,9 @@ PROGRAM = """
     x = torch.arange(-40.0, 40).to("metalops")
     assert (x.relu() + 1).tolist() == [max(v, 0) + 1 for v in range(-40, 40)]
     assert x[:64].relu().tolist()[-1] == 23
-    print(torch_metalops._C.counters()["compilations"], "slang-compiler" in open("/proc/self/maps").read())
+    import ctypes, os
+    loaded = ctypes.CDLL(None).dlopen(bytes(torch_metalops._slang.library()), os.RTLD_NOLOAD | os.RTLD_LAZY)
+    print(torch_metalops._C.counters()["compilations"], loaded != 0)
 """
 
 

@@ -13,6 +13,7 @@ from torch_metalops._selftest.closeness import assert_same, widened
 
 DEVICE = "metalops"
 ROOT = Path(__file__).parents[2]
+DRIVER_ADVICE = "brew install molten-vk" if sys.platform == "darwin" else "apt install libvulkan1"
 NO_DRIVER = {
     "METALOPS_BACKEND": "vulkan",
     "VK_DRIVER_FILES": "/nonexistent.json",

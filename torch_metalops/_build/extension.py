@@ -1,10 +1,12 @@
 """Compiles csrc/ and the generated wrappers with ninja."""
 
+import importlib.metadata
 import itertools
 import os
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 from typing import Any, cast
@@ -21,6 +23,7 @@ _TORCH = Path(torchgen.__file__).parent.parent / "torch"
 _FLAGS = "-std=c++20 -fPIC -fvisibility=hidden -DNDEBUG -DAT_PER_OPERATOR_HEADERS -Wall -Wextra".split()
 # Vulkan's structs are meant to be initialised in part.
 _FLAGS += ["-Wno-missing-field-initializers"]
+_MACOS = sys.platform == "darwin"
 
 
 def _write_if_changed(path: Path, text: str) -> None:
@@ -42,20 +45,40 @@ def _generate(build: Path) -> list[Path]:
     return sources
 
 
+def _metal_cpp() -> Path:
+    """Apple's C++ headers for Metal, which its mlx-metal wheel carries."""
+    try:
+        wheel = importlib.metadata.distribution("mlx-metal")
+    except importlib.metadata.PackageNotFoundError:
+        raise SystemExit("error: building for Metal needs Apple's metal-cpp headers: pip install mlx-metal") from None
+    return Path(str(wheel.locate_file("mlx/include/metal_cpp")))
+
+
+def _link_flags() -> list[str]:
+    libraries = [f"-L{_TORCH / 'lib'}", "-lc10", "-ltorch_cpu", "-ltorch_python"]
+    if not _MACOS:
+        return ["-shared", "-s", *libraries, "-ldl"]
+    # Python's symbols come from the interpreter, and torch's libraries are loaded before ours.
+    bundle = ["-bundle", "-undefined", "dynamic_lookup", "-Wl,-x", "-Wl,-rpath,@loader_path/../torch/lib"]
+    return [*bundle, *libraries, "-framework", "Foundation", "-framework", "Metal"]
+
+
 def _write_rules(writer: ninja_syntax.Writer, root: Path, build: Path) -> None:
     compiler = os.environ.get("CXX", "ccache c++" if shutil.which("ccache") else "c++")
     system = [_TORCH / "include", _TORCH / "include/torch/csrc/api/include", _slang.directory() / "include"]
     system += [Path("vulkan"), Path(sysconfig.get_path("include"))]
+    system += [_metal_cpp()] if _MACOS else []
     flags = [*_FLAGS, "-iquote", os.path.relpath(root / "csrc", build), "-iquote", "."]
     flags += [f"-isystem{path}" for path in system]
-    libraries = [f"-L{_TORCH / 'lib'}", "-lc10", "-ltorch_cpu", "-ltorch_python", "-ldl"]
+    # ccache can reuse what clang has built from a precompiled header only without its timestamp.
+    flags += ["-Xclang", "-fno-pch-timestamp"] if _MACOS else []
     command = f"{compiler} {shlex.join(flags)} -O2 {os.environ.get('CXXFLAGS', '')} $extra -MMD -MF $out.d -c $in -o $out"
     writer.rule("compile", command, "compile $in", depfile="$out.d", deps="gcc")
-    writer.rule("link", f"{compiler} -shared -s $in {shlex.join(libraries)} -o $out", "link $out")
+    writer.rule("link", f"{compiler} $in {shlex.join(_link_flags())} -o $out", "link $out")
 
 
-def build_extension(root: Path, build: Path, output: Path) -> None:
-    """Builds in the folder `build`, which later calls reuse. Raises ManifestError before compiling anything."""
+def _plan(root: Path, build: Path) -> list[str]:
+    """Writes the generated sources and build.ninja, and returns the object files."""
     generated = _generate(build)
     with (build / "build.ninja").open("w") as file:
         writer: Any = ninja_syntax.Writer(cast(Any, file))  # its type stubs are wrong
@@ -63,7 +86,8 @@ def build_extension(root: Path, build: Path, output: Path) -> None:
         writer.build("pch.h.gch", "compile", os.path.relpath(root / "csrc/pch.h", build), variables={"extra": "-x c++-header"})
         _write_if_changed(build / "pch.h", (root / "csrc/pch.h").read_text())
         objects = []
-        for source in [*generated, *sorted((root / "csrc").rglob("*.cpp"))]:
+        metal = sorted((root / "csrc").rglob("*.mm")) if _MACOS else []
+        for source in [*generated, *sorted((root / "csrc").rglob("*.cpp")), *metal]:
             path = os.path.relpath(source, build)
             objects.append(f"objects/{source.parent.name}/{source.stem}.o")
             layer = source.parent.name if source in generated else source.relative_to(root / "csrc").parts[0]
@@ -72,9 +96,15 @@ def build_extension(root: Path, build: Path, output: Path) -> None:
                 continue
             # Wrappers only forward: optimising them less halves their build time.
             extra = "-O1 -Wno-unused-parameter" if source in generated else "-Wmissing-declarations"
-            extra += " -include pch.h -fpch-preprocess"
+            extra += " -include pch.h" if _MACOS else " -include pch.h -fpch-preprocess"
             writer.build(objects[-1], "compile", path, implicit="pch.h.gch", variables={"extra": extra})
         writer.build("_C.so", "link", objects)
+    return objects
+
+
+def build_extension(root: Path, build: Path, output: Path) -> None:
+    """Builds in the folder `build`, which later calls reuse. Raises ManifestError before compiling anything."""
+    _plan(root, build)
     environment = {"CCACHE_DEPEND": "1", "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime"}
     jobs = os.environ.get("MAX_JOBS", str(os.cpu_count()))
     subprocess.run([Path(ninja.BIN_DIR, "ninja"), "-C", build, "-j", jobs, "-k", "0"], check=True, env=os.environ | environment)

@@ -35,7 +35,8 @@ def arguments(sample: str, dtype: torch.dtype) -> Call:
     def t(*shape: int, low: Any = -4, high: Any = 4, dtype: torch.dtype = dtype) -> torch.Tensor:
         if dtype.is_floating_point or dtype.is_complex:
             wide, corner = (torch.complex128, low + low * 1j) if dtype.is_complex else (torch.float64, low)
-            return (torch.rand(shape, generator=generator, dtype=wide) * (high - low) + corner).to(dtype)
+            values: torch.Tensor = torch.rand(shape, generator=generator, dtype=wide) * (high - low) + corner
+            return values.to(dtype)
         low = math.ceil(low if dtype.is_signed else max(low, 0))
         return torch.randint(low, max(low, 1) + 1 if dtype == torch.bool else high + 1, shape, generator=generator).to(
             dtype

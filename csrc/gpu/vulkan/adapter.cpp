@@ -98,6 +98,10 @@ void VulkanAdapter::read_features() {
   want(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, atomics_);
   want(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, matrices_);
   want(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME, bfloat16_);
+  // A driver on top of another API, such as MoltenVK, must be told that we know. What it leaves out is
+  // graphics.
+  constexpr const char* kPortabilitySubset = "VK_KHR_portability_subset";
+  if (offers(kPortabilitySubset)) extensions_.push_back(kPortabilitySubset);
   vk().GetPhysicalDeviceFeatures2(physical_, &features_);
 
   // The chain is reused to open the device: drop what would only cost time.
