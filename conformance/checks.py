@@ -129,6 +129,8 @@ class _Check:
     def _compare(self, trial: _Trial, want: Any, after: Arguments, drew: bool) -> None:
         got, ours_after = self._on_device(trial)
         require(all(t.device.type == DEVICE for t in tensors_in(got)), "a result is not on the device")
+        if self.rule.wide_statistics and not self.case.gradients:
+            got = got[0], *(on_cpu(ours).to(theirs.dtype) for ours, theirs in zip(got[1:], want[1:], strict=True))
         same_form(got, want, self.rule.strides and not self.case.gradients)
         reduce: invariants.Invariants | None
         if self.case.gradients:
@@ -146,7 +148,7 @@ class _Check:
                 return observed(trial.function(*wide.args, **wide.kwargs), wide)
             return ()
 
-        same_values(observed(got, ours_after), observed(want, after), self._tolerance, precise)
+        same_values(observed(got, ours_after), observed(want, after), self._tolerance, precise, self.rule.noise)
 
     def run(self, trial: _Trial) -> Result | None:
         """None if the CPU doesn't take the call, or doesn't raise the error that OpInfo expects."""

@@ -40,10 +40,10 @@ def _close(ours: torch.Tensor, theirs: torch.Tensor, tolerance: Tolerance) -> to
     return torch.isclose(ours.to(wide), theirs.to(wide), *tolerance(ours.dtype), equal_nan=True)
 
 
-def same_values(got: Any, want: Any, tolerance: Tolerance, precise: Callable[[], Any]) -> None:
+def same_values(got: Any, want: Any, tolerance: Tolerance, precise: Callable[[], Any], noise: float) -> None:
     """Each element must be close to the CPU's, or to `precise()`, which is the CPU's in float64.
 
-    The CPU's own rounding of intermediate values is not something that a kernel has to copy.
+    The CPU's own rounding of intermediate values is not something that a kernel has to copy. Rule describes `noise`.
     """
     same_form(got, want)
     precise = functools.cache(precise)
@@ -57,6 +57,8 @@ def same_values(got: Any, want: Any, tolerance: Tolerance, precise: Callable[[],
         exact = next(iter(tree_leaves(precise())[index:]), None)
         if isinstance(exact, torch.Tensor) and exact.shape == ours.shape and exact.is_complex() == ours.is_complex():
             close |= _close(ours, exact.to(ours.dtype), tolerance)
+            if noise and (ours.is_floating_point() or ours.is_complex()):
+                close |= (ours - exact).abs() <= noise * (theirs - exact).abs().nan_to_num(0, 0).max()
         if not close.all():
             wrong, right = ours[~close].to(torch.complex128), theirs[~close].to(torch.complex128)
             worst = (wrong - right).abs().argmax()

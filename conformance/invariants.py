@@ -100,3 +100,12 @@ def selected(position: int) -> Invariants:
         return values, x.gather(dim, indices), (indices.sort(dim).values.diff(dim=dim) > 0)
 
     return check
+
+
+def sorted_by(call: Arguments, result: Any) -> Any:
+    """The elements in the order of the indices, which must be a permutation."""
+    if call.kwargs.get("stable"):
+        return result
+    *values, indices = result if isinstance(result, tuple) else [result]
+    dim = call.get(1, "dim", -1)
+    return values, call.args[0].gather(dim, indices), indices.sort(dim).values

@@ -25,6 +25,10 @@ class Rule:
     canonical: Callable[[Any], Any] | None = None
     # (rtol, atol) by column, such as "float16" or "float32 gradients".
     tolerance: dict[str, tuple[float, float]] = field(default_factory=dict)
+    # An element may also be this many times as far from the float64 result as the CPU's own worst element is.
+    noise: float = 0
+    # Results after the first are rounded to the CPU's dtypes.
+    wide_statistics: bool = False
     # Positions of the arguments that PyTorch wants on the CPU.
     on_cpu: tuple[int, ...] = ()
 
@@ -40,10 +44,11 @@ _TIES = "Any of several equal elements may be the one that is indexed"
 RULES = [
     Rule("(new_)?empty(_like|_strided|_permuted)?", "The memory is not initialised", invariants.nothing, strides=True),
     _random(r"randn(_like)?|normal(\..*)?", invariants.finite),
+    Rule("rand_like", "Its OpInfo calls randn_like", invariants.finite, random=True, strides=True),
     _random("cauchy", between(lambda call: (-math.inf, math.inf))),
     _random("exponential|log_normal", between(lambda call: (0, math.inf))),
     _random("geometric", between(lambda call: (1, math.inf))),
-    _random("rand_like|bernoulli", between(lambda call: (0, 1))),
+    _random("bernoulli", between(lambda call: (0, 1))),
     _random("uniform", between(lambda call: (call.get(1, "from", 0), call.get(2, "to", 1)))),
     _random("randint", between(lambda call: (call.args[0] if len(call.args) > 2 else 0, call.args[-2] - 1))),
     _random("randint_like", between(lambda call: (call.args[1] if len(call.args) > 2 else 0, call.args[-1] - 1))),
@@ -65,6 +70,20 @@ RULES = [
         canonical=invariants.ordered_eigenvalues,
     ),
     Rule("topk|kthvalue", _TIES, invariants.selected(2)),
+    Rule("mode", _TIES, invariants.selected(1)),
+    Rule("(arg)?sort", "Unless the sort is stable, equal elements may come in any order", invariants.sorted_by),
+    Rule(
+        "_?native_(batch|group|layer)_norm(_legit)?|_batch_norm_with_update",
+        "As on CUDA, the statistics of half tensors are kept in float32, which PyTorch's compiler counts on",
+        wide_statistics=True,
+    ),
+    Rule(
+        r"nn\.functional\.(conv.*|multi_head_attention_forward|grid_sample)|grid_sampler_.d|cov",
+        "Long sums that cancel, in another order than the CPU's",
+        noise=4,
+    ),
+    Rule(r"logcumsumexp|nn\.functional\.ctc_loss", "Gradients are exponentials of large logarithms", noise=4),
+    Rule(r"nn\.functional\.linear_cross_entropy.*", "Logits are rounded, then large ones are subtracted", noise=4),
     Rule("tensor_split", "The indices must be on the CPU for every device", on_cpu=(1,)),
 ]
 
