@@ -62,7 +62,7 @@ struct Sampler {
   std::tuple<Tensor, Tensor> backward(const Tensor& grad_output, bool of_input) const {
     TORCH_CHECK(grad_output.sizes().equals(output_sizes()) && grad_output.dtype() == input.dtype(),
                 "grid_sampler(): the gradient doesn't match the output");
-    if (of_input) at::globalContext().alertNotDeterministic("grid_sampler_backward");
+    if (of_input) at::globalContext().alertNotDeterministic(c10::str("grid_sampler_", rank(), "d_backward"));
     const c10::ScalarType dtype = input.scalar_type(), sum = value_type(dtype);
     TORCH_CHECK_TYPE(dtype != c10::kDouble || properties().atomic_int64, properties().name,
                      " has no 64-bit atomics, which grid_sample's gradient needs in float64; use float32");

@@ -180,11 +180,13 @@ void Indexed::reduce_sorted(std::optional<ReductionType> reduction) const {
   run(locate, Action::Locate, located);
 
   const auto [places, order] = unsorted.sort(/*stable=*/std::optional(true), 0, false);
-  const c10::ScalarType wide = value_type(table.scalar_type());
+  const bool moves_bits = !reduction && table.element_size() <= 8;
+  const c10::ScalarType element = moves_bits ? bits_type(table.element_size()) : table.scalar_type();
+  const c10::ScalarType wide = value_type(element);
   const at::Tensor partials = new_tensor({count > kRadix ? space.numel() : 0}, wide);
   for (int64_t step = 1; step == 1 || step < count; step *= kRadix) {
     Launch("reduce_sorted")
-        .type("Element", table.scalar_type())
+        .type("Element", element)
         .type("Partial", wide)
         .constant("RowRank", rows.rank())
         .constant("ColumnRank", columns.rank())
@@ -206,8 +208,7 @@ void Indexed::reduce_sorted(std::optional<ReductionType> reduction) const {
 }
 
 void Indexed::scatter() const {
-  const bool ordered =
-      at::globalContext().deterministicAlgorithms() && space.numel() > 0 && shader_type(table.scalar_type());
+  const bool ordered = at::globalContext().deterministicAlgorithms() && space.numel() > 0;
   ordered ? reduce_sorted(std::nullopt) : move(false);
 }
 

@@ -4,6 +4,7 @@
 #include <ATen/native/Pool.h>
 
 #include "ops/copy.h"
+#include "ops/indexed.h"
 #include "ops/planes.h"
 
 namespace metalops::ops {
@@ -106,6 +107,7 @@ Tensor new_like(const Tensor& self, int64_t rank) {
 
 std::array<int64_t, 3> max_pool3d_sizes(const Tensor& self, const Windows& w, bool ceil_mode) {
   check_planes("max_pool3d", self, 3);
+  TORCH_CHECK(self.size(-4) > 0, "max_pool3d: Expected input to have channels, but got ", self.sizes());
   for (const List list : {w.size, w.stride.empty() ? w.size : w.stride, w.padding, w.dilation}) {
     TORCH_CHECK(list.size() == 1 || list.size() == 3,
                 "max_pool3d: kernel_size, stride, padding and dilation must ",
@@ -154,7 +156,7 @@ void fractional_max_pool(const Tensor& self, List size, const Tensor& samples, c
 }
 
 Tensor max_unpool(const Tensor& self, const Tensor& indices, List output_size, int64_t rank) {
-  static const Fault kBadIndex{Fault::Type::Runtime, "max_unpool: found an invalid max index"};
+  static const IndexRule kRule{{Fault::Type::Runtime, "max_unpool: found an invalid max index"}};
   TORCH_CHECK(indices.scalar_type() == c10::kLong,
               "elements in indices should be type int64 but got: ", indices.scalar_type());
   TORCH_CHECK(std::ssize(output_size) == rank, "There should be exactly ", rank, " elements in output_size");
@@ -163,19 +165,10 @@ Tensor max_unpool(const Tensor& self, const Tensor& indices, List output_size, i
               ") but got indices tensor with shape: ", indices.sizes());
   check_planes("max_unpool", self, rank);
   const Tensor result = new_planes(self, output_size, self.scalar_type());
-  const Tensor input = self.contiguous(), places = indices.contiguous();
   write_contiguous(result, [&](const Tensor& output) {
-    output.zero_();
-    Launch("unpool")
-        .type("Element", bits_type(self.element_size()))
-        .write(output)
-        .read(input)
-        .read(places)
-        .fault(kBadIndex)
-        .u32(self.numel())
-        .u32(c10::multiply_integers(output_size))
-        .divisor(c10::multiply_integers(self.sizes().slice(self.dim() - rank)))
-        .run_threads(self.numel());
+    const int64_t dim = self.dim() - rank;
+    Indexed::elements(self.flatten(dim), output.zero_().flatten(dim), dim, indices.flatten(dim), kRule)
+        .scatter();
   });
   return result;
 }

@@ -1,6 +1,8 @@
 // Allocating and resizing tensors.
+#include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/native/Resize.h>
+#include <ATen/native/ResizeCommon.h>
 
 #include "generated/storage.h"
 #include "ops/copy.h"
@@ -22,6 +24,17 @@ void grow_storage(const at::Tensor& tensor, c10::IntArrayRef sizes, size_t bytes
     resize_storage(tensor.storage(), bytes);
 }
 
+// With deterministic algorithms, new memory holds NaN or the largest integer.
+bool fills_new_memory() {
+  const at::Context& context = at::globalContext();
+  return context.deterministicAlgorithms() && context.deterministicFillUninitializedMemory();
+}
+
+at::Tensor fresh(at::Tensor tensor) {
+  if (fills_new_memory()) at::native::fill_empty_deterministic_(tensor);
+  return tensor;
+}
+
 }  // namespace
 
 at::Tensor new_tensor(c10::IntArrayRef sizes, c10::ScalarType dtype) {
@@ -32,16 +45,16 @@ at::Tensor empty(at::IntArrayRef size, std::optional<at::ScalarType> dtype, std:
                  std::optional<at::Device>, std::optional<bool> pin_memory,
                  std::optional<at::MemoryFormat> memory_format) {
   check_options(layout, pin_memory);
-  return at::detail::empty_generic(size, torch_allocator(), kKeys, c10::dtype_or_default(dtype),
-                                   memory_format);
+  return fresh(
+      at::detail::empty_generic(size, torch_allocator(), kKeys, c10::dtype_or_default(dtype), memory_format));
 }
 
 at::Tensor empty_strided(at::IntArrayRef size, at::IntArrayRef stride, std::optional<at::ScalarType> dtype,
                          std::optional<at::Layout> layout, std::optional<at::Device>,
                          std::optional<bool> pin_memory) {
   check_options(layout, pin_memory);
-  return at::detail::empty_strided_generic(size, stride, torch_allocator(), kKeys,
-                                           c10::dtype_or_default(dtype));
+  return fresh(at::detail::empty_strided_generic(size, stride, torch_allocator(), kKeys,
+                                                 c10::dtype_or_default(dtype)));
 }
 
 const at::Tensor& resize_(const at::Tensor& self, at::IntArrayRef size,
@@ -49,9 +62,11 @@ const at::Tensor& resize_(const at::Tensor& self, at::IntArrayRef size,
   TORCH_CHECK(format != at::MemoryFormat::Preserve, "Unsupported memory format Preserve");
   if (self.sizes() != size) {
     at::detail::check_size_nonnegative(size);
+    const size_t before = self.storage().nbytes();
     grow_storage(self, size,
                  at::detail::computeStorageNbytesContiguous(size, self.itemsize(), self.storage_offset()));
     self.unsafeGetTensorImpl()->set_sizes_contiguous(size);
+    if (fills_new_memory()) at::native::fill_resize_deterministic_(self, before);
   }
   if (format) self.unsafeGetTensorImpl()->empty_tensor_restride(*format);
   return self;
