@@ -58,6 +58,7 @@ class Entry:
     operands: list[str] | None = None
     result: str | None = None
     wide_scalars: bool = False
+    distinct_out: bool = False
     also_autograd: bool = False
     samples: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)

@@ -168,6 +168,28 @@
   kernels:
     - expr: math::logAddExp(self, other)
 
+- op: logaddexp2
+  dtypes: [floating]
+  kernels:
+    - expr: >-
+        math::isInfinite(self) && self == other ? self
+        : math::maximum(self, other) + math::log1p(math::exp2(-math::abs(self - other))) / math::log(T(2))
+
+- op: heaviside
+  dtypes: [ordinary]
+  kernels:
+    - expr: "self == 0 ? values : self > 0 ? T(1) : T(0)"
+
+- op: gcd
+  dtypes: [integral]
+  kernels:
+    - expr: math::gcd(self, other)
+
+- op: lcm
+  dtypes: [integral]
+  kernels:
+    - expr: math::abs(math::truncDivide(self, math::gcd(self, other)) * other)
+
 - op: xlogy.Tensor
   dtypes: [ordinary]
   kernels:

@@ -38,3 +38,9 @@
   kernels: [decomposition: aten]
   samples: ["t(3, 101), 1, 40, 7", "t(9, 4), 0, 2, 3", "t(), 0, 1, 1"]
   errors: ["t(3), 0, 4, 1"]
+
+- op: narrow_copy
+  dtypes: [ordinary, complex]
+  kernels: [decomposition: copy.narrow_copy]
+  samples: ["t(5, 7), 1, -4, 3"]
+  errors: ["t(3), 1, 0, 1", "t(3), -2, 0, 1", "t(3), 0, 2, 2"]

@@ -2,6 +2,7 @@
 
 - op: index_select
   dtypes: [ordinary, complex]
+  distinct_out: true
   kernels: [function: index_select]
   samples: ["t(9, 16), 0, index(9, 20)", "t(5, 7), -1, index(7, 3).int()", "t(), 0, index(1)", "t(3, 2), 0, index(3, 0)"]
   errors: ["t(3, 2), 0, index(3, 2, 2)", "t(3, 2), 0, t(2)", "t(3, 2), 2, index(2, 2)"]
@@ -14,6 +15,7 @@
 
 - op: take
   dtypes: [ordinary, complex]
+  distinct_out: true
   kernels: [function: take]
   samples: ["t(5, 7), index(70, 4, 3) - 35", "t(), index(1)"]
   errors: ["t(3), index(3, 2).int()", "t(0), index(1, 2)"]

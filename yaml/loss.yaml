@@ -86,15 +86,3 @@
   kernels:
     - function: binary_cross_entropy_backward
   samples: ["t(), t(7, low=0, high=1), t(7, low=0, high=1)"]
-
-- op: [_ctc_loss, _ctc_loss.Tensor]
-  dtypes: [float32, float64]
-  kernels:
-    - decomposition: loss.ctc
-  tested_in: ops/test_loss.py
-
-- op: [_ctc_loss_backward, _ctc_loss_backward.Tensor]
-  dtypes: [float32, float64]
-  kernels:
-    - decomposition: loss.ctc_backward
-  tested_in: ops/test_loss.py

@@ -1,4 +1,4 @@
-# The multi-class hinge loss.
+# The multi-class and multi-label hinge losses.
 
 - op: multi_margin_loss
   dtypes: [float32, float64]
@@ -10,4 +10,16 @@
   dtypes: [float32, float64]
   kernels:
     - decomposition: margin_loss.multi_margin_backward
+  tested_in: ops/test_loss.py
+
+- op: multilabel_margin_loss_forward
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: margin_loss.multilabel_margin
+  tested_in: ops/test_loss.py
+
+- op: multilabel_margin_loss_backward
+  dtypes: [float32, float64]
+  kernels:
+    - decomposition: margin_loss.multilabel_margin_backward
   tested_in: ops/test_loss.py

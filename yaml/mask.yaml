@@ -13,6 +13,7 @@
 
 - op: masked_select
   dtypes: [ordinary, complex]
+  distinct_out: true
   kernels: [function: masked_select]
   samples: ["t(5, 37), mask(37)", "t(), mask(5)", "t(0, 2), mask(2)"]
   errors: ["t(3), t(3)", "t(3), mask(4)"]

@@ -192,6 +192,12 @@
     - function: norm
   samples: ["t(5, 3), 2, [1], True, dtype=dtype"]
 
+- op: hash_tensor
+  dtypes: [ordinary, unsigned]
+  kernels: [function: hash_tensor]
+  tested_in: ops/test_reduction.py
+  errors: ["t(3), mode=1"]
+
 - op: trace
   dtypes: [integral, floating, complex]
   kernels:

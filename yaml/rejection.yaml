@@ -19,3 +19,13 @@
   dtypes: [floating]
   kernels: [function: binomial]
   tested_in: ops/test_random.py
+
+- op: _standard_gamma_grad
+  dtypes: [floating]
+  kernels: [decomposition: rejection.gamma_slope]
+  tested_in: ops/test_random.py
+
+- op: _dirichlet_grad
+  dtypes: [floating]
+  kernels: [decomposition: rejection.dirichlet_slope]
+  tested_in: ops/test_random.py

@@ -77,8 +77,3 @@
   kernels: [function: bincount]
   samples: ["t(50, low=0)", "t(50, low=0), t(50, dtype=torch.float32), 9", "t(0), None, 3"]
   errors: ["t(5, low=-4, high=-1)", "t(2, 2, low=0)", "t(5, low=0), t(4)"]
-
-- op: histc
-  dtypes: [integral, floating]
-  kernels: [decomposition: scatter.histc]
-  tested_in: ops/test_indexing.py

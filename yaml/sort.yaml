@@ -18,6 +18,7 @@
 
 - op: kthvalue
   dtypes: [integral, floating]
+  distinct_out: true
   kernels:
     - decomposition: sort.kthvalue
   samples:

@@ -5,6 +5,12 @@
   kernels:
     - expr: math::logGamma(self)
 
+- op: mvlgamma
+  dtypes: [floating, integral]
+  kernels:
+    - decomposition: aten
+  samples: ["t(5, 37, low=2), 3"]
+
 - op: digamma
   dtypes: [ordinary]
   kernels:

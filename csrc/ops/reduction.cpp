@@ -136,6 +136,14 @@ Tensor count_nonzero(const Tensor& self, at::IntArrayRef dim) {
   return out;
 }
 
+// A float counts as the bits of its float64.
+void hash_tensor(const Tensor& self, at::IntArrayRef dim, bool, int64_t mode, const Tensor& out) {
+  static const Reducer kXor("hash_tensor", {.merge = "a.x ^ b.x"});
+  TORCH_CHECK(mode == 0, "Unknown hash_tensor mode: ", mode);
+  const Tensor bits = self.is_floating_point() ? self.to(c10::kDouble).view(c10::kLong) : self;
+  reduce(kXor, out.view(c10::kLong), bits, mask_of(self, Dims(dim)), c10::kLong);
+}
+
 void amax(const Tensor& self, at::IntArrayRef dim, bool, const Tensor& out) {
   reduce(kMax, out, self, mask_of(self, Dims(dim)), self.scalar_type());
 }

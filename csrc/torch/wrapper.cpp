@@ -92,6 +92,7 @@ void check_dtype(const char* op, DtypeSet dtypes, const at::Tensor& tensor) {
 void write_out(const at::Tensor& out, const at::Tensor& result) {
   if (!result.defined()) return;
   check_given(out, result.options());
+  at::assert_no_internal_overlap(out);
   at::native::resize_output(out, result.sizes());
   out.copy_(result);
 }

@@ -36,6 +36,25 @@ public T pow<T : __BuiltinIntegerType>(T base, T exponent) {
   return result;
 }
 
+public T gcd<T : __BuiltinIntegerType>(T a, T b) {
+  var larger = a;
+  var smaller = b;
+  while (smaller != T(0)) {
+    let rest = math::fmod(larger, smaller);
+    larger = smaller;
+    smaller = rest;
+  }
+  return math::abs(larger);
+}
+
+// The float that follows `from` on the way to `to`, all three as their `bits` bits. Neither is NaN.
+public uint64_t nextAfter(uint64_t from, uint64_t to, uint bits) {
+  let sign = uint64_t(1) << (bits - 1);
+  if (from == to || ((from | to) & ~sign) == 0) return to;
+  if ((from & ~sign) == 0) return to & sign | 1;
+  return ((from ^ to) & sign) == 0 && to > from ? from + 1 : from - 1;
+}
+
 // For an element of `bits` bits.
 public T shiftLeft<T : __BuiltinIntegerType>(T x, T count, int bits) {
   return count < T(0) || count >= T(bits) ? T(0) : x << count;

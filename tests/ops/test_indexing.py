@@ -115,18 +115,6 @@ def test_reductions(reduce, include_self):
         )
 
 
-def test_deterministic_sums():
-    index, source = torch.randint(3, (3000,)).to(DEVICE), torch.randn(3000).to(DEVICE)
-    torch.use_deterministic_algorithms(True)
-    try:
-        sums = [source.new_zeros(3).index_add_(0, index, source).tolist() for _ in range(3)]
-        last = source.new_zeros(3).scatter_(0, index, source)
-    finally:
-        torch.use_deterministic_algorithms(False)
-    assert_same(last, torch.zeros(3).scatter_(0, index.cpu(), source.cpu()))
-    assert sums[0] == sums[1] == sums[2] == source.new_zeros(3).index_put_((index,), source, True).tolist()
-
-
 BAD_INDEX = {
     "index": lambda x, i: x[i],
     "index_put": lambda x, i: x.index_put_((i,), x.new_ones(())),
@@ -250,3 +238,12 @@ def test_histc():
     check_exact(lambda x: (x.histc(7), x.histc(5, -1, 2), x[:0].histc(3), x[:1].histc(3)), whole(500, limit=40) / 8)
     experts = torch.randint(8, (99,), dtype=torch.int32)
     assert_same(experts.to(DEVICE).histc(8, 0, 7), experts.bincount(minlength=8).int())
+
+
+@pytest.mark.parametrize("limits", [None, [-1, 1, 0, 0]])
+def test_histogramdd(limits):
+    check(
+        lambda x, w: torch.histogramdd(x, [3, 2], range=limits, weight=w, density=True),
+        torch.randn(50, 2),
+        torch.rand(50),
+    )

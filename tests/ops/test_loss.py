@@ -78,6 +78,28 @@ def test_ctc_loss(concatenated):
     check(with_gradient(F.ctc_loss, **options), torch.randn(7, 4, 4).log_softmax(2), targets)
 
 
+def test_ctc_loss_across_launches_and_groups():
+    """A launch takes 32 time steps, and a group 192 states. In float64, as long sums of logarithms lose digits."""
+    targets = torch.randint(1, 9, (5, 100))
+    options = {"input_lengths": [160, 128, 33, 32, 0], "target_lengths": [100, 95, 3, 9, 0]}
+    check(with_gradient(F.ctc_loss, **options), torch.randn(160, 5, 9).double().log_softmax(2), targets)
+
+
+def test_ctc_target_out_of_range():
+    with pytest.raises(RuntimeError, match="ctc_loss: a target is out of range"):
+        F.ctc_loss(torch.zeros(4, 1, 3).to(DEVICE), torch.tensor([[1, 3]]).to(DEVICE), [4], [2]).item()
+
+
+def test_ctc_lengths_in_tensors():
+    def loss(x, targets):
+        losses, _ = torch.ops.aten._ctc_loss.Tensor(
+            x.requires_grad_(), targets, torch.tensor([7, 4]), torch.tensor([2, 1]), 3
+        )
+        return losses, torch.autograd.grad(losses.sum(), x)
+
+    check(loss, torch.randn(7, 2, 4).log_softmax(2), torch.tensor([[1, 1], [0, 2]]))
+
+
 @pytest.mark.parametrize("p", [1, 2])
 def test_multi_margin_loss(p):
     def loss(x, labels, weight=None, **options):
@@ -85,3 +107,9 @@ def test_multi_margin_loss(p):
 
     check(with_gradient(loss), torch.randn(4, 5), torch.randint(5, (4,)), torch.rand(5))
     check(with_gradient(loss), torch.randn(5), torch.tensor(2))
+
+
+def test_multilabel_margin_loss():
+    """With a label given twice, labels after the end of a list, and an empty list."""
+    labels = torch.tensor([[3, 0, -1, 1], [2, 2, 1, 0], [-1, 0, 0, 0]])
+    check(with_gradient(F.multilabel_margin_loss), torch.randn(3, 4), labels)

@@ -102,3 +102,8 @@ def test_composites():
         whole(65, 47),
         whole(65),
     )
+
+
+def test_int8_weights():
+    weights = torch.randint(-128, 128, (8, 32), dtype=torch.int8)
+    check_exact(torch._weight_int8pack_mm, whole(3, 32), weights, whole(8) / 4)

@@ -2,6 +2,7 @@
 
 import math
 
+import mpmath
 import pytest
 import torch
 import torch.distributions as dist
@@ -271,3 +272,40 @@ def test_poisson(mean):
 def test_binomial(trials, p):
     values = torch.binomial(blank().fill_(trials), blank(1).fill_(p))
     assert_counts_follow(values, dist.Binomial(trials, torch.tensor(p).double()))
+
+
+CONCENTRATIONS = [0.01, 0.3, 1, 4, 50, 3000]
+
+
+def slope_at_a_fixed_quantile(cdf, a, x):
+    """By mpmath's derivatives: the CPU's own slopes are fits that are good to about 1e-3."""
+    with mpmath.workdps(40):
+        return float(
+            -mpmath.diff(lambda a: cdf(a, x), a) / mpmath.diff(lambda x: cdf(a, x), x, relative=True, h=x * 1e-15)
+        )
+
+
+def test_gamma_gradient():
+    a = torch.tensor(CONCENTRATIONS).repeat(6)
+    x = torch._standard_gamma(a).clamp_min(1e-30)
+    cdf = lambda a, x: mpmath.gammainc(a, 0, x, regularized=True)  # noqa: E731
+    exact = torch.tensor([slope_at_a_fixed_quantile(cdf, *pair) for pair in zip(a.tolist(), x.tolist(), strict=True)])
+    got = torch._standard_gamma_grad(a.to(DEVICE), x.to(DEVICE))
+    assert_same(got, exact, rtol=1e-4, atol=0)
+    assert_same(got, torch._standard_gamma_grad(a, x), rtol=2e-3, atol=0)
+
+
+def test_dirichlet_gradient():
+    a, b = torch.cartesian_prod(*[torch.tensor(CONCENTRATIONS[1:5])] * 2).t()
+    x, total = dist.Beta(a, b).sample(), a + b
+    exact = [
+        slope_at_a_fixed_quantile(lambda a, x, b=b: mpmath.betainc(a, b, 0, x, regularized=True), a, x) / (1 - x)
+        for a, b, x in zip(a.tolist(), b.tolist(), x.tolist(), strict=True)
+    ]
+    assert_same(torch._dirichlet_grad(*(t.to(DEVICE) for t in (x, a, total))), torch.tensor(exact), rtol=1e-4, atol=0)
+
+
+def test_beta_draws_have_the_gradient_of_their_mean():
+    a = torch.tensor(2.0, device=DEVICE, requires_grad=True)
+    dist.Beta(a, a.detach() + 1).rsample([4000]).mean().backward()
+    assert a.grad.item() == pytest.approx(3 / 25, rel=0.03)

@@ -88,3 +88,20 @@ def test_all_of_no_dims_reduces_none():
 def test_cdist_gradient(p):
     x = torch.randn(5, 3, requires_grad=True)
     check(lambda x: torch.autograd.grad(torch.cdist(x, x[:4], p).sum(), x), x)
+
+
+def test_cdist_holds_no_differences():
+    x = torch.randn(100, 64).to(DEVICE)
+    torch.metalops.reset_peak_memory_stats()
+    before = torch.metalops.memory_allocated()
+    torch.cdist(x, x, 1)
+    assert torch.metalops.max_memory_allocated() - before < 2 * 100 * 100 * 4
+
+
+def test_pdist_gradient():
+    check(lambda x: torch.autograd.grad(torch.pdist(x).cos().sum(), x), torch.randn(5, 3, requires_grad=True))
+
+
+def test_hash_tensor():
+    for x in (torch.randn(5, 37), torch.randint(-9, 9, (5, 37))):
+        check_exact(lambda x: torch.hash_tensor(x, [1]).view(torch.int64), x)

@@ -215,6 +215,10 @@ class Family:
             else:
                 body = [f"auto result = {callee}({_pass(available, wanted)});"]
             given = _given_outputs(form)
+            if op.entry.distinct_out:
+                self._includes.add("<ATen/MemoryOverlap.h>")
+                inputs = [name for name, argument in op.arguments.items() if str(argument.type) == "Tensor"]
+                body[:0] = [f"at::assert_no_overlap({output}, {name});" for output in given for name in inputs]
             write = "write_in_place" if form.func.kind() is SchemaKind.inplace else "write_out"
             for i, output in enumerate(given):
                 body.append(f"{write}({output}, {'result' if len(given) == 1 else f'std::get<{i}>(result)'});")
