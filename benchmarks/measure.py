@@ -25,6 +25,7 @@ class Measurement:
     bytes_moved: float | None
     peak_bytes: int
     first_call_seconds: float
+    launches: int = 0
     kernels: dict[str, tuple[int, float]] = field(default_factory=dict)
 
 
@@ -53,6 +54,12 @@ def _median_microseconds(call: Call, device: str) -> float:
     return statistics.median(batch(calls) for _ in range(_BATCHES)) * 1e6
 
 
+def _launches(call: Call) -> int:
+    before: int = torch.metalops.dispatch_count()
+    call()
+    return int(torch.metalops.dispatch_count() - before)
+
+
 def _profile(call: Call) -> dict[str, tuple[int, float]]:
     """Each kernel's launches and microseconds in one call, by the GPU's own timestamps."""
     with torch.profiler.profile() as profiler:
@@ -79,7 +86,8 @@ def _measure(row: Row, device: str, profile: bool, compiles: bool) -> Measuremen
     module.reset_peak_memory_stats()
     microseconds = _median_microseconds(call, device)
     kernels = _profile(call) if profile and device == "metalops" else {}
-    return Measurement(microseconds, fingerprint, moved, module.max_memory_allocated(), first, kernels)
+    peak, launches = module.max_memory_allocated(), _launches(call) if device == "metalops" else 0
+    return Measurement(microseconds, fingerprint, moved, peak, first, launches, kernels)
 
 
 def measure(device: str, pattern: str, profile: bool, compiles: bool) -> tuple[str, dict[str, Measurement]]:

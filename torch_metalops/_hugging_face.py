@@ -3,20 +3,29 @@
 Each is mended when it is imported, whether before this package or after.
 """
 
+import os
 from typing import Any
 
 import wrapt
 
+from . import _C
+
 
 def _mend_trainer(training_args: Any) -> None:
-    """`TrainingArguments` and Accelerate each choose a device, and only Accelerate knows of this one."""
+    """`TrainingArguments` and Accelerate each choose a device, and only Accelerate knows of this one.
+
+    Where the former finds a GPU of its own, such as CUDA's, that one stays the default.
+    """
     choose = training_args.TrainingArguments.device.fget
 
     def agree(self: Any) -> Any:
         chosen, state = choose(self), self.distributed_state
         if state is None or state.device.type != "metalops":
             return chosen
-        if chosen.type != "cpu":
+        if chosen.type == "cpu" or "ACCELERATE_TORCH_DEVICE" in os.environ:
+            _C.claim_accelerator()
+            self._n_gpu = min(self._n_gpu, 1)  # more would wrap the model in CUDA's DataParallel
+        else:
             state.device = chosen
         return state.device
 

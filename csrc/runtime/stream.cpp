@@ -16,6 +16,10 @@ constexpr size_t kMaxFaults = 1024;
 // worth that; a busy one gets large batches.
 constexpr size_t kCommandsWhenIdle = 24, kBytesWhenIdle = 16 * kMiB;
 constexpr size_t kCommandsWhenBusy = 128;
+// When the host is the slower of the two, the GPU is always idle, and a submission for each large op would
+// slow the host further. So after one, the next small batch waits for this many times as long as it took.
+constexpr int kRest = 8;
+constexpr std::chrono::microseconds kLongestRest{400};
 // Bounds the memory in command buffers when the host runs far ahead.
 constexpr gpu::Ticket kMaxInFlight = 32;
 // How long a wait goes without looking for Ctrl-C.
@@ -92,7 +96,11 @@ gpu::Ticket Stream::flush() {
 }
 
 gpu::Ticket Stream::submit(const gpu::Recording* recording) {
+  const auto start = std::chrono::steady_clock::now();
   const gpu::Ticket ticket = gpu_.submit(recording);
+  const auto end = std::chrono::steady_clock::now();
+  if (ticket > submitted_)
+    rest_until_ = end + std::min<std::chrono::nanoseconds>(kRest * (end - start), kLongestRest);
   counters.submissions += ticket - submitted_;
   submitted_ = ticket;
   pending_commands_ = pending_bytes_ = 0;
@@ -126,6 +134,7 @@ void Stream::submit_if_due(std::span<const Access> accesses) {
   ++pending_commands_;
   for (const Access& touched : accesses) pending_bytes_ += touched.end - touched.begin;
   if (pending_commands_ < kCommandsWhenIdle && pending_bytes_ < kBytesWhenIdle) return;
+  if (pending_commands_ < kCommandsWhenIdle && std::chrono::steady_clock::now() < rest_until_) return;
   const gpu::Ticket in_flight = submitted_ - gpu_.completed();
   if (in_flight > 1 && pending_commands_ < kCommandsWhenBusy) return;
   limit_in_flight(in_flight);

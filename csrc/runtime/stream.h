@@ -121,6 +121,7 @@ class Stream {
 
   gpu::Ticket submitted_ = 0;
   size_t pending_commands_ = 0, pending_bytes_ = 0;
+  std::chrono::steady_clock::time_point rest_until_;
 
   std::unique_ptr<gpu::Buffer> fault_flags_;
   std::vector<const Fault*> faults_;

@@ -1,11 +1,15 @@
 // torch.distributed's collectives: the group's CPU back end runs each on pinned copies of the tensors.
-#include <ATen/ops/empty.h>
+#include <ATen/EmptyTensor.h>
 
 #include <mutex>
 #include <torch/csrc/distributed/c10d/Work.hpp>
 
+#include "torch/pinned.h"
+
 namespace metalops {
 namespace {
+
+constexpr c10::DispatchKeySet kOnHost(c10::DispatchKey::CPU);
 
 // Replaces each tensor in a value, or in its nested lists.
 template <class Function>
@@ -91,14 +95,14 @@ void run_staged(const c10::OperatorHandle& op, c10::Stack* stack) {
   for (auto argument = arguments; argument != stack->end(); ++argument) {
     *argument = map_tensors(*argument, [&](const at::Tensor& tensor) {
       if (!tensor.defined() || !tensor.is_privateuseone()) return tensor;
-      const at::Tensor host =
-          at::empty(tensor.sizes(), tensor.options().device(c10::kCPU).pinned_memory(true));
+      const at::Tensor host = at::detail::empty_generic(tensor.sizes(), pinned_allocator(), kOnHost,
+                                                        tensor.scalar_type(), std::nullopt);
       host.copy_(tensor.detach());
       if (writes && argument == arguments) outputs->add(tensor, host);
       return host;
     });
   }
-  op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+  op.redispatchBoxed(kOnHost, stack);
   if (schema.returns().size() == 2) *(stack->end() - 2) = first;
   if (auto on_host = stack->back().toCustomClass<c10d::Work>()) {
     stack->back() =

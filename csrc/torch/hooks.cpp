@@ -27,7 +27,11 @@ struct Hooks final : at::PrivateUse1HooksInterface {
     const auto& cuda = at::detail::getCUDAHooks();
     return !isAvailable() && cuda.hasCUDA() ? cuda.getPinnedMemoryAllocator() : pinned_allocator();
   }
-  bool isPinnedPtr(const void* pointer) const override { return is_pinned(pointer); }
+  // Where there is CUDA, a factory with `pin_memory=True` takes CUDA's pinned memory without asking us.
+  bool isPinnedPtr(const void* pointer) const override {
+    const auto& cuda = at::detail::getCUDAHooks();
+    return is_pinned(pointer) || (cuda.hasCUDA() && cuda.hasPrimaryContext(0) && cuda.isPinnedPtr(pointer));
+  }
 
   void resizePrivateUse1Bytes(const c10::Storage& storage, size_t bytes) const override {
     resize_storage(storage, bytes);

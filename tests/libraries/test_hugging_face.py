@@ -1,5 +1,8 @@
 """The real libraries, on a tiny model."""
 
+import os
+from unittest import mock
+
 import accelerate
 import pytest
 import safetensors.torch
@@ -33,6 +36,13 @@ def forget_the_device():
 
 def train(saved, folder, **options):
     forget_the_device()
+    another_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
+    choice = {"ACCELERATE_TORCH_DEVICE": DEVICE} if another_gpu and not options.get("use_cpu") else {}
+    with mock.patch.dict(os.environ, choice):
+        return train_where_it_chooses(saved, folder, **options)
+
+
+def train_where_it_chooses(saved, folder, **options):
     model = transformers.GPT2LMHeadModel.from_pretrained(saved)
     steps = {"max_steps": 3, "per_device_train_batch_size": 4, "learning_rate": 0.01, "save_steps": 2}
     arguments = transformers.TrainingArguments(folder, report_to=[], disable_tqdm=True, **steps, **options)

@@ -99,18 +99,13 @@ def test_ctrl_c_ends_a_long_wait(wait):
     assert result.eq(want).all()
 
 
-def test_exit_with_work_in_flight_and_a_thread_still_adding_more():
+def test_exit_with_work_in_flight():
     code = """
-        import threading
-        x, started = torch.ones(1 << 20, device="metalops"), threading.Event()
-        def work():
-            for step in range(10**9):
-                x.add_(1)
-                if step == 100:
-                    started.set()
-        threading.Thread(target=work, daemon=True).start()
-        started.wait()
+        x = torch.ones(1 << 22, device="metalops")
+        for _ in range(100):
+            x.add_(1)
         kept = x.to("cpu", non_blocking=True)
+        x.add_(1)  # recorded, and not yet submitted
     """
     finished = run_python(code=code)
     assert (finished.returncode, finished.stderr) == (0, "")

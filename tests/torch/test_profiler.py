@@ -14,7 +14,7 @@ def on_the_gpu(profiler):
 
 def test_the_table_has_each_kernel_and_gives_its_time_to_its_op():
     x = torch.ones(1 << 18, device=DEVICE, requires_grad=True)
-    with profile() as profiler, record_function("step"):
+    with profile(activities=BOTH) as profiler, record_function("step"):
         x.neg().backward(x.detach().relu())
     kernels = on_the_gpu(profiler)
     assert [kernel.name.split()[:2] for kernel in kernels] == [["map", "neg"], ["map", "relu"], ["map", "neg"]]
