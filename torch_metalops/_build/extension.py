@@ -70,8 +70,8 @@ def _write_rules(writer: ninja_syntax.Writer, root: Path, build: Path) -> None:
     system += [_metal_cpp()] if _MACOS else []
     flags = [*_FLAGS, "-iquote", os.path.relpath(root / "csrc", build), "-iquote", "."]
     flags += [f"-isystem{path}" for path in system]
-    # ccache can reuse what clang has built from a precompiled header only without its timestamp.
-    flags += ["-Xclang", "-fno-pch-timestamp"] if _MACOS else []
+    # Clang's precompiled header needs its templates instantiated to save much time, and no timestamp to suit ccache.
+    flags += ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"] if _MACOS else []
     command = f"{compiler} {shlex.join(flags)} -O2 {os.environ.get('CXXFLAGS', '')} $extra -MMD -MF $out.d -c $in -o $out"
     writer.rule("compile", command, "compile $in", depfile="$out.d", deps="gcc")
     writer.rule("link", f"{compiler} $in {shlex.join(_link_flags())} -o $out", "link $out")
