@@ -145,7 +145,7 @@
 - op: pow.Scalar
   dtypes: [ordinary, complex]
   kernels:
-    - decomposition: aten
+    - function: pow_of_number
   samples: ["2.5, t(5, 37)", "1, t(3)"]
 
 - op: atan2

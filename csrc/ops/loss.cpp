@@ -58,7 +58,7 @@ void smooth_l1_backward(at::TensorIterator& iter, const at::Scalar& scale, doubl
                                  " : scale * grad * (x - target) / beta");
   if (c10::isFloatingType(iter.dtype())) return map(iter, kGradient, {scale, beta});
   // As on the CPU, integers truncate the scale and the result, but not beta.
-  map(iter, at::kDouble, kGradient, {scale.toLong(), beta});
+  map(iter, properties().float64 ? at::kDouble : at::kFloat, kGradient, {scale.toLong(), beta});
 }
 
 void huber(at::TensorIterator& iter, double delta) {

@@ -38,7 +38,9 @@ Launch& Launch::type(const char* name, c10::ScalarType dtype) {
   if (dtype == c10::kComplexDouble)
     source("complex", "#undef COMPLEX\n#define COMPLEX\nimport lib.complex128;");
   if (dtype == c10::kDouble || dtype == c10::kComplexDouble) {
-    TORCH_CHECK_TYPE(device_.properties.float64, device_.properties.name, " has no float64; use float32");
+    // Not a TypeError, which `*` and the other operators would replace with one of their own.
+    TORCH_CHECK_NOT_IMPLEMENTED(device_.properties.float64, device_.properties.name,
+                                " has no float64; use float32");
     not_portable();
   }
   return type(name, shader_type(dtype));

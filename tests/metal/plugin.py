@@ -47,6 +47,15 @@ def kernels_for_metal(request):
                 listed.write(f"{request.node.nodeid}\n")
 
 
+def asks_for_float64(item, message):
+    """Whether its source, its parameters or the dtypes that it names do, or the sample quoted in its failure."""
+    named = [item.function.__globals__.get(word) for word in re.findall(r"\w+", inspect.getsource(item.function))]
+    dtypes = [value for value in named if isinstance(value, torch.dtype)]
+    parameters = [str(value) for value in item.funcargs.values() if isinstance(value, torch.dtype | str | tuple)]
+    text = f"{item.name} {inspect.getsource(item.function)} {dtypes} {parameters} {message}"
+    return re.search(r"float64|double|complex128", text) is not None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     """A device without float64 must refuse a test that asks for it. Any other test that meets the refusal fails."""
@@ -54,7 +63,6 @@ def pytest_runtest_call(item):
         return (yield)
     except Exception as error:
         said, refusals = re.subn(r"has no float64; use float32", "", str(error))
-        asked = re.search(r"float64|double|complex128", f"{item.name} {inspect.getsource(item.function)} {said}")
-        if refusals and asked and not torch.metalops.get_device_properties()._details["float64"]:
+        if refusals and asks_for_float64(item, said):
             pytest.xfail("it asks for float64, which this device refuses")
         raise

@@ -29,8 +29,8 @@ def test_a_portability_driver_is_found_and_opened(tmp_path):
 def test_print_and_grad_scaler_need_no_float64():
     code = """
         import pytest
-        with pytest.raises(TypeError, match="has no float64; use float32"):
-            torch.ones(3, dtype=torch.float64).to("metalops").exp()
+        with pytest.raises(NotImplementedError, match="has no float64; use float32"):
+            torch.ones(3, dtype=torch.float64).to("metalops") * 2
 
         for x in torch.tensor([1e-9, -2.5, 3e8]), torch.rand(2000).half(), torch.rand(2).double(), torch.ones(2) * 1j:
             shown = "".join(str(x.to("metalops")).split()).replace(",device='metalops:0'", "")

@@ -39,9 +39,13 @@ def test_arange_is_as_precise_as_float64():
 def test_spaces():
     compare(torch.linspace, -1.3, 7.7, 1001)
     compare(torch.logspace, 0.5, 2.5, 3, dtype=torch.int64)
+    assert torch.linspace(1e-30, 0.7, 50, device=DEVICE)[::49].tolist() == torch.tensor([1e-30, 0.7]).tolist()
+
+
+@pytest.mark.xfail(not torch.metalops.get_device_properties()._details["float64"], reason="its exponents are float32")
+def test_logspace_is_as_precise_as_float64():
     want = torch.logspace(-20, 3.3, 199, dtype=torch.float64).float()
     assert_same(torch.logspace(-20, 3.3, 199, device=DEVICE), want, rtol=2e-7, atol=0)
-    assert torch.linspace(1e-30, 0.7, 50, device=DEVICE)[::49].tolist() == torch.tensor([1e-30, 0.7]).tolist()
 
 
 def test_strided_outputs():
