@@ -13,7 +13,7 @@
   tested_in: ops/test_norm.py
 
 - op: renorm
-  dtypes: [floating]
+  dtypes: [floating, complex]
   kernels:
     - function: renorm
   samples: ["t(5, 3), 2, 0, 4"]

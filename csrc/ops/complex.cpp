@@ -32,7 +32,7 @@ at::Tensor interleaved(const at::Tensor& matrix) {
 at::Tensor with_turned_rows(const at::Tensor& b, bool conjugate, const at::Scalar& alpha) {
   static const Functor kTurn("turn", {"z"}, {"re", "im", "swap"},
                              "swap == 0 ? T(re.re * z.re, im.re * z.im) : T(re.re * z.im, im.re * z.re)");
-  const at::Tensor scaled = alpha.equal(1) ? b : b.mul(alpha);
+  const at::Tensor scaled = alpha.equal(1) ? b : b.resolve_conj().mul(alpha);
   at::DimVector sizes(b.sizes());
   sizes.insert(sizes.end() - 1, 2);
   const at::Tensor rows = new_tensor(sizes, b.scalar_type()), stored = unconjugated(scaled);
@@ -70,8 +70,9 @@ void multiply_complex_matrices(const at::Tensor& out, const at::Tensor& a, const
   const at::Tensor product = direct ? out : new_tensor(out.sizes(), out.scalar_type());
   const bool real_alpha = part(alpha, 1) == 0, real_beta = part(beta, 1) == 0;
   const at::Tensor right = interleaved(with_turned_rows(b, a.is_conj(), real_alpha ? 1 : alpha));
-  const at::Tensor sum =
-      added.defined() ? interleaved(real_beta ? added.resolve_conj() : added.mul(beta)) : added;
+  const at::Tensor sum = added.defined()
+                             ? interleaved(real_beta ? added.resolve_conj() : added.resolve_conj().mul(beta))
+                             : added;
   multiply_matrices(interleaved(product), interleaved(unconjugated(a)), right, sum,
                     real_beta ? part(beta, 0) : 1, real_alpha ? part(alpha, 0) : 1);
   if (!direct) out.copy_(product);

@@ -1,4 +1,7 @@
 // What ops need to take complex numbers. Kernels compute in them through shaders/lib/complex.
+//
+// Under a TorchDispatchMode, the ops that we call don't get their conjugate views resolved for them. Only
+// copies and matrix products may be given one.
 #pragma once
 
 #include <ATen/core/Tensor.h>

@@ -54,12 +54,14 @@ void renorm(const Tensor& self, const at::Scalar& p, int64_t dim, const at::Scal
             const Tensor& out) {
   static const Functor kLimit("renorm", {"x", "norm"}, {"limit"},
                               "norm > limit ? x * math::divide(limit, norm + T(1e-7l)) : x");
+  static const Functor kLimitComplex("renorm", {"x", "norm"}, {"limit"},
+                                     "norm.re > limit.re ? x * math::divide(limit, norm + T.of(1e-7l)) : x");
   if (self.numel() == 0) return;
   at::DimVector others(self.dim());
   std::iota(others.begin(), others.end(), 0);
   others.erase(others.begin() + at::maybe_wrap_dim(dim, self.dim()));
   const Tensor norms = at::linalg_vector_norm(self, p, others, true, value_type(self.scalar_type()));
-  map(pointwise(out, {self, norms}, Result::Common), kLimit, {maxnorm});
+  map(pointwise(out, {self, norms}, Result::Common), self.is_complex() ? kLimitComplex : kLimit, {maxnorm});
 }
 
 }  // namespace metalops::ops

@@ -12,7 +12,7 @@ def is_inexact(value: Any) -> bool:
 
 
 def _wide(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.cdouble() if tensor.is_complex() else tensor.double()
+    return tensor.to(torch.complex128) if tensor.is_complex() else tensor.double()
 
 
 def widened(values: Any) -> Any:

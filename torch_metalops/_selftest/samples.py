@@ -44,7 +44,7 @@ def arguments(sample: str, dtype: torch.dtype) -> Call:
 
     def nonzero(*shape: int) -> torch.Tensor:
         values = t(*shape)
-        return torch.where(values.cdouble().abs() < 0.25, torch.ones_like(values), values)
+        return torch.where(values.to(torch.complex128).abs() < 0.25, torch.ones_like(values), values)
 
     names = {
         "t": t,
