@@ -11,6 +11,9 @@
 namespace metalops {
 namespace {
 
+// Listing the devices is enough to start a driver, whose state a forked child cannot use.
+bool forked = false;
+
 struct Registry {
   Registry() {
     try {
@@ -19,13 +22,13 @@ struct Registry {
       why_none = error.what();
     }
     devices = std::vector<std::atomic<Device*>>(adapters.size());
+    if (!adapters.empty()) pthread_atfork(nullptr, nullptr, [] { forked = true; });
   }
 
   std::vector<std::unique_ptr<gpu::Adapter>> adapters;
   std::string why_none;
   std::vector<std::atomic<Device*>> devices;
   std::mutex opening;
-  bool forked = false;
 };
 
 // Never destroyed: tensors may be freed after static destructors have run.
@@ -67,12 +70,12 @@ Device& device(c10::DeviceIndex index) {
   index = resolve(index);
   properties(index);
   Registry& all = registry();
-  TORCH_CHECK(!all.forked, "Cannot re-initialize metalops in a forked subprocess. ",
+  TORCH_CHECK(!forked, "Cannot re-initialize metalops in a forked subprocess. ",
               "To use it with multiprocessing, use the 'spawn' start method");
   if (Device* open = all.devices[index]) return *open;
   const std::lock_guard lock(all.opening);
   if (!all.devices[index]) all.devices[index] = new Device(*all.adapters[index], index);
-  if (!any_open.exchange(true)) pthread_atfork(nullptr, nullptr, [] { registry().forked = true; });
+  any_open = true;
   return *all.devices[index];
 }
 
@@ -88,7 +91,7 @@ c10::SmallVector<Device*, 8> open_devices() {
 }
 
 bool is_open_anywhere() {
-  return any_open && !registry().forked;
+  return any_open && !forked;
 }
 
 c10::DeviceIndex& current_device_index() {
@@ -97,7 +100,7 @@ c10::DeviceIndex& current_device_index() {
 }
 
 bool is_in_bad_fork() {
-  return any_open && registry().forked;
+  return forked;
 }
 
 }  // namespace metalops

@@ -22,7 +22,7 @@ bool is_open_anywhere();
 
 c10::DeviceIndex& current_device_index();
 
-// True in a child that was forked after a device was opened: the driver's threads did not come along.
+// True in a child that was forked after the devices were listed: the driver's threads did not come along.
 bool is_in_bad_fork();
 
 }  // namespace metalops
