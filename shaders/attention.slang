@@ -30,7 +30,7 @@ void kernel(uint group, uint lane) {
   PerRow totals;
   [unroll]
   for (uint i = 0; i < Slots; i++) {
-    references[i] = noScore();
+    references[i] = -3.40282347e38;  // finite, so that a masked score minus it is not NaN
     totals[i] = 0;
   }
 
@@ -56,7 +56,7 @@ void kernel(uint group, uint lane) {
       PerRow factors;
       [unroll]
       for (uint i = 0; i < Slots; i++) {
-        factors[i] = weight(references[i], usable(largest[i]));
+        factors[i] = weight(references[i], largest[i]);
         totals[i] *= factors[i];
       }
       scaleRows(sums, factors);
@@ -65,7 +65,7 @@ void kernel(uint group, uint lane) {
 
     [unroll]
     for (uint n = 0; n < Columns / Side * Slots; n++) {
-      let w = weight(tile[n / Slots][n % Slots], usable(references[n % Slots]));
+      let w = weight(tile[n / Slots][n % Slots], references[n % Slots]);
       let at = placeOf(tiles, corner, n, false);
       totals[n % Slots] += w;
       tile[n / Slots][n % Slots] = args.problem.keeps(secret, at.x, at.y) ? w : 0;

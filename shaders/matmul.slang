@@ -51,8 +51,14 @@ struct Column {
   }
 }
 
-void finish(Row row, Column column, Sum sum) {
-  var value = args.alpha.value * sum;
-  if (!args.addend.isNull) value += args.beta.value * args.addend.load(column.addend + row.m * args.addendStrides[1]);
-  args.output.store(column.output + row.m * args.outputStrides[1], value);
+void finish(Row row, Column column, RunOfSums sums) {
+  var added = Pack<In>();
+  var results = Pack<In>();
+  if (!args.addend.isNull) added = args.addend.loadUnaligned<Run>(column.addend + row.m * args.addendStrides[1]);
+  [ForceUnroll]
+  for (uint i = 0; i < Run; i++) {
+    let value = args.alpha.value * sums[i];
+    results.set(i, args.addend.isNull ? value : value + args.beta.value * added.get(i));
+  }
+  args.output.storePack<Run>(column.output + row.m * args.outputStrides[1], results);
 }

@@ -3,7 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "runtime/launch.h"
+#include "runtime/chunking.h"
 
 namespace metalops::ops {
 
@@ -28,7 +28,7 @@ struct Attention {
   const at::Tensor& include(const at::Tensor& tensor) {
     int64_t offsets = reinterpret_cast<intptr_t>(tensor.const_data_ptr()) / tensor.element_size();
     for (const int64_t dim : {-4, -3, -2}) offsets |= stride_at(tensor, dim);
-    aligned &= (offsets | tensor.size(-1)) * tensor.element_size() % 16 == 0;
+    aligned &= (offsets | tensor.size(-1)) * tensor.element_size() % Chunking::kPackBytes == 0;
     return tensor;
   }
 

@@ -53,6 +53,15 @@ struct Product {
   Axes axes = {};
   int64_t phases = 1, shift = 0;
 
+  int64_t seams(bool channels_last) const {
+    if (phases > 1 ||
+        !out.is_contiguous(channels_last ? out.suggest_memory_format() : at::MemoryFormat::Contiguous))
+      return 1;
+    if (channels_last && out.stride(1) != 1) return 1;
+    return Region(out).address / out.element_size() |
+           (channels_last ? filters.size(1) : product(axes, &Axis::positions));
+  }
+
   void run(const at::Tensor& pixels, const at::Tensor& bias) const {
     const int64_t groups = filters.size(0), per_group = filters.size(1);
     const int64_t lines = per_group * phases, positions = out.size(0) * product(axes, &Axis::positions);
@@ -63,7 +72,8 @@ struct Product {
                     .m = channels_last ? positions : lines,
                     .n = channels_last ? lines : positions,
                     .k = product(axes, &Axis::taps) * pixels.size(-1),
-                    .interleave = channels_last ? 1 : phases};
+                    .interleave = channels_last ? 1 : phases,
+                    .seams = seams(channels_last)};
     gemm.run("conv/gemm", [&](Launch& launch) {
       launch.source(channels_last ? "NHWC" : "NCHW",
                     channels_last ? "#define CHANNELS_LAST 1" : "#define CHANNELS_LAST 0");

@@ -44,6 +44,9 @@ constexpr int64_t kMaxKPerSplit = 16384;
 // A split shorter than this costs more in partial sums than it gains.
 constexpr int64_t kMinKPerSplit = 256;
 
+// Sums are stored this many at a time, or singly: each length in between would be another kernel to compile.
+constexpr int64_t kShortestRun = 4, kLongestRun = 8;
+
 struct Plan {
   Tiling tiling;
   int64_t splits;
@@ -153,7 +156,8 @@ int64_t define_tier(Launch& launch, const Gemm& gemm, Tiling tiling) {
 
 at::Tensor packed(const at::Tensor& view) {
   const int64_t channels = view.size(-1), pack = Gemm::pack_size(view.scalar_type());
-  if (channels % pack == 0 && view.is_contiguous() && Region(view).address % 16 == 0) return view;
+  if (channels % pack == 0 && view.is_contiguous() && Region(view).address % Chunking::kPackBytes == 0)
+    return view;
   at::DimVector sizes(view.sizes());
   sizes.back() = round_up(channels, pack);
   const at::Tensor copy = new_tensor(sizes, view.scalar_type());
@@ -173,7 +177,10 @@ void Gemm::run(const char* shader, c10::function_ref<void(Launch&)> describe) co
     const bool joins = tiling.tier == Tier::Join;
     Launch launch(shader);
     const int64_t group_size = define_tier(launch, *this, tiling);
+    const bool tiled = tiling.tier == Tier::Registers || tiling.tier == Tier::Matrices;
+    const int64_t run = std::min(seams & -seams, pack_size(dtype));
     launch.type("In", dtype)
+        .constant("Run", tiled && splits <= 1 && run >= kShortestRun && run <= kLongestRun ? run : 1)
         .type("Partial", value_type(dtype))
         .flag("AlongKA", a_along_k || joins)
         .flag("AlongKB", b_along_k || joins)

@@ -4,7 +4,7 @@
 #include <ATen/core/Tensor.h>
 #include <c10/util/FunctionRef.h>
 
-#include "runtime/launch.h"
+#include "runtime/chunking.h"
 
 namespace metalops::ops {
 
@@ -12,7 +12,7 @@ struct Gemm {
   // At most this many rows of A go to the kernel that streams B.
   static constexpr int64_t kThinRows = 4;
 
-  static int64_t pack_size(c10::ScalarType dtype) { return 16 / c10::elementSize(dtype); }
+  static int64_t pack_size(c10::ScalarType dtype) { return Chunking::kPackBytes / c10::elementSize(dtype); }
 
   // Picks a tier, a tile and a split of k. `describe` adds the shader's own definitions and arguments.
   void run(const char* shader, c10::function_ref<void(Launch&)> describe) const;
@@ -22,6 +22,9 @@ struct Gemm {
   bool a_along_k = true, b_along_k = true;
   // How many neighbouring rows of C alternate in memory.
   int64_t interleave = 1;
+  // Where C's columns follow each other in memory, the bitwise or of the offsets at which such a stretch may
+  // start or end, in elements from address 0. The columns are stored in packs if these allow it.
+  int64_t seams = 1;
 };
 
 // A contiguous, aligned tensor with the last dimension padded to whole packs. No copy if it is that already.

@@ -78,13 +78,19 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   const at::Tensor added = beta.toDouble() == 0 ? at::Tensor() : addend;
 
   const c10::ScalarType dtype = out.scalar_type();
+  const Strides steps = strides_of(out, swap);
+  const bool in_runs = steps[2] == 1 && (!added.defined() || strides_of(added, swap)[2] == 1);
+  const int64_t seams =
+      Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
   const Gemm gemm{dtype,
                   out.dim() == 3 ? out.size(0) : 1,
                   swap ? columns : rows,
                   swap ? rows : columns,
                   a.size(-1),
                   left.along_k,
-                  right.along_k};
+                  right.along_k,
+                  1,
+                  in_runs ? seams : 1};
   gemm.run("matmul", [&](Launch& launch) {
     launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
     launch.flag("AlignedB", right.aligned).flag("RaggedB", right.ragged);

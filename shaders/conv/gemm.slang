@@ -70,11 +70,13 @@ struct PositionPlace {
   }
 }
 
-void store(FilterPlace filter, PositionPlace position, Sum sum) {
+void store(FilterPlace filter, PositionPlace position, RunOfSums sums) {
   let x = uint(position.x) + filter.phase;
   if (x >= args.width) return;
-  let bias = args.bias.loadOr(filter.channel, Sum(0));
-  args.output.store(position.offset + x * args.strides[0] + filter.channel * args.channelStride, sum + bias);
+  var results = Pack<In>();
+  [ForceUnroll]
+  for (uint i = 0; i < Run; i++) results.set(i, sums[i] + args.bias.loadOr(filter.channel + (ChannelsLast ? i : 0), Sum(0)));
+  args.output.storePack<Run>(position.offset + x * args.strides[0] + filter.channel * args.channelStride, results);
 }
 
 // The columns of the product are what runs along the output's memory.
@@ -84,12 +86,12 @@ typealias A = PatchLine;
 typealias B = FilterLine;
 typealias Row = PositionPlace;
 typealias Column = FilterPlace;
-void finish(Row row, Column column, Sum sum) { store(column, row, sum); }
+void finish(Row row, Column column, RunOfSums sums) { store(column, row, sums); }
 #else
 static const bool ChannelsLast = false;
 typealias A = FilterLine;
 typealias B = PatchLine;
 typealias Row = FilterPlace;
 typealias Column = PositionPlace;
-void finish(Row row, Column column, Sum sum) { store(row, column, sum); }
+void finish(Row row, Column column, RunOfSums sums) { store(row, column, sums); }
 #endif

@@ -56,7 +56,7 @@ struct Column {
   }
 }
 
-void finish(Row row, Column column, Sum sum) {
+void finish(Row row, Column column, RunOfSums sums) {
   if (column.channel >= args.channels) return;
-  args.output.store(row.offset + column.tap * args.tapStride + column.channel * args.channelStride, sum);
+  args.output.store(row.offset + column.tap * args.tapStride + column.channel * args.channelStride, sums[0]);
 }

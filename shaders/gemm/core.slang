@@ -3,13 +3,14 @@
 //
 //   A, B : IOperand                  where the operands come from
 //   Row, Column                      each made from (batch, m or n): what `finish` needs to know of a place in C
-//   void finish(Row, Column, Sum)    what becomes of each sum
+//   void finish(Row, Column, sums)   what becomes of the sums of `Run` neighbouring columns
 //
 // Definitions: the dtype In, and those of ops/gemm.cpp. TIER names the file with the multiplying loop.
 import lib.index;
 import lib.memory;
 
 typealias Sum = In.Value;
+typealias RunOfSums = Sum[Run];
 static const uint PackSize = 16 / In.size;
 
 // A "line" is a row of A or of B.
@@ -54,13 +55,13 @@ struct Tile {
     kEnd = min(kBegin + args.schedule.kPerSplit, args.schedule.k);
   }
 
-  // For a place inside C.
-  void deliver(uint row, uint column, Column place, Sum sum) {
+  // For a place inside C. Where k is split, Run is 1.
+  void deliver(uint row, uint column, Column place, RunOfSums sums) {
     if (Split) {
       let matrix = split * args.schedule.batches.value + batch;
-      args.schedule.partials.store((matrix * args.schedule.m + row) * args.schedule.n + column, sum);
+      args.schedule.partials.store((matrix * args.schedule.m + row) * args.schedule.n + column, sums[0]);
     } else {
-      finish(Row(batch, row), place, sum);
+      finish(Row(batch, row), place, sums);
     }
   }
 }

@@ -12,5 +12,5 @@ void kernel(uint group, uint lane) {
     }
   }
   let element = Tile(index);
-  finish(Row(element.batch, element.m), Column(element.batch, element.n), sum);
+  finish(Row(element.batch, element.m), Column(element.batch, element.n), { sum });
 }

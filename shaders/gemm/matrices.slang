@@ -45,7 +45,7 @@ void share<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line
   }
 }
 
-Sum staged(uint row, uint column) { return asfloat(packs[row * PitchC + column / 4][column % 4]); }
+Sum staged(uint row, uint four, uint i) { return asfloat(packs[row * PitchC + four][i]); }
 
 uint firstRow(uint lane) { return lane / SUBGROUP_SIZE / GridN * Side; }
 uint firstColumn(uint lane) { return lane / SUBGROUP_SIZE % GridN * (FragmentsN * Side); }

@@ -31,7 +31,7 @@ void share<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line
   }
 }
 
-Sum staged(uint row, uint column) { return fours[row * PitchC + column / 4][column % 4]; }
+Sum staged(uint row, uint four, uint i) { return fours[row * PitchC + four][i]; }
 
 // 32 neighbouring lanes cover 4 x 8 of the grid, which reads the least shared memory.
 uint gridRow(uint lane) { return lane / 8 % 4 + lane / (4 * GridN) * 4; }

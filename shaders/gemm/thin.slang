@@ -49,7 +49,7 @@ void kernel(uint group, uint lane) {
     GroupMemoryBarrierWithGroupSync();
     if (helper == 0 && row < args.schedule.m && tile.n + column < args.schedule.n) {
       for (uint i = 1; i < Helpers; i++) sum += shares[i][column];
-      tile.deliver(row, tile.n + column, Column(tile.batch, tile.n + column), sum);
+      tile.deliver(row, tile.n + column, Column(tile.batch, tile.n + column), { sum });
     }
     if (row + 1 < TileM) GroupMemoryBarrierWithGroupSync();
   }

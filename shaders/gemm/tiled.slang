@@ -3,7 +3,7 @@
 //
 //   void share<O, Lines, IsB>(stage, line, k, pack)    puts a pack into shared memory
 //   struct Sums { multiply(stage, lane); stage(part, lane); }
-//   Parts, StageM, StageN, staged(row, column)         C leaves through shared memory, one part at a time
+//   Parts, StageM, StageN, staged(row, four, i)        C leaves through shared memory, one part at a time
 
 // Several slices may be fetched at once, so that each line is read in whole cache lines.
 static const uint FetchK = Steps * TileK;
@@ -52,13 +52,19 @@ struct Carrier<O : IOperand, let Lines : uint, let IsB : bool> {
 
 // Lanes run over `Interleave` rows and then over the columns, which is the order of C in memory.
 void drain(Tile tile, uint firstRow, uint firstColumn, uint lane) {
-  static const uint Columns = GroupSize / Interleave < StageN ? GroupSize / Interleave : StageN;
-  for (uint column = lane / Interleave % Columns; column < StageN; column += Columns) {
+  static const uint Runs = GroupSize / Interleave < StageN / Run ? GroupSize / Interleave : StageN / Run;
+  for (uint run = lane / Interleave % Runs; run < StageN / Run; run += Runs) {
+    let column = run * Run;
     if (firstColumn + column >= args.schedule.n) return;
     let place = Column(tile.batch, firstColumn + column);
     let rows = min(StageM, max(args.schedule.m, firstRow) - firstRow);
-    for (uint row = lane % Interleave + lane / (Interleave * Columns) * Interleave; row < rows; row += GroupSize / Columns) {
-      tile.deliver(firstRow + row, firstColumn + column, place, staged(row, column));
+    for (uint row = lane % Interleave + lane / (Interleave * Runs) * Interleave; row < rows; row += GroupSize / Runs) {
+      RunOfSums sums;
+      [ForceUnroll]
+      for (uint i = 0; i < Run; i++) {
+        sums[i] = Run == 1 ? staged(row, column / 4, column % 4) : staged(row, run * (Run / 4) + i / 4, i % 4);
+      }
+      tile.deliver(firstRow + row, firstColumn + column, place, sums);
     }
   }
 }

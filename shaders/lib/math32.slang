@@ -57,11 +57,13 @@ static const Real TanhFit[5] = { -0.333333284, 0.133327693, -0.0538509078, 0.020
 #include "lib/real/basic.slang"
 #include "lib/real/exponential.slang"
 
-// Away from zero, tanh is flat enough to hide the error of the hardware's own exp2 and division.
+// Away from zero, tanh is flat enough to hide the error of the hardware's own exp2 and rsqrt, which are one
+// instruction each where a division is a dozen.
 public Real tanh(Real x) {
   let a = abs(x) > 20 ? 20 : abs(x);
   let near = fma(a * a * a, polynomial(a * a, TanhFit), a);
-  return copySign(a < 0.625 ? near : 1 - 2 / (::exp2(a * (2 * Log2E)) + 1), x);
+  let grown = ::exp2(a * (2 * Log2E)) + 1;
+  return copySign(a < 0.625 ? near : fma(-2, ::rsqrt(grown * grown), 1), x);
 }
 
 #include "lib/real/trigonometric.slang"

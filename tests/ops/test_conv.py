@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from support import DEVICE, check_exact, whole
+from support import DEVICE, GPU_TILES, check_exact, whole
 
 
 def assert_exact(
@@ -88,9 +88,7 @@ def test_large_tiles(dtype):
     assert_exact(1, 8, 16, [600], [16], transposed=True, stride=8, padding=4, dtype=dtype)
 
 
-@pytest.mark.skipif(
-    torch.metalops.get_device_properties()._details["kind"] == "software", reason="these tiles are chosen only on a GPU"
-)
+@GPU_TILES
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32], ids=str)
 @pytest.mark.parametrize(("filters", "last"), [(32, False), (64, True), (128, False)])
 def test_every_tiling_that_a_gpu_picks(filters, last, dtype):

@@ -6,7 +6,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support import DEVICE, check, check_exact, whole
+from support import DEVICE, GPU_TILES, check, check_exact, whole
 
 HALVES_AND_SINGLE = pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32], ids=str)
 
@@ -30,6 +30,15 @@ def test_orientations_and_alignments(sizes, transposed, dtype):
     assert_exact_product(*sizes, dtype, transposed)
 
 
+@pytest.mark.parametrize(("first", "columns"), [(0, 72), (4, 72), (0, 68), (2, 72), (8, 66)])
+def test_packed_stores_keep_to_the_output(first, columns):
+    def product(wide, bias, a, b):
+        torch.addmm(bias[1:], a, b, out=wide[:, first : first + columns])
+        return wide
+
+    check_exact(product, *(whole(*shape).half() for shape in [(40, 96), (columns + 1,), (40, 56), (56, columns)]))
+
+
 @HALVES_AND_SINGLE
 def test_large_tiles(dtype):
     assert_exact_product(264, 392, 72, dtype, (False, True))
@@ -47,9 +56,7 @@ def test_one_row_against_a_wide_matrix(transposed):
     assert_exact_product(1, 9001, 40, torch.float32, transposed)
 
 
-@pytest.mark.skipif(
-    torch.metalops.get_device_properties()._details["kind"] == "software", reason="these tiles are chosen only on a GPU"
-)
+@GPU_TILES
 @HALVES_AND_SINGLE
 @pytest.mark.parametrize("transposed", list(itertools.product([False, True], repeat=2)), ids=str)
 def test_every_tiling_that_a_gpu_picks(transposed, dtype):

@@ -6,6 +6,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -14,6 +15,9 @@ from torch_metalops._selftest.closeness import assert_same, widened
 DEVICE = "metalops"
 ROOT = Path(__file__).parents[2]
 DRIVER_ADVICE = "brew install molten-vk" if sys.platform == "darwin" else "apt install libvulkan1"
+GPU_TILES = pytest.mark.skipif(
+    torch.metalops.get_device_properties()._details["kind"] == "software", reason="these tiles are chosen only on a GPU"
+)
 NO_DRIVER = {
     "METALOPS_BACKEND": "vulkan",
     "VK_DRIVER_FILES": "/nonexistent.json",

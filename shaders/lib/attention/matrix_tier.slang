@@ -41,7 +41,7 @@ struct Tiles {
     this.lane = lane;
     let place = float(movedRow * Side + movedColumn);
     var pack = Pack<Element>();
-    [unroll]
+    [ForceUnroll]
     for (uint j = 0; j < PackSize; j++) pack.set(j, place + j);
     if (member < Movers) {
       scratch[ownScratch + movedRow * ScratchPitch + movedColumn / 4] = asuint(place + float4(0, 1, 2, 3));
@@ -51,7 +51,7 @@ struct Tiles {
     let fragment = Fragment.Load<ByRows>(scratch, ownScratch, ScratchPitch);
     let left = fromPacks(pack);
     var differs = Left.GetLength() != Slots;
-    [unroll]
+    [ForceUnroll]
     for (uint i = 0; i < Slots; i++) {
       places[i] = uint(fragment[i]);
       differs = differs || float(left[i]) != fragment[i];
@@ -69,10 +69,10 @@ struct Tiles {
   [ForceInline]
   Held hold(Matrix matrix) {
     Pack<Element> packs[Width / Side];
-    [unroll]
+    [ForceUnroll]
     for (uint f = 0; f < Width / Side; f++) packs[f] = matrix.load<PackSize>(firstRow + movedRow, f * Side + movedColumn);
     Held held;
-    [unroll]
+    [ForceUnroll]
     for (uint f = 0; f < Width / Side; f++) held[f] = fromPacks(packs[f]);
     return held;
   }
@@ -80,7 +80,7 @@ struct Tiles {
   [ForceInline]
   [mutating]
   void fetch(Matrix first, Matrix second) {
-    [unroll]
+    [ForceUnroll]
     for (uint s = 0; s < FetchSteps; s++) {
       let n = s * GroupSize + lane;
       fetched[0][s] = first.load<PackSize>(n / RowPacks, n % RowPacks * PackSize).words;
@@ -90,7 +90,7 @@ struct Tiles {
 
   [ForceInline]
   void publish() {
-    [unroll]
+    [ForceUnroll]
     for (uint s = 0; s < FetchSteps; s++) {
       let n = s * GroupSize + lane;
       if ((s + 1) * GroupSize <= Columns * RowPacks || n < Columns * RowPacks) {
@@ -103,9 +103,9 @@ struct Tiles {
   [ForceInline]
   Scores products<let Which : uint>(Held held) {
     var result = zeros<Columns / Side>();
-    [unroll]
+    [ForceUnroll]
     for (uint d = 0; d < Width / Side; d++) {
-      [unroll]
+      [ForceUnroll]
       for (uint f = 0; f < Columns / Side; f++) {
         let right = Right.Load<ByColumns>(streamed, (Which * Columns + f * Side) * Pitch + d * SidePacks, Pitch);
         result[f] = linalg::coopMatMulAdd<float, false>(held[d], right, result[f]);
@@ -118,15 +118,15 @@ struct Tiles {
   void accumulate<let Which : uint>(inout Sums sums, Scores weights) {
     Left lefts[Columns / Side];
     if (layoutsAgree) {
-      [unroll]
+      [ForceUnroll]
       for (uint n = 0; n < Columns / Side * Slots; n++) lefts[n / Slots][n % Slots] = Half(weights[n / Slots][n % Slots]);
     } else {
-      [unroll]
+      [ForceUnroll]
       for (uint d = 0; d < Columns / Side; d++) lefts[d] = fromPacks(toPacks(weights[d], 1));
     }
-    [unroll]
+    [ForceUnroll]
     for (uint d = 0; d < Columns / Side; d++) {
-      [unroll]
+      [ForceUnroll]
       for (uint f = 0; f < Width / Side; f++) {
         let right = Right.Load<ByRows>(streamed, (Which * Columns + d * Side) * Pitch + f * SidePacks, Pitch);
         sums[f] = linalg::coopMatMulAdd<float, false>(lefts[d], right, sums[f]);
@@ -137,25 +137,25 @@ struct Tiles {
   [ForceInline]
   PerRow acrossRows(PerRow partial, bool largest) {
     var fragment = Fragment(0.0);
-    [unroll]
+    [ForceUnroll]
     for (uint i = 0; i < Slots; i++) fragment[i] = partial[i];
     spill(fragment);
     var quad = asfloat(scratch[ownScratch + member % Side * ScratchPitch]);
-    [unroll]
+    [ForceUnroll]
     for (uint c = 1; c < Side / 4; c++) {
       let other = asfloat(scratch[ownScratch + member % Side * ScratchPitch + c]);
       quad = largest ? max(quad, other) : quad + other;
     }
     let total = largest ? max(max(quad.x, quad.y), max(quad.z, quad.w)) : quad.x + quad.y + quad.z + quad.w;
     PerRow result;
-    [unroll]
+    [ForceUnroll]
     for (uint i = 0; i < Slots; i++) result[i] = WaveShuffle(total, int(places[i] / Side));
     return result;
   }
 
   [ForceInline]
   void store(Matrix matrix, Sums sums, float factor) {
-    [unroll]
+    [ForceUnroll]
     for (uint f = 0; f < Width / Side; f++) {
       let pack = toPacks(sums[f], factor);
       if (member < Movers) matrix.store<PackSize>(firstRow + movedRow, f * Side + movedColumn, pack);
@@ -173,10 +173,10 @@ struct Tiles {
   Pack<Element> toPacks(Fragment fragment, float factor) {
     spill(fragment);
     var pack = Pack<Element>();
-    [unroll]
+    [ForceUnroll]
     for (uint q = 0; q < 2; q++) {
       let quad = asfloat(scratch[ownScratch + movedRow * ScratchPitch + movedColumn / 4 + q]);
-      [unroll]
+      [ForceUnroll]
       for (uint j = 0; j < 4; j++) pack.set(4 * q + j, quad[j] * factor);
     }
     return pack;
