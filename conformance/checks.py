@@ -114,6 +114,9 @@ class _Check:
 
     def _on_device(self, trial: _Trial) -> tuple[Any, Arguments]:
         args, kwargs = trial.call.copied_to(DEVICE)
+        if self.rule.wide_statistics and "out" in kwargs:
+            first, *statistics = kwargs["out"]
+            kwargs["out"] = first, *(t.to(torch.promote_types(t.dtype, torch.float32)) for t in statistics)
         call = Arguments((*(on_cpu(a) if i in self.rule.on_cpu else a for i, a in enumerate(args)),), kwargs)
         try:
             with self.watcher if trial.watched else contextlib.nullcontext():
@@ -140,7 +143,8 @@ class _Check:
 
         def observed(result: Any, after: Arguments) -> Any:
             """The results, then the arguments: an op may write to those, as batch norm does, or must leave them."""
-            return reduce(trial.call, on_cpu(result)) if reduce else on_cpu([result, tensors_in(after)])
+            inputs = tensors_in([after.args, after.kwargs | {"out": None}])
+            return reduce(trial.call, on_cpu(result)) if reduce else on_cpu([result, inputs])
 
         def precise() -> Any:
             with contextlib.suppress(Exception):

@@ -27,7 +27,7 @@ class Rule:
     tolerance: dict[str, tuple[float, float]] = field(default_factory=dict)
     # An element may also be this many times as far from the float64 result as the CPU's own worst element is.
     noise: float = 0
-    # Results after the first are rounded to the CPU's dtypes.
+    # Results after the first are at least float32, and are rounded to the CPU's dtypes.
     wide_statistics: bool = False
     # Positions of the arguments that PyTorch wants on the CPU.
     on_cpu: tuple[int, ...] = ()
@@ -83,7 +83,13 @@ RULES = [
         noise=4,
     ),
     Rule(r"logcumsumexp|nn\.functional\.ctc_loss", "Gradients are exponentials of large logarithms", noise=4),
-    Rule(r"nn\.functional\.linear_cross_entropy.*", "Logits are rounded, then large ones are subtracted", noise=4),
+    Rule(
+        r"nn\.functional\.linear_cross_entropy.*",
+        "The CPU's log_softmax rounds its sum, which is near 1, to the half type",
+        noise=4,
+        tolerance={"float16": (0, 2**-9), "bfloat16": (0, 2**-6)},
+    ),
+    Rule(r"nn\.functional\.embedding_bag", "The CPU rounds the norms for max_norm to the half type", noise=4),
     Rule("tensor_split", "The indices must be on the CPU for every device", on_cpu=(1,)),
 ]
 

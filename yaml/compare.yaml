@@ -156,4 +156,4 @@
   kernels:
     - function: masked_fill_
   samples: ["t(5, 37), mask(5, 1), t()"]
-  errors: ["t(3), mask(3), t(3)"]
+  errors: ["t(3), mask(3), t(3)", "t(3), mask(3), torch.tensor(1j)"]

@@ -3,7 +3,9 @@
 
 #include <ATen/ExpandUtils.h>
 #include <ATen/ScalarOps.h>
+#include <ATen/ops/imag.h>
 
+#include "ops/assertion.h"
 #include "ops/map.h"
 
 namespace metalops::ops {
@@ -41,6 +43,12 @@ at::Tensor& masked_fill_(at::Tensor& self, const at::Tensor& mask, const at::Ten
   TORCH_CHECK(value.dim() == 0,
               "masked_fill_ only supports a 0-dimensional value tensor, but got tensor with ", value.dim(),
               " dimension(s).");
+  if (value.is_complex() && !self.is_complex() && self.scalar_type() != c10::kBool) {
+    static const Fault kNotReal{Fault::Type::Runtime,
+                                "masked_fill: a complex value cannot fill a real tensor"};
+    if (value.is_cpu()) return ops::masked_fill_(self, mask, value.item());
+    require_nonzero(at::imag(value).eq(0), kNotReal);
+  }
   fill_where(self, mask, value);
   return self;
 }
