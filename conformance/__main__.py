@@ -5,6 +5,7 @@ if one that passed in the saved results no longer does.
 """
 
 import argparse
+import collections
 import os
 import re
 import sys
@@ -72,6 +73,11 @@ def _save(journal: Journal) -> None:
         raise ValueError("the folder holds no results")
     for setup, results in found.items():
         results = _conformance.load().get(setup, {}) | results
+        # A pass rate means something only over all the entries.
+        for column, count in collections.Counter(case.column for case in results).items():
+            if count < (total := journal.totals(setup).get(column, 0)):
+                print(f"{column} is left out: only {count} of its {total} entries have run")
+                results = {case: result for case, result in results.items() if case.column != column}
         print(f"{setup}\n{_table(results)}\nsaved in {_conformance.save(setup, results)}")
 
 
@@ -84,7 +90,7 @@ def _run(options: argparse.Namespace, journal: Journal) -> bool:
     known = {} if options.again else journal.read(stamp).get(setup, {})
     results = {case: known[case] for case in cases if case in known}
     print(f"{setup}: {len(cases)} cases, {len(results)} of them done before", flush=True)
-    journal.start()
+    journal.start(setup, collections.Counter(case.column for case in database.cases()))
     started = shown = time.monotonic()
     terminal = sys.stderr.isatty()
     remaining = [case for case in cases if case not in results]

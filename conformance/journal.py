@@ -3,8 +3,10 @@
 import contextlib
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 from torch_metalops import _manifest, _settings
 from torch_metalops._conformance import Case, Result, Results, Setup
@@ -27,19 +29,27 @@ class Journal:
     def read(self, stamp: str | None = None) -> dict[Setup, Results]:
         """The last result of each case: from one build, or from any."""
         found: dict[Setup, Results] = {}
-        for line in self._file.read_text().splitlines() if self._file.exists() else []:
-            with contextlib.suppress(ValueError):  # a run that was killed may have left half a line
-                case, (outcome, detail, reached), setup, build = json.loads(line)
-                if stamp in (None, build):
-                    found.setdefault(Setup(*setup), {})[Case(*case)] = Result(outcome, detail, tuple(reached))
+        for case, (outcome, detail, reached), setup, build in (x for x in self._lines() if isinstance(x, list)):
+            if stamp in (None, build):
+                found.setdefault(Setup(*setup), {})[Case(*case)] = Result(outcome, detail, tuple(reached))
         return found
 
-    def start(self) -> None:
+    def start(self, setup: Setup, totals: dict[str, int]) -> None:
+        """`totals` is how many cases each column has in all, which depends on the version of torch."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        self._write("")
+        self._write("\n" + json.dumps({"setup": astuple(setup), "totals": totals}))
+
+    def totals(self, setup: Setup) -> dict[str, int]:
+        starts = [line for line in self._lines() if isinstance(line, dict) and Setup(*line["setup"]) == setup]
+        return starts[-1]["totals"] if starts else {}
 
     def add(self, case: Case, result: Result, setup: Setup, stamp: str) -> None:
         self._write(json.dumps([case, result, astuple(setup), stamp]))
+
+    def _lines(self) -> Iterator[Any]:
+        for line in self._file.read_text().splitlines() if self._file.exists() else []:
+            with contextlib.suppress(ValueError):  # a run that was killed may have left half a line
+                yield json.loads(line)
 
     def _write(self, line: str) -> None:
         with self._file.open("a") as file:

@@ -2,8 +2,9 @@
 
 import argparse as _argparse
 import pathlib as _pathlib
+import sys as _sys
 
-from . import _coverage, _info, _selftest
+from . import _check, _coverage, _info, _selftest
 
 
 def _main() -> None:
@@ -13,6 +14,9 @@ def _main() -> None:
     coverage = commands.add_parser("coverage", help="list the ops that run on the device; needs no GPU")
     coverage.add_argument("--format", choices=_coverage.FORMATS, default="md", help="default: md")
     coverage.add_argument("--output", type=_pathlib.Path, metavar="FILE", help="default: standard output")
+    check = commands.add_parser("check", help="run a script, and list each op that fell back to the CPU")
+    check.add_argument("script", type=_pathlib.Path, metavar="SCRIPT")
+    check.add_argument("arguments", nargs=_argparse.REMAINDER, metavar="ARGS", help="passed to the script")
     selftest = commands.add_parser("selftest", help="compare every op with the CPU; exit 1 on a mismatch")
     selftest.add_argument("names", nargs="*", metavar="NAME", help="only these op families or ops")
     selftest.add_argument("--all-dtypes", action="store_true", help="not just one dtype for each op")
@@ -21,11 +25,15 @@ def _main() -> None:
     if options.command == "info":
         print(_info.describe())
         return
+    if options.command == "check":
+        if not options.script.is_file():
+            parser.exit(1, f"error: there is no file {options.script}\n")
+        parser.exit(_check.run(options.script, options.arguments))
     if options.command == "selftest":
         parser.exit(_selftest.run(options.names, options.all_dtypes))
-    report = _coverage.FORMATS[options.format]()
+    report = _coverage.FORMATS[options.format](_coverage.Report())
     if not options.output:
-        print(report, end="")
+        _sys.stdout.buffer.write(report.encode())
         return
     try:
         options.output.write_text(report, encoding="utf-8")

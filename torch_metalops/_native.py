@@ -141,3 +141,16 @@ def resolve(entries: list[Entry]) -> list[Op]:
             raise entry.error(f"already listed, as '{owner.op}' in {owner.file.name}")
         ops.append(op)
     return ops
+
+
+def lacking(ops: list[Op]) -> list[list[NativeFunction]]:
+    """The forms of each op that only the CPU's own kernel can compute, apart from PyTorch's test ops."""
+    listed = {op.forms[0].func.name for op in ops}
+    groups = [list(group.functions()) if group else [function] for function, group in _by_name().values()]
+    return [
+        forms
+        for name, forms in sorted({str(forms[0].func.name): forms for forms in groups}.items())
+        if forms[0].func.name not in listed
+        and any(cpu_kernel(form) and not form.has_composite_kernel for form in forms)
+        and not name.startswith(("_test_", "_foobar"))
+    ]

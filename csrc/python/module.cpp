@@ -1,4 +1,5 @@
 // torch_metalops._C
+#include <pybind11/functional.h>
 #include <pybind11/stl.h>
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/Generator.h>
@@ -97,6 +98,10 @@ PYBIND11_MODULE(_C, module) {
   module.def("configure", configure);
   module.def("python_decompositions", python_decompositions);
   module.def("fallback_counts", fallback_counts);
+  module.def("watch_fallbacks", [](decltype(Settings::on_fallback) watcher) {
+    settings().fallback = FallbackMode::Allow;
+    settings().on_fallback = std::move(watcher);
+  });
   module.def("is_in_bad_fork", is_in_bad_fork);
   module.def("is_initialized", is_open_anywhere);
   module.def("device_count", [] { return int{device_count()}; });

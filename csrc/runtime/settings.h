@@ -1,6 +1,7 @@
 // What the Python package hands over at import.
 #pragma once
 
+#include <functional>
 #include <string>
 
 namespace metalops {
@@ -14,6 +15,7 @@ struct Settings {
   std::string cache_dir;
   std::string slang_library;
   void (*raise_if_interrupted)() = [] {};
+  std::function<void(const std::string& op)> on_fallback = [](const std::string&) {};
 };
 
 inline Settings& settings() {

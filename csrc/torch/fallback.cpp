@@ -22,6 +22,7 @@ void note_fallback(const std::string& op) {
   std::unique_lock lock(counts_mutex);
   const bool first = ++counts[op] == 1;
   lock.unlock();
+  settings().on_fallback(op);
   if (first && settings().fallback == FallbackMode::Warn) {
     TORCH_WARN(op, " has no metalops kernel for these arguments and runs on the CPU, which is slow. ",
                "Set METALOPS_FALLBACK to `error` to refuse this, or to `allow` to silence it.");

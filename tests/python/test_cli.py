@@ -22,8 +22,36 @@ def test_coverage_as_json():
         row["op"]: row for row in json.loads(output_of("-m", "torch_metalops", "coverage", "--format", "json"))["ops"]
     }
     assert ops["aten::cat.out"]["kind"] == "kernel" and "float16" in ops["aten::relu_"]["dtypes"]
+    assert ops["aten::_to_sparse"]["kind"] == "fallback"
+    assert all(verdicts["float32"] == "passed" for verdicts in ops["aten::cat.out"]["results"].values())
 
 
 def test_an_output_that_cannot_be_written(tmp_path):
     finished = run_python("-m", "torch_metalops", "coverage", "--output", tmp_path)
     assert (finished.returncode, finished.stderr) == (1, f"error: cannot write {tmp_path}: Is a directory\n")
+
+
+SCRIPT = """\
+import sys, torch
+counts = torch.tensor([3], dtype=torch.uint16, device="metalops")
+for _ in range(3):
+    counts * 2
+counts.sort()
+raise ValueError(sys.argv[1:])
+"""
+
+
+def test_check_lists_fallbacks_even_if_the_script_fails(tmp_path):
+    (script := tmp_path / "model.py").write_text(SCRIPT)
+    finished = run_python("-m", "torch_metalops", "check", script, "--help", "x", METALOPS_FALLBACK="error")
+    assert [line.split(maxsplit=3) for line in finished.stdout.splitlines() if line.startswith("aten::")] == [
+        ["aten::mul.Tensor", "3", f"{script}:4", "counts * 2"],
+        ["aten::sort.stable", "1", f"{script}:5", "counts.sort()"],
+    ]
+    assert finished.returncode == 1 and finished.stderr.endswith("ValueError: ['--help', 'x']\n")
+    assert "runpy" not in finished.stderr
+
+
+def test_check_says_if_the_device_was_never_used(tmp_path):
+    (script := tmp_path / "model.py").write_text("print(__name__)")
+    assert output_of("-m", "torch_metalops", "check", script).startswith("__main__\n\nThe script never used the device")

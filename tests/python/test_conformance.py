@@ -6,7 +6,12 @@ from support import output_of, run_python
 from torch_metalops import _conformance
 from torch_metalops._conformance import Case, Result, Setup
 
-SLICE = ["add", "sum", "topk", "uniform", "empty_like", "arange", "tensor_split", "nn.functional.dropout"]
+# A few of each kind of op, among those with few samples.
+SLICE = """
+    add exp where sum argmax cumsum softmax topk mm cat flip gather index_add scatter __getitem__ masked_select take
+    arange empty_like uniform tensor_split as_strided nn.functional.dropout nn.functional.gelu nn.functional.layer_norm
+    nn.functional.embedding nn.functional.avg_pool2d nn.functional.conv1d nn.functional.mse_loss
+""".split()  # noqa: SIM905
 
 # Each of these entries goes wrong in a way of its own, on the device only.
 SABOTAGE = """
@@ -41,7 +46,7 @@ def test_what_passed_still_passes(tmp_path):
 
 def test_each_outcome_and_resuming(tmp_path):
     finished = run_python("-c", SABOTAGE, "--folder", tmp_path)
-    lines = [json.loads(line) for line in (tmp_path / "results.jsonl").read_text().split("\n") if line]
+    lines = [json.loads(line) for line in (tmp_path / "results.jsonl").read_text().split("\n") if line[:1] == "["]
     assert sorted((case[0], result[0]) for case, result, *_ in lines) == [
         ("cos", "crashed"),
         ("cosh", "wrong"),
