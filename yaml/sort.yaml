@@ -100,5 +100,5 @@
 - op: isin.Scalar_Tensor
   dtypes: [integral, floating]
   kernels:
-    - decomposition: aten
-  samples: ["2, index(5, 3).to(dtype)"]
+    - function: isin_number
+  samples: ["2, index(5, 3).to(dtype)", "2.0, index(5, 3).to(dtype), invert=True"]

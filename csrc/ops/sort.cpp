@@ -169,4 +169,10 @@ void isin(const Tensor& elements, const Tensor& test_elements, bool, bool invert
   out.copy_(invert ? found.logical_not() : found);
 }
 
+// PyTorch's own puts the number on the device as a float64, which a device may lack.
+void isin_number(const at::Scalar& element, const Tensor& candidates, bool, bool invert, const Tensor& out) {
+  out.resize_({});  // the meta function leaves it empty
+  out.copy_(invert ? candidates.ne(element).all() : candidates.eq(element).any());
+}
+
 }  // namespace metalops::ops

@@ -36,7 +36,7 @@ void bind_properties(py::module_& module) {
                             "max_argument_bytes"_a = p.max_argument_bytes, "max_groups"_a = p.max_groups,
                             "float64"_a = p.float64, "atomic_float32"_a = p.atomic_float32,
                             "atomic_int64"_a = p.atomic_int64, "matrix_float16"_a = p.matrix_float16,
-                            "matrix_bfloat16"_a = p.matrix_bfloat16);
+                            "matrix_bfloat16"_a = p.matrix_bfloat16, "matrix_8x8"_a = p.matrix_8x8);
           })
       .def("__repr__", [](const P& p) {
         return c10::str("DeviceProperties(name='", p.name, "', total_memory=", p.total_memory >> 20, "MB)");
