@@ -103,5 +103,6 @@ def test_pdist_gradient():
 
 
 def test_hash_tensor():
-    for x in (torch.randn(5, 37), torch.randint(-9, 9, (5, 37))):
+    """Any float is hashed as the bits of its float64."""
+    for x in (torch.randint(-9, 9, (5, 37)), torch.randn(5, 37)):
         check_exact(lambda x: torch.hash_tensor(x, [1]).view(torch.int64), x)
