@@ -60,6 +60,16 @@ def svd_with_v(call: Arguments, result: Any) -> Any:
     return svd(call, (result[0], result[1], result[2].mH))
 
 
+def lowrank(call: Arguments, result: Any) -> Any:
+    """The entry factors a @ b.mT - M. Only without M is the rank low enough for the result to be exact."""
+    if (shift := call.kwargs.get("M")) is None:
+        return svd_with_v(call, result)
+    u, s, v = result
+    matrix = (call.args[0] @ call.args[1].mT - shift).detach()
+    size = matrix.abs().sum((-2, -1), keepdim=True).clamp_min(1)
+    return (u.mH @ matrix @ v - s.diag_embed()) / size, _gram(u), _gram(v)
+
+
 def eigh(call: Arguments, result: Any) -> Any:
     values, vectors = result
     return values, _product(vectors, values, vectors.mH), _gram(vectors)

@@ -58,7 +58,8 @@ RULES = [
     _random(r"nn\.functional\.(feature_)?alpha_dropout.*", invariants.finite),
     _random(r"nn\.functional\.fractional_max_pool.d", invariants.finite, strides=False),
     _random(r"nn\.functional\.(scaled_dot_product_attention|multi_head_attention_forward)", invariants.finite, False),
-    Rule("(svd|pca)_lowrank", "A random basis, then an SVD", invariants.svd_with_v, random=True),
+    Rule("pca_lowrank", "A random basis, then an SVD", invariants.svd_with_v, random=True),
+    Rule("svd_lowrank", "A random basis, which may not span the matrix, then an SVD", invariants.lowrank, random=True),
     Rule(r"linalg\.svd", _PHASE, invariants.svd),
     Rule("svd", _PHASE, invariants.svd_with_v),
     Rule(r"linalg\.eigh", _PHASE, invariants.eigh),
@@ -90,6 +91,15 @@ RULES = [
         tolerance={"float16": (0, 2**-9), "bfloat16": (0, 2**-6)},
     ),
     Rule(r"nn\.functional\.embedding_bag", "The CPU rounds the norms for max_norm to the half type", noise=4),
+    Rule(
+        r"(linalg\.)?svd|linalg\.lstsq.*", "Gradients divide by singular values, or by the gaps between them", noise=4
+    ),
+    Rule("matrix_exp", "Each squaring doubles the rounding errors made so far", noise=4),
+    Rule(
+        "__rpow__",
+        "A complex power is the exponential of a large, rounded product",
+        tolerance=dict.fromkeys(["complex64", "complex64 gradients"], (1e-5, 0)),
+    ),
     Rule("tensor_split", "The indices must be on the CPU for every device", on_cpu=(1,)),
 ]
 

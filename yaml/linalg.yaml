@@ -89,6 +89,11 @@
   kernels: [decomposition: aten]
   tested_in: *tests
 
+- op: linalg_pinv.atol_rtol_tensor
+  dtypes: *lapack
+  kernels: [function: pinv]
+  tested_in: *tests
+
 # PyTorch's own code for the rest works on the CPU, or takes only some of its options elsewhere.
 - op: linalg_eig
   dtypes: *lapack

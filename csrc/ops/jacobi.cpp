@@ -1,4 +1,6 @@
 // Singular values, and eigenvalues of Hermitian matrices. Mirrors shaders/linalg/jacobi.slang.
+#include <ATen/ops/linalg_pinv_native.h>
+
 #include <bit>
 
 #include "generated/linalg.h"
@@ -107,6 +109,15 @@ void svd(const Tensor& A, bool, bool compute_uv, const std::optional<std::string
   a.size(1) >= a.size(2) ? tall_svd(a, u, s, v, info) : tall_svd(a.mH(), v, s, u, info);
   constexpr int kNotFinite = -4;  // LAPACK's code, which PyTorch has a message for
   info.view(-1).masked_fill_(a.isnan().any({1, 2}), kNotFinite);
+}
+
+// PyTorch's own multiplies a conjugate view, which a TorchDispatchMode would leave unresolved.
+Tensor pinv(const Tensor& self, const std::optional<Tensor>& atol, const std::optional<Tensor>& rtol,
+            bool hermitian) {
+  const c10::impl::LocalDispatchKeySet keys = c10::impl::tls_local_dispatch_key_set();
+  const c10::impl::ForceDispatchKeyGuard resolving(keys.included_,
+                                                   keys.excluded_.remove(c10::DispatchKey::Conjugate));
+  return at::native::linalg_pinv(self, atol, rtol, hermitian);
 }
 
 // One triangle of `vectors` is the matrix.

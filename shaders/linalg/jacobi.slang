@@ -70,7 +70,7 @@ bool rotateColumns(Matrix a, Matrix sines, uint pair, uint round, bool busy, uin
   // What is far below the rounding of the largest element is left alone: it might shrink for ever.
   let tiny = epsilon() / Real(4 * args.size);
   let size = math::abs(cross);
-  let noise = max(epsilon() * math::sqrt(math::abs(left * right)), Hermitian ? tiny : Real(0));
+  let noise = max(epsilon() * math::sqrt(math::abs(left)) * math::sqrt(math::abs(right)), Hermitian ? tiny : Real(0));
   let turns = busy && size > 0.25 * noise && (Hermitian || min(left, right) > tiny * tiny);
   let cotangent = math::divide(right - left, 2 * size);
   let tangent = math::divide(math::copySign(Real(1), cotangent), math::abs(cotangent) + math::hypot(cotangent, Real(1)));

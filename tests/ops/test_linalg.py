@@ -11,14 +11,22 @@ import pytest
 import torch
 from torch import linalg
 from torch.utils._pytree import tree_leaves
+from torch.utils.flop_counter import FlopCounterMode
 
 from support import DEVICE, check_exact, to_device, widened
 from support.gradients import with_gradients
 
 F32, F64, C64, C128 = torch.float32, torch.float64, torch.complex64, torch.complex128
 # A small group, the largest matrix that is one panel, and the first that isn't.
-SIZES = [(5, C64), (64, F32), (65, F32), (67, C64)]
-each_size = pytest.mark.parametrize(("size", "dtype"), SIZES)
+SIZES = [(5, C64), (64, F32), (65, F32)]
+# Each costs a minute of compilation.
+SIZES_FOR_ALL_DTYPES = [(67, C64), (67, F64), (67, C128)]
+
+
+def pytest_generate_tests(metafunc):
+    if "dtype" in metafunc.fixturenames:
+        more = SIZES_FOR_ALL_DTYPES if metafunc.config.getoption("--all-dtypes") else []
+        metafunc.parametrize(("size", "dtype"), SIZES + more)
 
 
 def assert_near(got, want, roundings=100):
@@ -56,7 +64,6 @@ def awkward_matrices(size):
     return [*kinds, plain - plain.T, 1e30 * plain, 1e-30 * plain]
 
 
-@each_size
 def test_triangular_solves(size, dtype):
     def solves(a, b):
         return [
@@ -79,7 +86,6 @@ def test_triangular_solves_of_views():
     check_near(solves, torch.randn(5, 5, dtype=C64) + 3 * torch.eye(5), torch.randn(5, 5, dtype=C64))
 
 
-@each_size
 def test_lu(size, dtype):
     def results(a, b):
         factors = linalg.lu_factor(a)
@@ -100,10 +106,9 @@ def test_lu_unpacks_and_can_skip_pivoting():
     assert_near(lower @ upper, a)
 
 
-@pytest.mark.parametrize("size", [5, 65])
-def test_info_names_the_first_failure(size):
-    a = torch.eye(size).repeat(3, 1, 1)
-    a[1, -1, -1] = a[2, 2, 2] = a[2, 4, 4] = 0
+def test_info_names_the_first_failure():
+    a = torch.eye(65).repeat(3, 1, 1)
+    a[1, -1, -1] = a[2, 2, 2] = a[2, 4, 4] = a[2, -1, -1] = 0
     check_exact(lambda a: [f(a).info for f in (linalg.lu_factor_ex, linalg.cholesky_ex, linalg.ldl_factor_ex)], a)
     for function in (linalg.inv, linalg.cholesky, torch.cholesky_inverse):
         with pytest.raises(linalg.LinAlgError, match="Batch element 1"):
@@ -117,7 +122,6 @@ def test_bad_pivots_raise(solve, pivots):
         solve(*to_device((torch.eye(3), torch.tensor(pivots, dtype=torch.int32), torch.ones(3, 1)))).cpu()
 
 
-@each_size
 def test_cholesky(size, dtype):
     def results(a, b):
         lower, upper = linalg.cholesky(a), linalg.cholesky(a, upper=True)
@@ -127,7 +131,11 @@ def test_cholesky(size, dtype):
     check_near(results, a @ a.mH, torch.randn(size, size, dtype=dtype))
 
 
-@each_size
+def test_complex_cholesky_in_halves():
+    a = tame(size=68, dtype=C64)
+    check_near(linalg.cholesky, a @ a.mH)
+
+
 @pytest.mark.parametrize("hermitian", [False, True])
 def test_ldl(size, dtype, hermitian):
     a, b = torch.randn(2, 2, size, size, dtype=dtype)
@@ -138,7 +146,6 @@ def test_ldl(size, dtype, hermitian):
     check_near(lambda *args: linalg.ldl_solve(*args, hermitian=hermitian), factors, pivots, b, roundings=20 * size)
 
 
-@pytest.mark.parametrize(("size", "dtype"), [*SIZES, (129, F32)])
 def test_qr(size, dtype):
     def results(a, c):
         reflectors = torch.geqrf(a)
@@ -146,6 +153,11 @@ def test_qr(size, dtype):
         return reflectors, linalg.householder_product(*reflectors), products
 
     check_near(results, tame(2, size=size, dtype=dtype), torch.randn(2, size, size, dtype=dtype))
+
+
+def test_two_blocks_of_reflectors():
+    a, tau = torch.geqrf(torch.randn(132, 132))
+    check_near(lambda *args: [torch.ormqr(*args, transpose=t) for t in (True, False)], a, tau, torch.randn(132, 132))
 
 
 def assert_svd(a, **options):
@@ -181,7 +193,6 @@ def assert_same_set(got, want, roundings=100):
     assert_near(got.gather(-1, nearest), want, roundings)
 
 
-@each_size
 def test_svd_and_eigh(size, dtype):
     a = torch.randn(2, size, size, dtype=dtype)
     assert_svd(a)
@@ -196,19 +207,18 @@ def test_svd_of_oblong_matrices(full_matrices):
 
 
 def test_values_without_vectors():
-    a = torch.randn(2, 5, 5)
+    a = torch.randn(12, 12)
     check_near(lambda a: (linalg.svdvals(a), linalg.eigvalsh(a)), a)
     assert_same_set(*on_device(linalg.eigvals, a), linalg.eigvals(a.double()))
 
 
-@pytest.mark.parametrize(("size", "dtype"), [(1, F32), (2, F32), (5, C64), (40, F32)])
 def test_eig(size, dtype):
-    a = torch.randn(2, size, size, dtype=dtype)
+    a = torch.randn(2, size // 2 + 2, size // 2 + 2, dtype=dtype)  # past 32 rows, it takes several launches
     assert_same_set(assert_eig(a), linalg.eigvals(widened(a)))
 
 
 def test_eig_balances():
-    a, scales = torch.randn(6, 6), torch.logspace(0, 10, 6)
+    a, scales = torch.randn(12, 12), torch.logspace(0, 10, 12)
     assert_same_set(*on_device(linalg.eigvals, a * scales / scales[:, None]), linalg.eigvals(a.double()))
 
 
@@ -240,6 +250,17 @@ def test_lstsq_finds_the_rank():
     check_near(lambda a, b: linalg.lstsq(a, b, 1e-5, driver="gelsd"), a, torch.randn(7))
 
 
+def test_conjugate_views_under_a_dispatch_mode():
+    def results(a):
+        added = torch.addmm(a.mH, a, a.mH, beta=1j, alpha=1j)
+        return added, linalg.pinv(a), linalg.eigvalsh(a), torch.cholesky_inverse(a.tril(-1) + a.abs())
+
+    a = tame(size=5, dtype=C64) + 3 * torch.eye(5)
+    with FlopCounterMode(display=False):
+        got = results(a.to(DEVICE))
+    assert_near(got, results(a))
+
+
 def test_matrix_exp():
     a = torch.randn(5, 5)
     check_near(lambda a: linalg.matrix_exp(a).unbind(), torch.stack([0 * a, a / 100, a, 10 * (a - a.T)]))
@@ -247,10 +268,8 @@ def test_matrix_exp():
 
 
 def test_double_precision():
-    a = torch.randn(5, 5, dtype=F64)
-    check_near(lambda a: (linalg.inv(a), linalg.matrix_exp(a), linalg.eigvalsh(a)), a)
-    assert_svd(torch.randn(5, 5, dtype=C128))
-    assert_eig(a)
+    check_near(torch.geqrf, torch.randn(5, 5, dtype=C128))
+    check_near(linalg.eigvalsh, torch.randn(5, 5, dtype=F64))
 
 
 def test_gradients():
