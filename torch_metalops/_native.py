@@ -15,7 +15,7 @@ from ._manifest import Entry, Kernel
 _TORCH_INCLUDE = Path(torchgen.__file__).parent.parent / "torch/include"
 _NUMBER_TYPES = {"Scalar", "float", "int", "bool"}
 # What an expression may name besides the op's arguments.
-_SHADER_NAMES = {"T", "Common", "math", "int"}
+_SHADER_NAMES = {"T", "Common", "math", "special", "int", "true", "false"}
 
 
 @functools.cache

@@ -72,6 +72,7 @@ Functor::Functor(const char* name, Names inputs, Names scalars, const char* expr
   const std::string operands = bind(inputs, "inputs");
   source = "T apply(T inputs[4], T scalars[4]) {\n" + operands + bind(scalars, "scalars") + "return T(" +
            expression + ");\n}\nbool fails(T inputs[4]) {\n" + operands + "return " + options.fails + ";\n}";
+  if (source.find("special::") != std::string::npos) source.insert(0, "import lib.special;\n");
 }
 
 void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType common, const Functor& functor,
