@@ -8,7 +8,7 @@
 - op: _fft_r2c
   dtypes: [float32, float64, complex]  # complex is for `out`
   kernels: [function: fft_r2c]
-  samples: ["t(5, 12), [1], 0, True", "t(3, 4, 7), [2, 0], 2, False"]
+  tested_in: ops/test_fft.py
 
 - op: _fft_c2r
   dtypes: [complex]

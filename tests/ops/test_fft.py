@@ -29,6 +29,12 @@ def test_double_precision(length):
     assert_accurate(torch.fft.ifft, torch.randn(3, length, dtype=torch.complex128))
 
 
+def test_real_transforms_of_several_dimensions():
+    x = torch.randn(3, 4, 7)
+    assert_accurate(lambda x: torch.fft.rfftn(x, dim=(2, 0), norm="ortho"), x)
+    assert_accurate(lambda x: torch._fft_r2c(x, [0, 1], 2, False), x)
+
+
 @pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="without MKL, the CPU's results are contiguous")
 def test_the_layout_is_the_cpus():
     x = torch.randn(2, 3, 4, 5, dtype=torch.complex64).permute(2, 0, 3, 1)

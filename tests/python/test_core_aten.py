@@ -1,12 +1,9 @@
 """Every op that PyTorch tags as core ATen runs on the device."""
 
-import pytest
 import torch
 from torchgen.model import NativeFunction
 
 from torch_metalops import _native
-
-LACKING = {"_fft_c2r", "_fft_r2c"}
 
 
 def is_on_the_device(function: NativeFunction) -> bool:
@@ -23,10 +20,5 @@ def lacking():
     return {str(function.func.name) for function in core if not is_on_the_device(function)}
 
 
-def test_core_ops_apart_from_the_fft():
-    assert lacking() <= LACKING
-
-
-@pytest.mark.xfail(reason="there is no FFT yet")
 def test_core_ops():
     assert not lacking()

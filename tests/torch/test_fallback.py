@@ -9,21 +9,21 @@ PROGRAM = """
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for _ in range(3):
-            ours = torch.special.airy_ai(x.to("metalops"))
+            ours = torch._add_relu(x.to("metalops"), -x.flip(0).to("metalops"))
         product = z.to("metalops") * 2
-    assert ours.device.type == "metalops" and ours.cpu().equal(torch.special.airy_ai(x))
+    assert ours.device.type == "metalops" and ours.cpu().equal(torch.tensor([0, 1.5]))
     assert product.cpu().equal(z * 2)
     print(torch.metalops.fallback_counts(), [str(w.message).split()[0] for w in caught])
 """
-COUNTS = {"aten::mul.Tensor": 1, "aten::special_airy_ai.out": 3}
+COUNTS = {"aten::_add_relu.Tensor": 3, "aten::mul.Tensor": 1}
 
 
-@pytest.mark.parametrize(("mode", "warned"), [("", ["aten::special_airy_ai.out", "aten::mul.Tensor"]), ("Allow", [])])
+@pytest.mark.parametrize(("mode", "warned"), [("", ["aten::_add_relu.Tensor", "aten::mul.Tensor"]), ("Allow", [])])
 def test_fallbacks_are_right_and_counted(mode, warned):
     assert output_of(code=PROGRAM, METALOPS_FALLBACK=mode) == f"{COUNTS} {warned}\n"
 
 
 def test_error_mode_names_the_op():
-    with pytest.raises(NotImplementedError, match="aten::special_airy_ai"):
-        torch.special.airy_ai(torch.ones(1, device=DEVICE))
+    with pytest.raises(NotImplementedError, match="aten::_add_relu"):
+        torch._add_relu(*torch.ones(2, 1, device=DEVICE))
     assert torch.metalops.fallback_counts() == {}
