@@ -14,7 +14,7 @@ def run_on_stand_in(*arguments, **environment):
 
 def test_ops_on_the_stand_in_match_the_cpu():
     finished = run_on_stand_in()
-    assert finished.returncode == 0 and " passed in " in finished.stdout, finished.stdout + finished.stderr
+    assert finished.returncode == 0 and " passed" in finished.stdout, finished.stdout + finished.stderr
 
 
 def test_a_transposed_fragment_is_found():

@@ -25,6 +25,10 @@ def test_a_portability_driver_is_found_and_opened(tmp_path):
     code = "print(torch.ones(2).to('metalops').tolist())"
     assert output_of(code=code, VK_DRIVER_FILES=manifest, VK_ICD_FILENAMES=manifest, REAL_DRIVER=real) == "[1.0, 1.0]\n"
 
+    # A VkInstanceCreateInfo with nothing but its type gets VK_ERROR_INCOMPATIBLE_DRIVER.
+    plain = "from ctypes import *; print(CDLL('libvulkan.so.1').vkCreateInstance((c_int * 16)(1), 0, (c_int * 2)()))"
+    assert output_of("-c", plain, VK_DRIVER_FILES=manifest, VK_ICD_FILENAMES=manifest) == "-9\n"
+
 
 def test_print_and_grad_scaler_need_no_float64():
     code = """
