@@ -2,6 +2,7 @@
 // reads it as C++ for OpenCL, which like MSL has vectors and address spaces, and no function pointers or
 // exceptions. Functions have the specification's overloads and are not templates, so that an ambiguous call
 // is ambiguous here.
+// clang-format off
 #pragma once
 
 #include "lane.h"
@@ -189,9 +190,10 @@ inline bool any(bool v) {
   }                            \
   UNARY(float, 2, name) UNARY(float, 3, name) UNARY(float, 4, name)
 #define FROM_C(name) REAL(name, __builtin_##name##f(a))
-FROM_C(sqrt)
-FROM_C(sin) FROM_C(cos) FROM_C(exp) FROM_C(exp2) FROM_C(log) FROM_C(log2) FROM_C(tanh) FROM_C(floor)
-    FROM_C(ceil) FROM_C(trunc) FROM_C(rint) REAL(rsqrt, 1 / sqrt(a)) inline bool isnan(float a) {
+FROM_C(sqrt) FROM_C(sin) FROM_C(cos) FROM_C(exp) FROM_C(exp2) FROM_C(log) FROM_C(log2) FROM_C(tanh)
+FROM_C(floor) FROM_C(ceil) FROM_C(trunc) FROM_C(rint)
+REAL(rsqrt, 1 / sqrt(a))
+inline bool isnan(float a) {
   return a != a;
 }
 inline bool isinf(float a) {
