@@ -21,6 +21,11 @@ F32, F64, C64, C128 = torch.float32, torch.float64, torch.complex64, torch.compl
 SIZES = [(5, C64), (64, F32), (65, F32)]
 # Each costs a minute of compilation.
 SIZES_FOR_ALL_DTYPES = [(67, C64), (67, F64), (67, C128)]
+PINV_NEEDS_FLOAT64 = pytest.mark.xfail(
+    not torch.metalops.get_device_properties()._details["float64"],
+    reason="PyTorch's pinv puts its tolerances on the device in float64",
+    raises=NotImplementedError,
+)
 
 
 def pytest_generate_tests(metafunc):
@@ -250,6 +255,7 @@ def test_lstsq_finds_the_rank():
     check_near(lambda a, b: linalg.lstsq(a, b, 1e-5, driver="gelsd"), a, torch.randn(7))
 
 
+@PINV_NEEDS_FLOAT64
 def test_conjugate_views_under_a_dispatch_mode():
     def results(a):
         added = torch.addmm(a.mH, a, a.mH, beta=1j, alpha=1j)
@@ -272,5 +278,6 @@ def test_double_precision():
     check_near(linalg.eigvalsh, torch.randn(5, 5, dtype=F64))
 
 
+@PINV_NEEDS_FLOAT64
 def test_gradients():
     check_near(with_gradients(lambda a: (linalg.det(a), linalg.pinv(a))), tame(size=5, dtype=F32))
