@@ -135,9 +135,8 @@ class _Check:
         if self.rule.wide_statistics and not self.case.gradients:
             got = got[0], *(on_cpu(ours).to(theirs.dtype) for ours, theirs in zip(got[1:], want[1:], strict=True))
         same_form(got, want, self.rule.strides and not self.case.gradients)
-        reduce: invariants.Invariants | None
         if self.case.gradients:
-            reduce = invariants.finite if self.rule.random and drew else None
+            reduce = invariants.finite if self.rule.random and drew else self.rule.compare_gradients
         else:
             reduce = self.rule.compare if drew or not self.rule.random else None
 
@@ -152,7 +151,8 @@ class _Check:
                 return observed(trial.function(*wide.args, **wide.kwargs), wide)
             return ()
 
-        same_values(observed(got, ours_after), observed(want, after), self._tolerance, precise, self.rule.noise)
+        allowances = self.rule.share.get(self.case.column, 0), self.rule.noise
+        same_values(observed(got, ours_after), observed(want, after), self._tolerance, precise, *allowances)
 
     def run(self, trial: _Trial) -> Result | None:
         """None if the CPU doesn't take the call, or doesn't raise the error that OpInfo expects."""

@@ -40,10 +40,13 @@ def _close(ours: torch.Tensor, theirs: torch.Tensor, tolerance: Tolerance) -> to
     return torch.isclose(ours.to(wide), theirs.to(wide), *tolerance(ours.dtype), equal_nan=True)
 
 
-def same_values(got: Any, want: Any, tolerance: Tolerance, precise: Callable[[], Any], noise: float) -> None:
+def same_values(
+    got: Any, want: Any, tolerance: Tolerance, precise: Callable[[], Any], share: float, noise: float
+) -> None:
     """Each element must be close to the CPU's, or to `precise()`, which is the CPU's in float64.
 
-    The CPU's own rounding of intermediate values is not something that a kernel has to copy. Rule describes `noise`.
+    The CPU's own rounding of intermediate values is not something that a kernel has to copy.
+    Rule describes `share` and `noise`.
     """
     same_form(got, want)
     precise = functools.cache(precise)
@@ -54,6 +57,8 @@ def same_values(got: Any, want: Any, tolerance: Tolerance, precise: Callable[[],
         ours, theirs = ours.to_dense(), theirs.to_dense()
         if (close := _close(ours, theirs, tolerance)).all():
             continue
+        if share:
+            close |= (ours - theirs).abs() <= share * theirs.abs().nan_to_num(0, 0).max()
         exact = next(iter(tree_leaves(precise())[index:]), None)
         if isinstance(exact, torch.Tensor) and exact.shape == ours.shape and exact.is_complex() == ours.is_complex():
             close |= _close(ours, exact.to(ours.dtype), tolerance)

@@ -119,3 +119,9 @@ def sorted_by(call: Arguments, result: Any) -> Any:
     *values, indices = result if isinstance(result, tuple) else [result]
     dim = call.get(1, "dim", -1)
     return values, call.args[0].gather(dim, indices), indices.sort(dim).values
+
+
+def by_input_value(call: Arguments, gradients: Any) -> Any:
+    """The gradient in the order of the input's values, and among equal ones in its own order."""
+    gradient, order = gradients[0].flatten().sort()
+    return gradient[call.args[0].flatten()[order].argsort(stable=True)]

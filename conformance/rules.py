@@ -18,6 +18,8 @@ class Rule:
     reason: str
     # Compared in place of the results, whose shapes and dtypes must still agree.
     compare: Invariants | None = None
+    # Compared in place of the gradients.
+    compare_gradients: Invariants | None = None
     # `compare` is only for samples that draw random numbers on the CPU. Their gradients must be finite.
     random: bool = False
     strides: bool = False
@@ -25,6 +27,8 @@ class Rule:
     canonical: Callable[[Any], Any] | None = None
     # (rtol, atol) by column, such as "float16" or "float32 gradients".
     tolerance: dict[str, tuple[float, float]] = field(default_factory=dict)
+    # By column: an element may also be off by this share of the largest one.
+    share: dict[str, float] = field(default_factory=dict)
     # An element may also be this many times as far from the float64 result as the CPU's own worst element is.
     noise: float = 0
     # Results after the first are at least float32, and are rounded to the CPU's dtypes.
@@ -72,6 +76,7 @@ RULES = [
     ),
     Rule("topk|kthvalue", _TIES, invariants.selected(2)),
     Rule("mode", _TIES, invariants.selected(1)),
+    Rule("m?sort|topk|kthvalue|mode", _TIES, compare_gradients=invariants.by_input_value),
     Rule("(arg)?sort", "Unless the sort is stable, equal elements may come in any order", invariants.sorted_by),
     Rule(
         "_?native_(batch|group|layer)_norm(_legit)?|_batch_norm_with_update",
@@ -90,6 +95,17 @@ RULES = [
         noise=4,
         tolerance={"float16": (0, 2**-9), "bfloat16": (0, 2**-6)},
     ),
+    Rule(
+        r"nn\.functional\.linear_cross_entropy\.chunked.*",
+        "PyTorch keeps the logits in float32 only on the devices named cpu and cuda",
+        tolerance=dict.fromkeys(["float16", "float16 gradients"], (2**-8, 2**-7))
+        | dict.fromkeys(["bfloat16", "bfloat16 gradients"], (2**-5, 2**-4)),
+    ),
+    Rule(
+        r"nn\.functional\.scaled_dot_product_attention",
+        "Fused attention is differentiated from its rounded output, and the samples' keys and values reach 9",
+        tolerance={"float16 gradients": (0, 2**-5), "bfloat16 gradients": (0, 2**-2)},
+    ),
     Rule(r"nn\.functional\.embedding_bag", "The CPU rounds the norms for max_norm to the half type", noise=4),
     Rule(
         r"(linalg\.)?svd|linalg\.lstsq.*", "Gradients divide by singular values, or by the gaps between them", noise=4
@@ -99,6 +115,11 @@ RULES = [
         "__rpow__",
         "A complex power is the exponential of a large, rounded product",
         tolerance=dict.fromkeys(["complex64", "complex64 gradients"], (1e-5, 0)),
+    ),
+    Rule(
+        ".*",
+        "A gradient is a chain of ops that each round to the half type, and the CPU's chain rounds in other places",
+        share={"float16 gradients": 2**-8, "bfloat16 gradients": 2**-5},
     ),
     Rule("tensor_split", "The indices must be on the CPU for every device", on_cpu=(1,)),
 ]
