@@ -1,4 +1,5 @@
 // torch_metalops._C
+#include <ATen/Context.h>
 #include <pybind11/functional.h>
 #include <pybind11/stl.h>
 #include <torch/csrc/Exceptions.h>
@@ -81,6 +82,8 @@ void configure(std::string backend, std::string fallback, std::string shader_dir
                             : fallback == "allow" ? FallbackMode::Allow
                                                   : FallbackMode::Warn;
   settings() = {backend, mode, shader_dir, cache_dir, slang_library, raise_if_interrupted};
+  // Until then PyTorch takes no pointer for pinned. It starts nothing.
+  at::globalContext().lazyInitDevice(c10::kPrivateUse1);
   main_thread = py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
 }
 

@@ -8,7 +8,7 @@
 
 #include <unordered_set>
 
-#include "runtime/launch.h"
+#include "runtime/chunking.h"
 
 namespace py = pybind11;
 
@@ -16,7 +16,6 @@ namespace metalops {
 namespace {
 
 constexpr Fault kOutOfRange{Fault::Type::Index, "index out of range in a compiled kernel"};
-constexpr size_t kPackBytes = 16;
 
 // The kernel cache keeps its keys' strings, by address, for good. The GIL guards the set.
 const char* intern(std::string text) {
@@ -51,7 +50,7 @@ class Shader {
       const at::Tensor& tensor = checked_tensor(i, arguments[i]);
       const Region region(tensor);
       parameters_[i].writes ? launch.write(region) : launch.read(region);
-      aligned &= region.address % kPackBytes == 0;
+      aligned &= region.address % Chunking::kPackBytes == 0;
       if (!flat_) continue;
       launch.u64(tensor.numel());
       if (parameters_[i].writes && !tensor.is_inference()) tensor.unsafeGetTensorImpl()->bump_version();

@@ -1,5 +1,6 @@
 """Each plan of the FFT. An error is measured against the whole result, since any rounding spreads over all of it."""
 
+import numpy
 import pytest
 import torch
 
@@ -26,7 +27,10 @@ def test_lengths(length):
 
 @pytest.mark.parametrize("length", [1024, 1030, 131])
 def test_double_precision(length):
-    assert_accurate(torch.fft.ifft, torch.randn(3, length, dtype=torch.complex128))
+    """Against NumPy, so that the reference doesn't depend on which of MKL's kernels a processor gets."""
+    x = torch.randn(3, length, dtype=torch.complex128)
+    got, want = torch.fft.ifft(x.to(DEVICE)).cpu(), torch.from_numpy(numpy.fft.ifft(x.numpy()))
+    assert (got - want).norm() <= 6 * torch.finfo(x.dtype).eps * want.norm()
 
 
 def test_real_transforms_of_several_dimensions():
