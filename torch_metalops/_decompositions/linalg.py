@@ -19,7 +19,8 @@ def _full_rank_lstsq(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     tall = a.shape[-2] >= a.shape[-1]
     q, r = torch.linalg.qr(a if tall else a.mH.resolve_conj())
     if (r.diagonal(0, -2, -1) == 0).any() and a.any():
-        raise torch.linalg.LinAlgError("torch.linalg.lstsq: the `gels` driver needs an input matrix of full rank")
+        problem = "torch.linalg.lstsq: the `gels` driver needs an input matrix of full rank"
+        raise torch.linalg.LinAlgError(problem)  # type: ignore[attr-defined]
     solve = torch.linalg.solve_triangular
     solution: torch.Tensor = solve(r, q.mH @ b, upper=True) if tall else q @ solve(r.mH, b, upper=False)
     return solution.where(a.any((-2, -1), keepdim=True), 0)
