@@ -106,6 +106,11 @@ RULES = [
         "Fused attention is differentiated from its rounded output, and the samples' keys and values reach 9",
         tolerance={"float16 gradients": (0, 2**-5), "bfloat16 gradients": (0, 2**-2)},
     ),
+    Rule(
+        r"nn\.functional\.normalize",
+        "Along a dimension of size 1 the gradient is zero, as the difference of two large terms that are each rounded",
+        tolerance={"bfloat16 gradients": (0, 2**-4)},
+    ),
     Rule(r"nn\.functional\.embedding_bag", "The CPU rounds the norms for max_norm to the half type", noise=4),
     Rule(
         r"(linalg\.)?svd|linalg\.lstsq.*", "Gradients divide by singular values, or by the gaps between them", noise=4
