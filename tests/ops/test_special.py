@@ -74,3 +74,7 @@ def test_distributions():
         return distributions.Beta(a, b).entropy(), distributions.StudentT(a).log_prob(b)
 
     check(with_gradients(run), *torch.rand(2, 9) * 3 + 0.5)
+
+
+def test_polygamma_halfway_between_poles():
+    check(lambda x: torch.polygamma(6, x), torch.tensor([-8.5, -2.5, -0.5]))

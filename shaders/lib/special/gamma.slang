@@ -40,7 +40,9 @@ public Real zeta(Real s, Real q) {
 public Real polygamma(Real n, Real x) {
   Real factorial = 1;
   for (Real k = 2; k <= n && math::isFinite(factorial); k += 1) factorial *= k;
-  return -alternating(n) * factorial * zeta(n + 1, x);
+  // Halfway between two poles, the large terms of an even order cancel in pairs. These are the ones that are left.
+  let mirrored = x < 0 && alternating(n) > 0 && x - math::floor(x) == 0.5;
+  return -alternating(n) * factorial * zeta(n + 1, mirrored ? 1 - x : x);
 }
 
 // r - 1 - ln(r) for r = x / a, without cancelling near 1: ln(r) = 2 atanh(s), with s = (x - a) / (x + a).
