@@ -32,7 +32,7 @@ def training(steps: int) -> Iterator[None]:
     optimizer = torch.optim.AdamW(model.parameters(), 3e-3)
     data = torch.utils.data.TensorDataset(torch.randint(256, (512, 32)))
     loader = torch.utils.data.DataLoader(data, batch_size=16, shuffle=True, pin_memory=True)
-    losses = []
+    losses: list[float] = []
     for (batch,) in itertools.islice(itertools.chain.from_iterable(itertools.repeat(loader)), steps):
         tokens = batch.to("metalops", non_blocking=True)
         loss = F.cross_entropy(model(tokens).flatten(0, 1), 255 - tokens.flatten())

@@ -28,7 +28,8 @@ class _Single(torch.Tensor):
 
 
 def register() -> None:
-    measure, unscale = _tensor_str._Formatter.__init__, torch.amp.GradScaler.unscale_
+    measure: Any = _tensor_str._Formatter.__init__
+    unscale = torch.amp.GradScaler.unscale_
 
     @functools.wraps(measure)
     def measure_on_the_host(self: Any, shown: torch.Tensor) -> None:
@@ -46,5 +47,5 @@ def register() -> None:
         finally:
             self._scale = scale
 
-    _tensor_str._Formatter.__init__ = measure_on_the_host  # type: ignore[method-assign, assignment]
+    _tensor_str._Formatter.__init__ = measure_on_the_host  # type: ignore[method-assign]
     torch.amp.GradScaler.unscale_ = unscale_in_float32  # type: ignore[method-assign]

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import zlib
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,6 +24,8 @@ _TORCH = Path(torchgen.__file__).parent.parent / "torch"
 _FLAGS = "-std=c++20 -fPIC -fvisibility=hidden -DNDEBUG -DAT_PER_OPERATOR_HEADERS -Wall -Wextra".split()
 # Vulkan's structs are meant to be initialised in part.
 _FLAGS += ["-Wno-missing-field-initializers"]
+# Families of wrappers are compiled several together: alone, each takes 3 s to start and 1 s for itself.
+_UNITS = 12
 _MACOS = sys.platform == "darwin"
 
 
@@ -36,12 +39,15 @@ def _generate(build: Path) -> list[Path]:
     header = build / "vulkan/vulkan_core.h"
     if not header.exists() or header.stat().st_mtime < Path(vulkan_header.__file__).stat().st_mtime:
         vulkan_header.write(header.parent)
-    sources = []
+    units = [""] * _UNITS
     for name, ops in itertools.groupby(_native.resolve(_manifest.load()), lambda op: op.entry.family):
         family = Family(name, ops)
-        sources.append(build / f"generated/{name}.cpp")
-        _write_if_changed(sources[-1], family.source())
-        _write_if_changed(sources[-1].with_suffix(".h"), family.header())
+        _write_if_changed(build / f"generated/{name}.cpp", family.source())
+        _write_if_changed(build / f"generated/{name}.h", family.header())
+        units[zlib.crc32(name.encode()) % _UNITS] += f'#include "generated/{name}.cpp"\n'
+    sources = [build / f"generated/unit{number}.cpp" for number in range(_UNITS)]
+    for source, unit in zip(sources, units, strict=True):
+        _write_if_changed(source, unit)
     return sources
 
 
@@ -74,6 +80,8 @@ def _write_rules(writer: ninja_syntax.Writer, root: Path, build: Path) -> None:
     flags += ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"] if _MACOS else []
     command = f"{compiler} {shlex.join(flags)} -O2 {os.environ.get('CXXFLAGS', '')} $extra -MMD -MF $out.d -c $in -o $out"
     writer.rule("compile", command, "compile $in", depfile="$out.d", deps="gcc")
+    # ccache reads this in place of the precompiled header, whose 300 MB would take it a second for each file.
+    writer.rule("checksum", "cksum $in > $out", "checksum $in")
     writer.rule("link", f"{compiler} $in {shlex.join(_link_flags())} -o $out", "link $out")
 
 
@@ -84,6 +92,7 @@ def _plan(root: Path, build: Path) -> list[str]:
         writer: Any = ninja_syntax.Writer(cast(Any, file))  # its type stubs are wrong
         _write_rules(writer, root, build)
         writer.build("pch.h.gch", "compile", os.path.relpath(root / "csrc/pch.h", build), variables={"extra": "-x c++-header"})
+        writer.build("pch.h.gch.sum", "checksum", "pch.h.gch")
         _write_if_changed(build / "pch.h", (root / "csrc/pch.h").read_text())
         objects = []
         metal = sorted((root / "csrc").rglob("*.mm")) if _MACOS else []
@@ -97,7 +106,7 @@ def _plan(root: Path, build: Path) -> list[str]:
             # Wrappers only forward: optimising them less halves their build time.
             extra = "-O1 -Wno-unused-parameter" if source in generated else "-Wmissing-declarations"
             extra += " -include pch.h" if _MACOS else " -include pch.h -fpch-preprocess"
-            writer.build(objects[-1], "compile", path, implicit="pch.h.gch", variables={"extra": extra})
+            writer.build(objects[-1], "compile", path, implicit="pch.h.gch.sum", variables={"extra": extra})
         writer.build("_C.so", "link", objects)
     return objects
 
@@ -105,7 +114,7 @@ def _plan(root: Path, build: Path) -> list[str]:
 def build_extension(root: Path, build: Path, output: Path) -> None:
     """Builds in the folder `build`, which later calls reuse. Raises ManifestError before compiling anything."""
     _plan(root, build)
-    environment = {"CCACHE_DEPEND": "1", "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime"}
+    environment = {"CCACHE_DEPEND": "1", "CCACHE_PCH_EXTSUM": "1", "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime"}
     jobs = os.environ.get("MAX_JOBS", str(os.cpu_count()))
     subprocess.run([Path(ninja.BIN_DIR, "ninja"), "-C", build, "-j", jobs, "-k", "0"], check=True, env=os.environ | environment)
     output.parent.mkdir(parents=True, exist_ok=True)
