@@ -88,6 +88,11 @@ RULES = [
         "Long sums that cancel, in another order than the CPU's",
         noise=4,
     ),
+    Rule(
+        r"histogram|linalg\.(householder_product|multi_dot)|special\.hermite_polynomial_he",
+        "Terms that cancel, and whose rounding depends on which products a processor fuses with their sums",
+        noise=4,
+    ),
     Rule(r"logcumsumexp|nn\.functional\.ctc_loss", "Gradients are exponentials of large logarithms", noise=4),
     Rule(
         r"nn\.functional\.linear_cross_entropy.*",
