@@ -45,7 +45,7 @@ def report(rows: list[Row], ours: Measurements, theirs: Measurements, baseline: 
         elif row.group == "model" and other.peak_bytes:
             note = f"{mine.peak_bytes / other.peak_bytes:.2f}x the memory"
         if row.group == "fused" or row.name.endswith("compiled"):
-            note += f"; {mine.launches} launches"
+            note += f"; launches: {mine.launches}"
             note += f"; first call {mine.first_call_seconds:.1f} s (baseline {other.first_call_seconds:.1f} s)"
         verdict = f"{speedup:.2f}x" if _agree(row, mine, other) else "WRONG"
         table.append([*row.label.split(" | "), other.microseconds, mine.microseconds, verdict, note])

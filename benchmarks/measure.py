@@ -16,6 +16,9 @@ from .row import Call, Inputs, Row
 
 _BATCHES = 7
 _SECONDS_PER_BATCH = 0.015
+# Under Vulkan, NVIDIA's driver lowers the clocks of an idle GPU and takes a while to raise them. Building or compiling
+# a model leaves it idle for long enough.
+_WARM_UP_SECONDS = collections.defaultdict(lambda: 0.05, model=1.5, fused=1.5, replay=1.5)
 
 
 @dataclass
@@ -40,7 +43,7 @@ def _fingerprint(output: torch.Tensor) -> list[float]:
     return (flat * weights[:, None]).sum(0).tolist()
 
 
-def _median_microseconds(call: Call, device: str) -> float:
+def _median_microseconds(call: Call, device: str, warm_up_seconds: float) -> float:
     def batch(calls: int) -> float:
         torch.get_device_module(device).synchronize()
         start = time.perf_counter()
@@ -49,8 +52,9 @@ def _median_microseconds(call: Call, device: str) -> float:
         torch.get_device_module(device).synchronize()
         return (time.perf_counter() - start) / calls
 
-    calls = max(3, int(_SECONDS_PER_BATCH / batch(3)))
-    calls = max(3, int(_SECONDS_PER_BATCH / batch(calls)))
+    calls, warm_at = 3, time.perf_counter() + warm_up_seconds
+    while time.perf_counter() < warm_at:
+        calls = max(3, int(_SECONDS_PER_BATCH / batch(calls)))
     return statistics.median(batch(calls) for _ in range(_BATCHES)) * 1e6
 
 
@@ -82,9 +86,11 @@ def _measure(row: Row, device: str, profile: bool, compiles: bool) -> Measuremen
     moved = row.reads and (row.reads(output.numel()) + output.numel()) * output.element_size()
     del output
     if device == "cpu":
-        return Measurement(_median_microseconds(call, device), fingerprint, moved, 0, first)
+        return Measurement(
+            _median_microseconds(call, device, _WARM_UP_SECONDS[row.group]), fingerprint, moved, 0, first
+        )
     module.reset_peak_memory_stats()
-    microseconds = _median_microseconds(call, device)
+    microseconds = _median_microseconds(call, device, _WARM_UP_SECONDS[row.group])
     kernels = _profile(call) if profile and device == "metalops" else {}
     peak, launches = module.max_memory_allocated(), _launches(call) if device == "metalops" else 0
     return Measurement(microseconds, fingerprint, moved, peak, first, launches, kernels)

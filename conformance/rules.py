@@ -93,6 +93,11 @@ RULES = [
         "Terms that cancel, and whose rounding depends on which products a processor fuses with their sums",
         noise=4,
     ),
+    Rule(
+        r"nn\.functional\.(binary_)?cross_entropy",
+        "The samples' weights have both signs, so terms that were rounded to a half type cancel",
+        noise=4,
+    ),
     Rule(r"logcumsumexp|nn\.functional\.ctc_loss", "Gradients are exponentials of large logarithms", noise=4),
     Rule(
         r"nn\.functional\.linear_cross_entropy.*",
