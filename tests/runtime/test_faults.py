@@ -88,6 +88,15 @@ def long_work(seconds=1):
     return x, side
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A shell's background job starts with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
 @pytest.mark.parametrize("wait", [lambda _: torch.metalops.synchronize(), torch.Tensor.cpu], ids=["synchronize", "cpu"])
 def test_ctrl_c_ends_a_long_wait(wait):
     result, want = long_work()
