@@ -7,7 +7,7 @@ VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 CXX_SOURCES = $(shell find csrc tests/metal -name '*.cpp' -o -name '*.h' -o -name '*.mm')
 PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 
-.PHONY: demo test test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
+.PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
 
 demo: build driver
 	$(BIN)/python examples/vocoder.py $(WAV)
@@ -17,15 +17,18 @@ test: build driver lint
 	$(PYTEST) $(SWEEPS)
 else
 # With --msl, the tests leave their kernels in build/msl for the last two steps.
-test: build driver lint
+test: build driver
 	scripts/install-system-packages validation
 	scripts/install-system-packages stand-in
 	rm -rf build/msl
-	$(VALIDATION) $(BIN)/python -m pytest --msl tests/runtime
+	$(MAKE) --no-print-directory --jobs 2 --output-sync lint test-runtime
 	$(PYTEST) --msl --ignore tests/runtime $(SWEEPS)
 	_METALOPS_LIMIT_TO_METAL=1 $(PYTEST) --not-portable $(SWEEPS)
 	$(PYTEST) tests/metal
 endif
+
+test-runtime:
+	$(VALIDATION) $(BIN)/python -m pytest --msl tests/runtime
 
 test-all: SWEEPS := --all-dtypes
 test-all: test

@@ -34,7 +34,7 @@ def draw(output: str) -> str:
     speeds = {label: float(_find(rf"^\| {row}.*\| ([\d.]+)x \|", output)) for label, row in _BARS.items()}
     card, height = html.escape(_find("^metalops: (.*),", output)), _TOP + _ROW * len(speeds) + 8
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" style="font: 13px sans-serif">',
         '<rect width="100%" height="100%" fill="white"/>',
         f'<text x="10" y="20" font-weight="bold">Speed against CUDA eager on an {card}, on a log scale</text>',
     ]

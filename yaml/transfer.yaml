@@ -6,6 +6,11 @@
   samples: ["t(5, 37), t(5, 37)", "t(4, 3, 37), t(3, 1)", "t(), t()", "t(0, 3), t(3)"]
   errors: ["t(3, 4), t(4, 3)"]
 
+- op: _to_copy
+  dtypes: [any]
+  kernels: [function: to_copy]
+  tested_in: runtime/test_transfer.py
+
 - op: _copy_from_and_resize
   dtypes: [any]
   kernels: [function: _copy_from_and_resize]

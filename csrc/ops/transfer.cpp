@@ -2,6 +2,7 @@
 #include <ATen/EmptyTensor.h>
 #include <ATen/ExpandUtils.h>
 #include <ATen/MemoryOverlap.h>
+#include <ATen/ops/_to_copy_native.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/view_as_real.h>
 #include <c10/core/DeviceGuard.h>
@@ -102,6 +103,17 @@ at::Tensor& copy_(at::Tensor& self, const at::Tensor& src, bool non_blocking) {
   if (negate) at::view_as_real(to).neg_();
   if (self.is_conj() != src.is_conj()) at::view_as_real(to).select(-1, 1).neg_();
   return self;
+}
+
+// On CUDA, `to("cpu", non_blocking=True)` holds garbage until a synchronisation, which programs forget. Here
+// only a `copy_` into the program's own pinned tensor returns early.
+at::Tensor to_copy(const at::Tensor& self, std::optional<at::ScalarType> dtype,
+                   std::optional<at::Layout> layout, std::optional<at::Device> device,
+                   std::optional<bool> pin_memory, bool non_blocking,
+                   std::optional<at::MemoryFormat> format) {
+  const at::Tensor copy = at::native::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, format);
+  if (non_blocking && copy.is_cpu() && copy.has_storage()) settle(copy.const_data_ptr());
+  return copy;
 }
 
 at::Tensor _copy_from_and_resize(const at::Tensor& self, const at::Tensor& dst) {

@@ -113,7 +113,7 @@ def test_exit_with_work_in_flight():
         x = torch.ones(1 << 22, device="metalops")
         for _ in range(100):
             x.add_(1)
-        kept = x.to("cpu", non_blocking=True)
+        kept = torch.empty(x.shape).pin_memory().copy_(x, non_blocking=True)
         x.add_(1)  # recorded, and not yet submitted
     """
     finished = run_python(code=code)

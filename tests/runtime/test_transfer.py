@@ -15,6 +15,10 @@ def keep_busy():
         x.add_(1)
 
 
+def start_download(ours):
+    return torch.empty(ours.shape).pin_memory().copy_(ours, non_blocking=True)
+
+
 def test_what_is_pinned():
     pinned = torch.arange(10).pin_memory()
     assert pinned.is_pinned()
@@ -42,25 +46,32 @@ def test_a_download_that_does_not_block_is_there_after_an_event(size):
     want = torch.rand(size)
     ours = want.to(DEVICE)
     keep_busy()
-    host = ours.to("cpu", non_blocking=True)
+    host = start_download(ours)
     ours.zero_()
     torch.metalops.current_stream().record_event().synchronize()
-    assert host.is_pinned()
     assert host.equal(want)
+
+
+def test_a_download_into_a_new_tensor_is_there_at_once():
+    ours = torch.arange(999.0, device=DEVICE)
+    keep_busy()
+    host = ours.to("cpu", non_blocking=True)
+    assert host.tolist() == list(range(999))
+    assert host.is_pinned()
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
 def test_a_round_trip_needs_no_synchronisation_in_the_middle(dtype):
     ours = torch.arange(999.0, device=DEVICE)
     keep_busy()
-    back = ours.to("cpu", non_blocking=True).to(DEVICE, dtype, non_blocking=True)
+    back = start_download(ours).to(DEVICE, dtype, non_blocking=True)
     assert back.tolist() == list(range(999))
 
 
 def test_pinned_memory_is_not_reused_under_a_download():
     ones = torch.ones(1000, device=DEVICE)
     keep_busy()
-    ones.to("cpu", non_blocking=True)
+    start_download(ones)
     fresh = [torch.zeros(1000, pin_memory=True) for _ in range(20)]
     torch.metalops.synchronize()
     assert not any(each.any() for each in fresh)
