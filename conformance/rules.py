@@ -84,7 +84,7 @@ RULES = [
         wide_statistics=True,
     ),
     Rule(
-        r"nn\.functional\.(conv.*|multi_head_attention_forward|grid_sample)|grid_sampler_.d|cov",
+        r"nn\.functional\.(conv.*|multi_head_attention_forward|grid_sample)|grid_sampler_.d|cov|stft",
         "Long sums that cancel, in another order than the CPU's",
         noise=4,
     ),

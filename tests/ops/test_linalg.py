@@ -13,7 +13,7 @@ from torch import linalg
 from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import FlopCounterMode
 
-from support import DEVICE, check_exact, to_device, widened
+from support import DEVICE, check_exact, needs_float64, to_device, widened
 from support.gradients import with_gradients
 
 F32, F64, C64, C128 = torch.float32, torch.float64, torch.complex64, torch.complex128
@@ -21,11 +21,7 @@ F32, F64, C64, C128 = torch.float32, torch.float64, torch.complex64, torch.compl
 SIZES = [(5, C64), (64, F32), (65, F32)]
 # Each costs a minute of compilation.
 SIZES_FOR_ALL_DTYPES = [(67, C64), (67, F64), (67, C128)]
-PINV_NEEDS_FLOAT64 = pytest.mark.xfail(
-    not torch.metalops.get_device_properties()._details["float64"],
-    reason="PyTorch's pinv puts its tolerances on the device in float64",
-    raises=NotImplementedError,
-)
+PINV_NEEDS_FLOAT64 = needs_float64("PyTorch's pinv puts its tolerances on the device in float64", NotImplementedError)
 
 
 def pytest_generate_tests(metafunc):

@@ -7,7 +7,7 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torchgen.model import SchemaKind
 
-from support import DEVICE, ROOT, assert_same, widened
+from support import DEVICE, ROOT, assert_same, needs_float64, widened
 from torch_metalops import _manifest, _native
 from torch_metalops._selftest.samples import (
     LAYOUTS,
@@ -163,7 +163,9 @@ def has_gradients(op, values):
 
 
 @each([op for op in SAMPLED if any(has_gradients(op, values) for _, values in samples_of(op, main_dtype(op))[:1])])
-def test_gradients(op):
+def test_gradients(op, request):
+    if op.entry.op == "renorm":
+        request.applymarker(needs_float64("PyTorch's gradient of renorm takes its norms in float64"))
     for sample, values in samples_of(op, main_dtype(op)):
         if has_gradients(op, values):
             assert compare(gradients(overload(op.function)), values, "contiguous", sample)

@@ -25,6 +25,13 @@ NO_DRIVER = {
 }
 
 
+def needs_float64(reason, raises=AssertionError):
+    """A known failure on a device without float64, of a test that doesn't itself ask for it."""
+    return pytest.mark.xfail(
+        not torch.metalops.get_device_properties()._details["float64"], reason=reason, raises=raises
+    )
+
+
 def to_device(values):
     return tree_map_only(torch.Tensor, lambda t: t.detach().to(DEVICE).requires_grad_(t.requires_grad), values)
 
