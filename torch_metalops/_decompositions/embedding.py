@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from .precision import widened
+
 _SUM, _MEAN, _MAX = range(3)
 
 
@@ -34,7 +36,7 @@ def bag(
     owners = (torch.searchsorted(offsets.long().contiguous(), positions, right=True) - 1).clamp_min(0)
     owners = owners.masked_fill(indices == padding_idx, bags)
     sizes = owners.new_zeros(bags + 1).index_add_(0, owners, torch.ones_like(owners))[:bags]
-    rows = weight.index_select(0, indices).to(torch.promote_types(weight.dtype, torch.float32))
+    rows = widened(weight.index_select(0, indices))
     totals = rows.new_zeros(bags + 1, weight.shape[1])
     winners = owners.new_zeros(0)
     if mode == _MAX:

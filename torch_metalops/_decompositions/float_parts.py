@@ -2,11 +2,13 @@
 
 import torch
 
+from .precision import widened
+
 
 def frexp(self: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     torch._check(self.is_floating_point(), lambda: "torch.frexp() only supports floating-point dtypes")
     integer, width, bias = (torch.int64, 52, 1023) if self.dtype == torch.float64 else (torch.int32, 23, 127)
-    x = self.to(torch.promote_types(self.dtype, torch.float32))
+    x = widened(self)
     bits, fraction = x.view(integer), (1 << width) - 1
     size = bits & torch.iinfo(integer).max
     # A subnormal is its fraction, as a whole number, times 2^(1 - bias - width).

@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 
+from .precision import widened
+
 
 def histc(self: torch.Tensor, bins: int = 100, min: float = 0, max: float = 0) -> torch.Tensor:
     """Takes integers too, as CUDA does: mixtures of experts count their tokens with it."""
@@ -49,7 +51,7 @@ def _even_edges(values: torch.Tensor, bins: int, limits: list[float] | None) -> 
         torch._check(valid, lambda: f"torch.histogram: the range [{start}, {end}] must be finite and in order")
         margin = 0.5 * (start == end)
         return torch.linspace(start - margin, end + margin, bins + 1, dtype=values.dtype, device=values.device)
-    low, high = values.to(torch.promote_types(values.dtype, torch.float32)).aminmax()
+    low, high = widened(values).aminmax()
     torch._assert_async(low.isfinite() & high.isfinite(), "torch.histogram: the range of the input is not finite")
     margins = 0.5 * (low == high)
     shares = torch.arange(bins + 1, dtype=low.dtype, device=low.device) / bins

@@ -4,6 +4,8 @@ import math
 
 import torch
 
+from .precision import widened
+
 
 def cross(self: torch.Tensor, other: torch.Tensor, *, dim: int = -1) -> torch.Tensor:
     if self.dim() != other.dim() or self.size(dim) != 3 or other.size(dim) != 3 or self.dtype != other.dtype:
@@ -69,7 +71,7 @@ def matrix_exp(self: torch.Tensor) -> torch.Tensor:
     )
     if self.numel() == 0 or self.shape[-1] == 1:
         return self.exp()
-    a = self.to(torch.promote_types(self.dtype, torch.float32))
+    a = widened(self)
     norms = a.abs().sum(-2, keepdim=True).amax(-1, keepdim=True)
     squarings = (norms.log2().ceil() - 1).clamp_min(0).where(norms.isfinite(), 0)
     a = a * torch.pow(0.5, squarings).where(norms.isfinite(), math.nan)

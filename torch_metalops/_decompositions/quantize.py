@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from .precision import widened
+
 _Pair = tuple[Tensor, Tensor]
 
 
@@ -27,7 +29,7 @@ def per_tensor(self: Tensor, scale: Tensor | float, zero_point: Tensor | int, lo
     if not (isinstance(zero_point, Tensor) and zero_point.is_floating_point()):
         torch._assert_async(inside, "fake_quantize: `zero_point` must be between `quant_min` and `quant_max`.")
     scale = torch.as_tensor(scale, dtype=torch.float32)
-    scaled = self.to(torch.promote_types(self.dtype, torch.float32)) * scale.reciprocal()
+    scaled = widened(self) * scale.reciprocal()
     if isinstance(zero_point, Tensor) and zero_point.is_floating_point():
         levels = (scaled + zero_point).round()
     else:

@@ -7,15 +7,17 @@ Each is taken towards the nearer end, over the distance s in log t or logit t.
 import torch
 from torch import Tensor
 
+from .precision import widened
+
 # The trapezoid rule over v, where s is in proportion to exp(v - exp(-v)). Its error is below 1e-7.
 _FIRST, _LAST, _NODES = -3.0, 18.0, 128
 
 
-def _widened(*tensors: Tensor) -> list[Tensor]:
+def _with_nodes(*tensors: Tensor) -> list[Tensor]:
     """With a last dimension for the nodes."""
     if not tensors[0].is_floating_point():
         raise NotImplementedError(f"the gradient of a draw is not implemented for {tensors[0].dtype}")
-    return [t.to(torch.promote_types(t.dtype, torch.float32)).unsqueeze(-1) for t in tensors]
+    return [widened(t).unsqueeze(-1) for t in tensors]
 
 
 def _nodes(rate: Tensor) -> tuple[Tensor, Tensor]:
@@ -26,7 +28,7 @@ def _nodes(rate: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def gamma_slope(self: Tensor, output: Tensor) -> Tensor:
-    a, x = _widened(self, output)
+    a, x = _with_nodes(self, output)
     distances, weights = _nodes((a - x).abs() + x.sqrt() + 1)
     direction = torch.where(x > a + 1, 1.0, -1.0)
     shift = direction * distances
@@ -38,7 +40,7 @@ def gamma_slope(self: Tensor, output: Tensor) -> Tensor:
 def dirichlet_slope(x: Tensor, alpha: Tensor, total: Tensor) -> Tensor:
     """That of a beta draw, over 1 - x."""
     dtype = x.dtype
-    x, a, total = _widened(x, alpha, total)
+    x, a, total = _with_nodes(x, alpha, total)
     distances, weights = _nodes((a - total * x).abs() + (total * x * (1 - x)).sqrt() + 1)
     upwards = x * (total + 2) > a + 1
     # The logarithm of what the far side of x, which is x or 1 - x, is divided by at each distance.

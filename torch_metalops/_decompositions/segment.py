@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor
 
+from .precision import widened
+
 # For each: its name in scatter_reduce, and its identity.
 _REDUCTIONS = {
     "sum": ("sum", 0),
@@ -48,10 +50,6 @@ class _Segments:
         return torch.nn.functional.pad(totals, padding).gather(self.axis, self.owners)
 
 
-def _wide(tensor: Tensor) -> Tensor:
-    return tensor.to(torch.promote_types(tensor.dtype, torch.float32))
-
-
 def reduce(
     data: Tensor,
     reduce: str,
@@ -70,7 +68,7 @@ def reduce(
         fits = (segments.lengths >= 0).all() & (segments.offsets[..., -1] == segments.size).all()
         torch._assert_async(fits, "segment_reduce: lengths must not be negative, and must add up to the size of data")
     how, identity = _REDUCTIONS[reduce]
-    totals = segments.reduce(_wide(data), how, identity if initial is None else initial)
+    totals = segments.reduce(widened(data), how, identity if initial is None else initial)
     if reduce == "mean":
         totals = totals / (segments.lengths if initial is None else segments.lengths.clamp_min(1))
     return totals.to(data.dtype).contiguous()
@@ -87,8 +85,8 @@ def reduce_backward(
     axis: int = 0,
     initial: float | None = None,
 ) -> Tensor:
-    segments, values = _Segments(data, lengths, offsets, axis), _wide(data)
-    result = segments.spread(_wide(grad) / segments.lengths if reduce == "mean" else _wide(grad))
+    segments, values = _Segments(data, lengths, offsets, axis), widened(data)
+    result = segments.spread(widened(grad) / segments.lengths if reduce == "mean" else widened(grad))
     if reduce == "prod":
         zero = values == 0
         factors = values.masked_fill(zero, 1)
