@@ -85,14 +85,12 @@ def _measure(row: Row, device: str, profile: bool, compiles: bool) -> Measuremen
     fingerprint = _fingerprint(output)
     moved = row.reads and (row.reads(output.numel()) + output.numel()) * output.element_size()
     del output
-    if device == "cpu":
-        return Measurement(
-            _median_microseconds(call, device, _WARM_UP_SECONDS[row.group]), fingerprint, moved, 0, first
-        )
-    module.reset_peak_memory_stats()
+    if device != "cpu":
+        module.reset_peak_memory_stats()
     microseconds = _median_microseconds(call, device, _WARM_UP_SECONDS[row.group])
     kernels = _profile(call) if profile and device == "metalops" else {}
-    peak, launches = module.max_memory_allocated(), _launches(call) if device == "metalops" else 0
+    peak = module.max_memory_allocated() if device != "cpu" else 0
+    launches = _launches(call) if device == "metalops" else 0
     return Measurement(microseconds, fingerprint, moved, peak, first, launches, kernels)
 
 
