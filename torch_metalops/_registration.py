@@ -24,5 +24,4 @@ def register() -> None:
     _float64.register()
     _accelerator.register()
     _hugging_face.register()
-    # A driver that is still running kernels may crash when the process tears it down.
-    atexit.register(_C.drain)
+    atexit.register(_C.prepare_to_exit)

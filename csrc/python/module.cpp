@@ -5,6 +5,7 @@
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/Generator.h>
 
+#include "python/exit.h"
 #include "python/shader.h"
 #include "runtime/device.h"
 #include "runtime/settings.h"
@@ -55,13 +56,6 @@ std::map<std::string, uint64_t> counters() {
     totals["not_portable"] += open->kernels.not_portable_uses();
   }
   return totals;
-}
-
-// A lost device has reported that already, or has nothing left to finish.
-void drain() {
-  for (Device* open : open_devices()) {
-    if (!open->gpu.is_lost()) open->stream.drain();
-  }
 }
 
 unsigned long main_thread = 0;
@@ -120,7 +114,7 @@ PYBIND11_MODULE(_C, module) {
   def("properties", [](int8_t index) { return properties(index); });
   def("open", [] { device(); });
   def("synchronize", [](int8_t index) { device(index).stream.synchronize(); });
-  def("drain", [] { drain(); });
+  def("prepare_to_exit", [] { prepare_to_exit(); });
   py::class_<Graph>(module, "Graph").def(py::init<>());
   def("begin_capture", [](Graph& graph, uint64_t pool) { graph.begin_capture(pool); });
   def("end_capture", [](Graph& graph) { graph.end_capture(); });

@@ -120,6 +120,32 @@ def test_exit_with_work_in_flight():
     assert (finished.returncode, finished.stderr) == (0, "")
 
 
+@pytest.mark.parametrize("last", ["pass", "torch_metalops._C.lose_device_after(0)"], ids=["working", "lost"])
+def test_exit_while_autograd_is_still_freeing_a_pass(last):
+    """Now and then autograd's thread is the one to free a pass's context. This program ends while it does."""
+    code = f"""
+        import contextvars, threading, time
+        late = threading.Event()
+        class SlowToFree:
+            def __del__(self):
+                if threading.current_thread() is not threading.main_thread():
+                    late.set()
+                    for _ in range(300):
+                        time.sleep(0.001)
+        x = torch.ones(2, device="metalops", requires_grad=True)
+        def train():
+            contextvars.ContextVar("held").set(SlowToFree())
+            x.neg().backward(x)
+        deadline = time.monotonic() + 5
+        while not late.wait(0.001) and time.monotonic() < deadline:
+            contextvars.Context().run(train)
+        torch.metalops.synchronize()
+        {last}
+    """
+    finished = run_python(code=code)
+    assert finished.returncode == 0, finished.stderr
+
+
 def test_a_lost_device_gives_errors_and_never_numbers():
     """Each child loses its device at another call to the GPU interface, until one gets through."""
     code = """
