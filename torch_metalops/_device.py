@@ -38,6 +38,11 @@ def is_available() -> bool:
     return device_count() > 0
 
 
+def is_initialized() -> bool:
+    """Whether a device has been used. PyTorch asks for this by name."""
+    return _C.is_initialized()
+
+
 def device_count() -> int:
     return _C.device_count()
 

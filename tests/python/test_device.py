@@ -19,8 +19,9 @@ def test_importing_opens_no_device_and_a_fork_says_why_it_cannot_use_one():
     code = """
         import os
         torch.ones(2, requires_grad=True).sum().backward()
-        assert torch.metalops.memory_allocated() == 0 and not torch_metalops._C.is_initialized()
+        assert torch.metalops.memory_allocated() == 0 and not torch.metalops.is_initialized()
         x = torch.ones(2, device="metalops")
+        assert torch.metalops.is_initialized()
         if os.fork() == 0:
             try:
                 x.neg()

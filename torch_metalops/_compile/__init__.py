@@ -1,6 +1,7 @@
 """torch.compile for the device. All use of Inductor's private API is in this package.
 
 inductor.py   sets Inductor up for a graph
+passes.py     what we change in a graph
 eager.py      which ops are generated, and which stay the device's own
 scheduling.py what is fused, and the call in Inductor's wrapper
 plan.py       how a kernel's elements are shared among threads
@@ -15,6 +16,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from torch._prims_common import suggest_memory_format
 from torch.utils._pytree import tree_leaves
 
 
@@ -32,7 +34,21 @@ def _uses_device(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> bool:
     return any(isinstance(v, torch.Tensor) and v.device.type == "metalops" for v in tree_leaves([inputs, values]))
 
 
-def register() -> None:
+def _predict_convolutions() -> None:
+    """Tracing expects contiguous results, but ours follow a channels-last operand, as in csrc/ops/conv.cpp."""
+    native: Any = torch._C
+    predict = native._conv_determine_backend_memory_format
+
+    def predict_anywhere(image: torch.Tensor, weight: torch.Tensor, method: Any) -> Any:
+        if image.device.type != "metalops":
+            return predict(image, weight, method)
+        found = suggest_memory_format(image)
+        return suggest_memory_format(weight) if found == torch.contiguous_format else found
+
+    native._conv_determine_backend_memory_format = predict_anywhere
+
+
+def _route_to_our_inductor() -> None:
     """Inductor has hooks for a device's kernels, but none for its decompositions or settings, so its caller is wrapped.
 
     Graphs that don't use the device pass through unchanged.
@@ -55,3 +71,8 @@ def register() -> None:
         look_up(self, backend if name == "metalops" else name, *arguments, **keywords)
 
     default.__call__, named.__init__ = compile_anywhere, look_up_ours
+
+
+def register() -> None:
+    _predict_convolutions()
+    _route_to_our_inductor()

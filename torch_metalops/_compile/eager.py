@@ -3,17 +3,15 @@
 import functools
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch._inductor import config, lowering
-from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 from torch._inductor.decomposition import select_decomp_table
 from torch._ops import OpOverload
 from torch.utils._pytree import tree_leaves
 
-from .. import _device, _shader
+from .. import _shader
 
 aten = torch.ops.aten
 
@@ -110,30 +108,17 @@ def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
     return True
 
 
-class MarkEagerOps(CustomGraphPass):
-    def __init__(self, users_pass: Any) -> None:
-        self._users_pass = users_pass
-
-    def __call__(self, graph: torch.fx.Graph) -> None:
-        if self._users_pass:
-            self._users_pass(graph)
-        for node in graph.nodes:
-            op = node.target
-            if not isinstance(op, OpOverload) or op.namespace not in ("aten", "prims") or _is_generated(node, op):
-                continue
-            # Views cost nothing on any device, and what gives no tensor is about sizes.
-            gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
-            if not gives_tensors or (op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype):
-                continue
-            if op not in lowering.lowerings:
-                lowering.make_fallback(op, warn=False, override_decomp=True)
-            # Random ops are eager by a setting, and Inductor wraps them in a node that must not inherit the mark.
-            if torch.Tag.nondeterministic_seeded not in op.tags:
-                node.meta["should_fallback"] = True
-
-    def uuid(self) -> Any:
-        """Part of the key of Inductor's caches, so it covers all that the generated code depends on."""
-        if self._users_pass and not (isinstance(self._users_pass, CustomGraphPass) and self._users_pass.uuid()):
-            return None
-        files = (*sorted(map(str, Path(__file__).parent.glob("*.py"))), _shader.__file__)
-        return get_hash_for_files(files), _device.get_device_name(), self._users_pass and self._users_pass.uuid()
+def mark_eager_ops(graph: torch.fx.Graph) -> None:
+    for node in graph.nodes:
+        op = node.target
+        if not isinstance(op, OpOverload) or op.namespace not in ("aten", "prims") or _is_generated(node, op):
+            continue
+        # Views cost nothing on any device, and what gives no tensor is about sizes.
+        gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
+        if not gives_tensors or (op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype):
+            continue
+        if op not in lowering.lowerings:
+            lowering.make_fallback(op, warn=False, override_decomp=True)
+        # Random ops are eager by a setting, and Inductor wraps them in a node that must not inherit the mark.
+        if torch.Tag.nondeterministic_seeded not in op.tags:
+            node.meta["should_fallback"] = True

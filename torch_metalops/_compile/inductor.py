@@ -12,7 +12,7 @@ from torch._inductor.compile_fx import compile_fx, compile_fx_inner
 
 from .. import _device
 from .._replay import replayed
-from . import eager
+from . import eager, passes
 from .scheduling import Scheduling, Wrapper
 
 _SETTINGS = {
@@ -24,6 +24,8 @@ _SETTINGS = {
     # The device's convolutions and products take any strides.
     "layout_optimization": False,
     "comprehensive_padding": False,
+    # These checks are where `conform` gives an eager op's result the strides that generated kernels expect.
+    "size_asserts": True,
     # These need Triton.
     "loop_ordering_after_fusion": False,
     "triton.coalesce_tiling_analysis": False,
@@ -35,7 +37,10 @@ _SETTINGS = {
 
 
 class _Interface(DeviceInterface):
-    """What Inductor asks when it splits a reduction."""
+    """What Inductor asks when it splits a reduction, or meets a device without an index."""
+
+    class Worker(DeviceInterface.Worker):
+        current_device = staticmethod(_device.current_device)
 
     device: Any = _device.device
     current_device = staticmethod(_device.current_device)
@@ -81,8 +86,7 @@ def _compile_for_replay(graph: torch.fx.GraphModule, inputs: Sequence[Any], **ke
 
 def compile_graph(graph: torch.fx.GraphModule, inputs: Sequence[Any], options: dict[str, Any]) -> Callable[..., Any]:
     """`options` are the Inductor settings that the caller's `mode` and `options` ask for."""
-    name = "post_grad_custom_post_pass"
-    settings = options | _SETTINGS | {name: eager.MarkEagerOps(options.get(name, getattr(config, name)))}
+    settings = options | _SETTINGS | passes.settings(options)
     replays = options.get("triton.cudagraphs", config.triton.cudagraphs)
     # A hit in AOTAutograd's cache would skip the inner compiler. Inductor's own cache still serves.
     with aot_config.patch({"enable_autograd_cache": False} if replays else {}):

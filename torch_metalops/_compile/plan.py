@@ -6,7 +6,7 @@ from typing import Any
 import sympy  # type: ignore[import-untyped]
 import torch
 from torch._inductor.codegen.simd import SIMDKernel
-from torch._inductor.dependencies import WeakDep
+from torch._inductor.dependencies import MemoryDep
 from torch._inductor.virtualized import V
 from torch.utils._sympy.functions import FloorDiv
 
@@ -69,8 +69,8 @@ class Plan:
 
 def choose(nodes: list[Any], rows: sympy.Expr, columns: sympy.Expr) -> Plan:
     """`nodes` are those that run for every element."""
-    # A dependency that only orders two nodes may name something that is not a tensor.
-    names = {dep.name for node in nodes for dep in node.read_writes.reads_and_writes() if not isinstance(dep, WeakDep)}
+    # Other dependencies only order two nodes, and may name something that is not a tensor.
+    names = {dep.name for node in nodes for dep in node.read_writes.reads_and_writes() if isinstance(dep, MemoryDep)}
     dtypes = {V.graph.get_dtype(name) for name in names}
     # Indices beside other data are few, so they don't narrow its packs.
     width = min(PACK_BYTES // max(dtype.itemsize for dtype in (dtypes - {torch.int64} or dtypes)), _MAX_PACK)

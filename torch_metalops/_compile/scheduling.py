@@ -34,6 +34,11 @@ class Wrapper(PythonWrapperCodegen):
         self.header.writeline("from torch_metalops._C import Shader")
         self.header.writeline(f"from {__name__} import conform as assert_size_stride")
 
+    def make_allocation(self, name: str, device: torch.device, *arguments: Any, **keywords: Any) -> str:
+        """Inductor leaves out the index, since it makes one of its own GPUs the current device first."""
+        line: str = super().make_allocation(name, device, *arguments, **keywords)  # type: ignore[no-untyped-call]
+        return line.replace("device='metalops'", f"device='{device}'")
+
 
 class Scheduling(SIMDScheduling):
     def can_fuse(self, node1: Any, node2: Any) -> bool:

@@ -1,0 +1,65 @@
+"""What programs do around their arithmetic: name the device, checkpoint, use streams, and size tensors by data."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.utils.checkpoint import checkpoint
+
+from support import DEVICE, assert_same
+from support.gradients import with_gradients
+
+
+def check_compiled(function, *args, **options):
+    compiled = with_gradients(torch.compile(function, fullgraph=True, **options))
+    assert_same(compiled(*(t.to(DEVICE) for t in args)), with_gradients(function)(*args))
+
+
+def test_a_device_named_without_its_index():
+    def add(x):
+        return x + torch.arange(3, device=x.device.type) + torch.ones(3, device=x.device.type)
+
+    check_compiled(add, torch.randn(3))
+
+
+def test_sizes_that_depend_on_data():
+    check_compiled(lambda x: (x[x > 0] * 2).softmax(0), torch.randn(9, 4))
+
+
+def test_attention_in_a_checkpoint():
+    def attend(x):
+        return F.scaled_dot_product_attention(x * 2, x, x).sin()
+
+    check_compiled(lambda x: checkpoint(attend, x, use_reentrant=False), torch.randn(2, 2, 4, 8))
+
+
+def test_a_checkpoint_has_the_same_draws_in_both_passes():
+    def noisy_cube(x):
+        return F.dropout(x * x) * torch.rand_like(x) * x
+
+    x = torch.ones(64, device=DEVICE, requires_grad=True)
+    y = torch.compile(lambda x: checkpoint(noisy_cube, x, use_reentrant=False), fullgraph=True)(x)
+    y.sum().backward()
+    assert 0 < y.count_nonzero() < 64
+    torch.testing.assert_close(x.grad, 3 * y)
+
+
+def test_a_side_stream():
+    side = torch.Stream(DEVICE)
+
+    def double_later(x):
+        with side:
+            y = x + 1
+        return y * 2
+
+    assert torch.compile(double_later)(torch.ones(2, device=DEVICE)).tolist() == [4, 4]
+
+
+@pytest.mark.parametrize("backend", ["inductor", "aot_eager"])
+def test_tracing_knows_that_convolutions_stay_channels_last(backend):
+    x = torch.randn(2, 4, 6, 6).contiguous(memory_format=torch.channels_last)
+    check_compiled(lambda x, w: F.conv2d(x, w).flatten(1), x, torch.randn(3, 4, 3, 3), backend=backend)
+
+
+def test_an_unexpected_layout_is_mended_even_with_inductors_checks_off():
+    x = torch.randn(1, 4, 3, 3, 3).contiguous(memory_format=torch.channels_last_3d)
+    check_compiled(lambda x: F.adaptive_avg_pool3d(x, 2) + 1, x, options={"size_asserts": False})

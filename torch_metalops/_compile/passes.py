@@ -1,0 +1,54 @@
+"""Our passes over Inductor's graphs."""
+
+import operator
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch._inductor import config
+from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
+from torch.utils.checkpoint import CheckpointPolicy
+
+from .. import _device, _shader
+from .eager import mark_eager_ops
+
+
+def _keep_random_results(graph: torch.fx.Graph) -> None:
+    """To draw again in a checkpoint's backward pass, PyTorch restores a generator, and it knows only its own."""
+    for node in graph.nodes:
+        if "recompute" in node.meta and torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+            for kept in (node, *(user for user in node.users if user.target is operator.getitem)):
+                kept.meta["recompute"] = CheckpointPolicy.MUST_SAVE
+
+
+def _use_one_stream(graph: torch.fx.Graph) -> None:
+    """Inductor can switch streams only on its own GPUs. Ours share one queue anyway."""
+    for node in graph.nodes:
+        if "stream" in node.meta.get("custom", ()):
+            node.meta["custom"] = {key: value for key, value in node.meta["custom"].items() if key != "stream"}
+
+
+class _AfterUsers(CustomGraphPass):
+    def __init__(self, users_pass: Any, *ours: Callable[[torch.fx.Graph], None]) -> None:
+        self._users_pass, self._ours = users_pass, ours
+
+    def __call__(self, graph: torch.fx.Graph) -> None:
+        for each in filter(None, (self._users_pass, *self._ours)):
+            each(graph)
+
+    def uuid(self) -> Any:
+        """Part of the key of Inductor's caches, so it covers all that the generated code depends on."""
+        if self._users_pass and not (isinstance(self._users_pass, CustomGraphPass) and self._users_pass.uuid()):
+            return None
+        files = (*sorted(map(str, Path(__file__).parent.glob("*.py"))), _shader.__file__)
+        return get_hash_for_files(files), _device.get_device_name(), self._users_pass and self._users_pass.uuid()
+
+
+def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
+    """Inductor's settings that run our passes, each after the one that `options` or its config names."""
+    passes = {
+        "joint_custom_post_pass": [_keep_random_results],
+        "post_grad_custom_post_pass": [_use_one_stream, mark_eager_ops],
+    }
+    return {name: _AfterUsers(options.get(name, getattr(config, name)), *ours) for name, ours in passes.items()}
