@@ -2,6 +2,7 @@
 #include "ops/attention.h"
 
 #include <ATen/Context.h>
+#include <ATen/ExpandUtils.h>
 #include <ATen/SDPBackend.h>
 #include <ATen/native/transformers/attention.h>
 #include <ATen/ops/empty_strided.h>
@@ -56,6 +57,17 @@ bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const
   return true;
 }
 
+// PyTorch has neither a batching rule nor a forward derivative for the fused op, and predicts its results
+// rightly only in four dimensions with dense rows.
+bool suits_transforms(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask) {
+  if (c10::impl::tls_is_dispatch_key_included(c10::DispatchKey::FuncTorchDynamicLayerBackMode)) return false;
+  const auto is_dual = [](const Tensor& t) { return t.defined() && t._fw_grad(0).defined(); };
+  return !is_dual(mask) && std::ranges::none_of(std::array{&query, &key, &value}, [&](const Tensor* t) {
+    const bool traced = t->key_set().has(c10::DispatchKey::Python);
+    return is_dual(*t) || (traced && (t->dim() != 4 || t->sym_stride(-1) != 1));
+  });
+}
+
 at::DimVector with_columns(const Tensor& tensor, int64_t columns) {
   at::DimVector sizes(tensor.sizes());
   sizes.back() = columns;
@@ -80,12 +92,14 @@ Attention describe(const Tensor& query, const Tensor& key, const Tensor& value, 
   return problem;
 }
 
-// Heads lie inside rows if they do in `like`, so that the model's transpose back needs no copy.
+// Ordered in memory as `like` is, so that the model's transpose back needs no copy. Tracing expects that too.
 Tensor new_heads(const Tensor& like, int64_t columns) {
   const at::DimVector sizes = with_columns(like, columns);
-  if (like.dim() != 4 || like.stride(1) >= like.stride(2)) return new_tensor(sizes, like.scalar_type());
-  const int64_t row = sizes[1] * columns;
-  return at::empty_strided(sizes, {sizes[2] * row, columns, row, 1}, like.options());
+  if (like.dim() == 4) {
+    const std::vector<int64_t> strides = at::infer_dense_strides(sizes, like.strides());
+    if (strides.back() == 1) return at::empty_strided(sizes, strides, like.options());
+  }
+  return new_tensor(sizes, like.scalar_type());
 }
 
 int64_t power_of_two_width(const Attention& problem) {
@@ -159,7 +173,9 @@ int64_t fused_sdp_choice(const Tensor& query, const Tensor& key, const Tensor& v
   const at::Context& context = at::globalContext();
   const bool wanted = context.userEnabledOverrideableSDP() || context.userEnabledFlashSDP() ||
                       context.userEnabledMemEfficientSDP() || context.userEnabledCuDNNSDP();
-  if (wanted && can_fuse(query, key, value, attn_mask.value_or(Tensor()), dropout_p, enable_gqa))
+  const Tensor mask = attn_mask.value_or(Tensor());
+  if (wanted && can_fuse(query, key, value, mask, dropout_p, enable_gqa) &&
+      suits_transforms(query, key, value, mask))
     return static_cast<int64_t>(at::SDPBackend::overrideable);
   TORCH_CHECK(context.userEnabledMathSDP(), "No viable backend for scaled_dot_product_attention was found: ",
               "metalops cannot fuse this call, and the math backend is turned off");

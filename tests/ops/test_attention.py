@@ -7,6 +7,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils._pytree import tree_leaves
 
@@ -146,6 +148,34 @@ def test_heads_inside_rows_stay_there():
     compare(tensors, place=lambda t: t.transpose(1, 2).contiguous().to(DEVICE).transpose(1, 2))
     packed = torch.randn(2, 20, 3, 2, 64).to(DEVICE)
     assert F.scaled_dot_product_attention(*packed.permute(2, 0, 3, 1, 4)).transpose(1, 2).is_contiguous()
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (1, 2, 0, 3), (0, 2, 1, 3), (0, 1, 3, 2)])
+@pytest.mark.parametrize("batch", [0, slice(None)], ids=["3-D", "4-D"])
+def test_tracing_predicts_the_layout(order, batch):
+    """A traced graph views the result wherever the predicted strides allow it."""
+
+    def attend(x):
+        query = x.permute(order)[batch]
+        return F.scaled_dot_product_attention(query, query, query[..., :2])
+
+    x = torch.randn(3, 4, 5, 8, device=DEVICE)
+    graph = make_fx(attend, tracing_mode="fake")(x)
+    got, predicted = graph(x), graph.graph.output_node().args[0].meta["val"]
+    assert got.stride() == predicted.stride()
+    assert_same(got, attend(x.cpu()))
+
+
+def test_vmap_and_forward_derivatives():
+    def attend(x):
+        return F.scaled_dot_product_attention(x, x, x, is_causal=True)
+
+    def transformed(x, dx):
+        with forward_ad.dual_level():
+            dual = forward_ad.unpack_dual(attend(forward_ad.make_dual(x, dx))).tangent
+        return dual, torch.func.jvp(attend, (x,), (dx,)), torch.vmap(torch.func.grad(lambda x: attend(x).sum()))(x)
+
+    check(transformed, *torch.randn(2, 3, 5, 8))
 
 
 def test_dropout():
