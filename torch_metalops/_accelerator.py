@@ -1,6 +1,7 @@
 """Keeps CPU and CUDA programs working, now that PyTorch takes this device for the machine's accelerator."""
 
 import functools
+import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -46,7 +47,18 @@ def _choose_default_collectives() -> None:
     dist.Backend.default_device_backend_map["metalops"] = "gloo"
 
 
+def _keep_data_parallel_in_place() -> None:
+    """`nn.DataParallel` would move a CPU model to this device, and then fail: it can scatter only on CUDA.
+
+    Told of no GPU, it calls the model where that is, as it does on MPS.
+    """
+    module: Any = importlib.import_module("torch.nn.parallel.data_parallel")
+    find = module._get_available_device_type
+    module._get_available_device_type = lambda: None if (found := find()) == "metalops" else found
+
+
 def register() -> None:
+    _keep_data_parallel_in_place()
     torch.cuda._lazy_call(_share_with_cuda)
     if dist.is_available():
         _choose_default_collectives()

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
-from support import NO_DRIVER, output_of
+from support import DEVICE, NO_DRIVER, output_of
 
 SOFTWARE_DRIVERS = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
 LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's dynamic loader")
@@ -32,6 +33,8 @@ def test_two_devices(tmp_path):
             pinned = torch.zeros(6).pin_memory().copy_(x.detach(), non_blocking=True)
         assert pinned.to("metalops:0", non_blocking=True).tolist() == [0, 1, 2, 3, 4, 5]
         metalops.current_stream(0).wait_stream(metalops.Stream(1))
+        compiled = torch.compile(lambda x: x * 2 + torch.arange(6, device=x.device))(x.detach())
+        assert (compiled.device, compiled.tolist()) == (x.device, [0, 3, 6, 9, 12, 15])
         metalops.manual_seed_all(1)
         assert torch.rand(2, device="metalops:0").tolist() == torch.rand(2, device="metalops:1").tolist()
     """
@@ -58,6 +61,13 @@ def test_cuda_stays_the_accelerator_until_this_device_is_used():
         assert trains(other) and trains("metalops")
     """
     output_of(code=code)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="DataParallel then means CUDA")
+@pytest.mark.parametrize("device", ["cpu", DEVICE])
+def test_data_parallel_runs_a_model_where_it_is(device):
+    model, x = torch.nn.Linear(2, 2).to(device), torch.ones(3, 2, device=device)
+    assert torch.nn.DataParallel(model)(x).equal(model(x))
 
 
 @LINUX
