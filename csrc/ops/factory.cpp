@@ -146,9 +146,10 @@ at::Tensor& eye(int64_t n, at::Tensor& out) {
 
 // The iterator's input counts from 0.
 void kaiser_window(at::TensorIteratorBase& iter, int64_t length, double beta) {
-  static const Functor kKaiser("kaiser_window", {"n"}, {"last", "beta"},
-                               "math::divide(math::besselI0(math::divide(2 * beta * math::sqrt(math::abs(n * "
-                               "(last - n))), last)), math::besselI0(beta))");
+  static const Functor kKaiser(
+      "kaiser_window", {"n"}, {"last", "beta"},
+      "math::divide(special::besselI(0, math::divide(2 * beta * math::sqrt(math::abs(n * "
+      "(last - n))), last)), special::besselI(0, beta))");
   map(iter, kKaiser, {length - 1, beta});
 }
 

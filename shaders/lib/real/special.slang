@@ -13,20 +13,7 @@ public Real erfinv(Real x) {
     let newton = excess * exp(y * y) * Real(0.886226925452758l);
     y -= divide(newton, 1 + y * newton);
   }
-  return copySign(size < 1 ? y : realOf(size == 1 ? InfinityBits : ~SignMask), x);
-}
-
-// The modified Bessel function I0, by its series: the sum of (x/2)^2k / k!^2. No term is negative, and the sum
-// converges or overflows within 500 of them.
-public Real besselI0(Real x) {
-  Real term = 1;
-  Real sum = 1;
-  for (int k = 1; k < 500 && sum + term != sum; k++) {
-    let ratio = divide(x, Real(2 * k));
-    term *= ratio * ratio;
-    sum += term;
-  }
-  return sum;
+  return copySign(size < 1 ? y : size == 1 ? infinity() : notANumber(), x);
 }
 
 // B_2k / 2k and B_2k / (2k (2k - 1)), for Stirling's series. It is exact to rounding from StirlingStart on, and
@@ -56,7 +43,7 @@ public Real logGamma(Real x) {
 
 // Below 0, by digamma(x) = digamma(1 - x) - pi / tan(pi x).
 public Real digamma(Real x) {
-  if (x < 0 && x == round(x)) return realOf(~SignMask);
+  if (x < 0 && x == round(x)) return notANumber();
   var z = x < 0 ? 1 - x : x;
   var sum = x < 0 ? divide(Pi, tan(Pi * (x - round(x)))) : Real(0);
   for (int step = 0; step < StirlingStart && z < StirlingStart; step++, z += 1) sum += divide(Real(1), z);
