@@ -220,3 +220,13 @@
     - function: glu_backward
   samples: ["t(5, 37), t(5, 74), 1", "t(2, 37), t(4, 37), 0"]
   errors: ["t(3), t(5), 0"]
+
+- op: glu_jvp
+  dtypes: [floating]
+  kernels: [decomposition: activation.glu_jvp]
+  tested_in: ops/test_activation.py
+
+- op: glu_backward_jvp
+  dtypes: [floating]
+  kernels: [decomposition: activation.glu_backward_jvp]
+  tested_in: ops/test_activation.py

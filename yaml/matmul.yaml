@@ -59,3 +59,24 @@
   dtypes: [floating, integral]
   kernels: [decomposition: torch]
   samples: ["t(41), t(37, 19, low=-1, high=1), t(19, 41)"]
+
+# With out_dtype, which the CPU lacks.
+- op: mm.dtype
+  dtypes: [floating]
+  kernels: [decomposition: matmul.mm_as]
+  tested_in: ops/test_matmul.py
+
+- op: bmm.dtype
+  dtypes: [floating]
+  kernels: [decomposition: matmul.bmm_as]
+  tested_in: ops/test_matmul.py
+
+- op: addmm.dtype
+  dtypes: [floating]
+  kernels: [decomposition: matmul.addmm_as]
+  tested_in: ops/test_matmul.py
+
+- op: baddbmm.dtype
+  dtypes: [floating]
+  kernels: [decomposition: matmul.baddbmm_as]
+  tested_in: ops/test_matmul.py

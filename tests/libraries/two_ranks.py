@@ -26,6 +26,24 @@ def gradients_match_one_process(rank, **options):
         torch.testing.assert_close([p.grad.cpu() for p in model.parameters()], [p.grad for p in alone.parameters()])
 
 
+def batch_norm_sees_every_batch(rank, dtype):
+    torch.manual_seed(0)
+    alone, x, grad = torch.nn.BatchNorm1d(3), (torch.randn(5, 3, 4) + 2).to(dtype), torch.randn(5, 3, 4).to(dtype)
+    alone.weight.data.normal_()
+    alone.bias.data.normal_()
+    norm = torch.nn.SyncBatchNorm.convert_sync_batchnorm(copy.deepcopy(alone)).to(DEVICE)
+    mine = [slice(0, 2), slice(2, 5)][rank]
+    part = x[mine].to(DEVICE).requires_grad_()
+    got, want = norm(part), alone(x.requires_grad_())
+    got.backward(grad[mine].to(DEVICE))
+    want.backward(grad)
+    for parameter in norm.parameters():
+        dist.all_reduce(parameter.grad)
+    ours = [got, part.grad, norm.weight.grad, norm.bias.grad, *norm.buffers()]
+    cpus = [want[mine], x.grad[mine], alone.weight.grad, alone.bias.grad, *alone.buffers()]
+    torch.testing.assert_close(ours, cpus, check_device=False)
+
+
 def collectives(rank, group=None):
     def mine():
         return (torch.arange(4.0) + 10 * rank).to(DEVICE)
@@ -55,6 +73,8 @@ assert on_cpu.item() == 2
 assert not torch.metalops._initialized
 gradients_match_one_process(dist.get_rank())
 gradients_match_one_process(dist.get_rank(), device_ids=[0], find_unused_parameters=True, gradient_as_bucket_view=True)
+batch_norm_sees_every_batch(dist.get_rank(), torch.float32)
+batch_norm_sees_every_batch(dist.get_rank(), torch.float16)
 collectives(dist.get_rank())
 collectives(dist.get_rank(), dist.new_group(backend="gloo"))
 print(f"rank {dist.get_rank()} agrees")

@@ -14,3 +14,11 @@ def test_log_sigmoid_and_its_gradient(dtype):
 
     x = torch.cat([edge_values(dtype)[:-1], torch.randn(100).to(dtype)]).view(4, 32)
     check(both, x.requires_grad_())
+
+
+def test_forward_derivatives_of_glu():
+    def both(x, dx):
+        gradient = torch.func.grad(lambda x: F.glu(x, 0).sin().sum())
+        return torch.func.jvp(F.glu, (x,), (dx,)), torch.func.jvp(gradient, (x,), (dx,))
+
+    check(both, *torch.randn(2, 4, 6))

@@ -114,3 +114,15 @@ def test_composites():
 def test_int8_weights():
     weights = torch.randint(-128, 128, (8, 32), dtype=torch.int8)
     check_exact(torch._weight_int8pack_mm, whole(3, 32), weights, whole(8) / 4)
+
+
+@pytest.mark.parametrize(("product", "batch"), [(torch.mm, ()), (torch.bmm, (2,))])
+def test_float32_results_of_half_operands(product, batch):
+    """The sums are past float16's range."""
+    a, b = whole(*batch, 5, 19, limit=300), whole(*batch, 19, 7, limit=300)
+    halves, want = [t.to(DEVICE, torch.float16) for t in (a, b)], a @ b
+    got = product(*halves, out_dtype=torch.float32)
+    added = (torch.baddbmm if batch else torch.addmm)(got, *halves, out_dtype=torch.float32, beta=-1, alpha=3)
+    torch.testing.assert_close((got.cpu(), added.cpu()), (want, 2 * want), rtol=0, atol=0)
+    with pytest.raises(RuntimeError, match="out_dtype must be"):
+        product(*halves, out_dtype=torch.bfloat16)

@@ -5,22 +5,9 @@ import torch
 import torch.nn.functional as F
 
 from support import DEVICE, assert_same, check, to_device, widened
+from support.gradients import weights_like, with_gradients
 
 aten = torch.ops.aten
-
-
-def with_gradients(function, order=1):
-    def run(*tensors):
-        leaves = [t.requires_grad_() for t in tensors]
-        results = [function(*leaves)]
-        for _ in range(order):
-            weights = torch.arange(results[0].numel()).float().cos().view(results[0].shape).to(results[0])
-            results[:0] = torch.autograd.grad(
-                results[0], leaves, weights, create_graph=order > 1, materialize_grads=True
-            )
-        return results
-
-    return run
 
 
 def channels_last(x):
@@ -75,9 +62,8 @@ def test_half_input_with_float_parameters(norm, x):
     arguments = x.half(), *torch.randn(2, 16)
     got = with_gradients(norm)(*to_device(arguments))
     exact = norm(*(leaves := [t.requires_grad_() for t in widened(arguments)]))
-    weights = torch.arange(exact.numel()).float().cos().view(exact.shape).half().double()
-    want = [grad.to(t.dtype) for grad, t in zip(torch.autograd.grad(exact, leaves, weights), arguments, strict=True)]
-    assert_same(got, [*want, exact.half()])
+    grads = torch.autograd.grad(exact, leaves, weights_like(exact))
+    assert_same(got, [[exact.half()], tuple(grad.to(t.dtype) for grad, t in zip(grads, arguments, strict=True))])
 
 
 def test_evaluation_is_one_launch():
@@ -116,3 +102,12 @@ def test_second_gradients_and_empty_batches(norm):
 @pytest.mark.parametrize(("dim", "gains"), [(0, (4, 1, 1)), (2, (1, 1, 5))])
 def test_weight_norm(dim, gains):
     check(with_gradients(lambda v, g: torch._weight_norm(v, g, dim)), torch.randn(4, 3, 5), torch.randn(gains))
+
+
+def test_joining_the_statistics_of_equal_batches():
+    """tests/libraries has nn.SyncBatchNorm, whose batches may differ in size."""
+    x, running = torch.randn(6, 3, 5) + 2, torch.rand(2, 3)
+    ours, moved = to_device([x, running])
+    means, invstds = map(torch.stack, zip(*(torch.batch_norm_stats(part, 0.1) for part in ours.chunk(2)), strict=True))
+    joined = torch.batch_norm_gather_stats(ours, means, invstds, *moved, 0.3, 0.1, 15)
+    assert_same((joined, moved), (torch.native_batch_norm(x, None, None, *running, True, 0.3, 0.1)[1:], running))
