@@ -45,6 +45,7 @@ def _choose_default_collectives() -> None:
 
     config.__init__ = parse_with_default
     dist.Backend.default_device_backend_map["metalops"] = "gloo"
+    dist.Backend.backend_capability["gloo"].append("metalops")
 
 
 def _keep_data_parallel_in_place() -> None:

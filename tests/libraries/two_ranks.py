@@ -57,7 +57,8 @@ def collectives(rank, group=None):
     dist.reduce_scatter_tensor(half, mine(), group=group)
     assert half.tolist() == [[10, 12], [14, 16]][rank]
     theirs = mine()
-    for work in [dist.isend(mine(), 1 - rank, group), dist.irecv(theirs, 1 - rank, group)]:
+    exchange = [dist.P2POp(dist.isend, mine(), 1 - rank, group), dist.P2POp(dist.irecv, theirs, 1 - rank, group)]
+    for work in dist.batch_isend_irecv(exchange):
         work.wait()
     assert theirs[0].item() == 10 * (1 - rank)
     names = [None, None]
