@@ -12,6 +12,7 @@ from torch._ops import OpOverload
 from torch.utils._pytree import tree_leaves
 
 from .. import _shader
+from . import mutation
 
 aten = torch.ops.aten
 
@@ -121,4 +122,4 @@ def mark_eager_ops(graph: torch.fx.Graph) -> None:
             lowering.make_fallback(op, warn=False, override_decomp=True)
         # Random ops are eager by a setting, and Inductor wraps them in a node that must not inherit the mark.
         if torch.Tag.nondeterministic_seeded not in op.tags:
-            node.meta["should_fallback"] = True
+            mutation.mark(node)

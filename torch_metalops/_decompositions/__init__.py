@@ -5,11 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch._C._dynamo import eval_frame
 from torch._decomp import decomposition_table
 
 from .. import _C
 
 _LIBRARY = torch.library.Library("aten", "IMPL", "PrivateUse1")
+# At a graph break, torch.compile would trace into an op. `torch.compiler.disable` says the same, but imports Dynamo.
+_NEVER_COMPILED = eval_frame._FrameExecStrategy(eval_frame._FrameAction.SKIP, eval_frame._FrameAction.SKIP)
 
 
 def _find(op: str, target: str) -> Callable[..., Any]:
@@ -23,4 +26,7 @@ def _find(op: str, target: str) -> Callable[..., Any]:
 
 def register() -> None:
     for op, target in _C.python_decompositions():
-        _LIBRARY.impl(op, _find(op, target))
+        function = _find(op, target)
+        if target != "torch":
+            eval_frame.set_code_exec_strategy(function.__code__, _NEVER_COMPILED)
+        _LIBRARY.impl(op, function)
