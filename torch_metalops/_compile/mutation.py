@@ -9,12 +9,16 @@ from typing import Any
 
 import torch
 from torch._inductor import inductor_prims, ir, lowering
+from torch._inductor.fx_utils import get_node_storage
 from torch._inductor.virtualized import V
 from torch.utils._pytree import tree_map_only
 
 aten = torch.ops.aten
 
 _MARK = "metalops_eager"
+# After our passes, Inductor turns the former into the latter wherever it thinks that it can.
+_PUTS = (aten.index_put.default, aten._unsafe_index_put.default)
+_PUTS_IN_PLACE = (aten.index_put_.default, inductor_prims._unsafe_index_put_)
 
 
 def _put_in_place(target: Any, indices: list[Any], values: Any, accumulate: bool = False) -> Any:
@@ -45,13 +49,7 @@ def _lower_marked(op: Any, ours: Callable[..., Any]) -> None:
     lowering.lowerings[op] = lower
 
 
-# After our passes, Inductor turns either of the first two into one of the last two wherever it can.
-_LOWERINGS = {
-    aten.index_put.default: _put,
-    aten._unsafe_index_put.default: _put,
-    aten.index_put_.default: _put_in_place,
-    inductor_prims._unsafe_index_put_: _put_in_place,
-}
+_LOWERINGS = dict.fromkeys(_PUTS, _put) | dict.fromkeys(_PUTS_IN_PLACE, _put_in_place)
 for _op, _ours in _LOWERINGS.items():
     _lower_marked(_op, _ours)
 
@@ -59,3 +57,30 @@ for _op, _ours in _LOWERINGS.items():
 def mark(node: torch.fx.Node) -> None:
     """Has the node run as an eager op."""
     node.meta[_MARK if node.target in _LOWERINGS else "should_fallback"] = True
+
+
+def _updates_of_inputs(graph: torch.fx.Graph) -> set[torch.fx.Node]:
+    """The puts that lead from an input, such as a KV cache, straight to its new value, and that no output shares."""
+    returned = {get_node_storage(node) for node in graph.output_node().all_input_nodes}
+    found = set()
+    for write_back in graph.find_nodes(op="call_function", target=aten.copy_.default):
+        given, value = write_back.args[:2]
+        chain = []
+        while value.target in _PUTS and get_node_storage(value) not in returned:
+            chain.append(value)
+            value = value.args[0]
+        if value is given:
+            found.update(chain)
+    return found
+
+
+def put_into_copies(graph: torch.fx.Graph) -> None:
+    """Inductor would also write into a broadcast, into a `cat` whose parts are still read, or into an input that
+    gets another value later. A copy costs nothing where it fuses with the code that computes its source.
+    """
+    in_place = _updates_of_inputs(graph)
+    for node in [node for node in graph.nodes if node.target in _PUTS and node not in in_place]:
+        with graph.inserting_before(node), V.fake_mode:
+            copy = graph.call_function(aten.clone.default, node.args[:1])
+            copy.meta["val"] = node.args[0].meta["val"].clone()
+        node.update_arg(0, copy)
