@@ -25,6 +25,28 @@ def test_sizes_that_depend_on_data():
     check_compiled(lambda x: (x[x > 0] * 2).softmax(0), torch.randn(9, 4))
 
 
+def test_a_check_on_values():
+    encode = torch.compile(lambda labels: F.one_hot(labels, 3), fullgraph=True)
+    assert encode(torch.tensor([2, 0], device=DEVICE)).tolist() == [[0, 0, 1], [1, 0, 0]]
+    with pytest.raises(RuntimeError, match="must be small"):
+        torch.compile(lambda x: torch._assert_async(x.max() < 2, "must be small"))(torch.arange(3, device=DEVICE))
+        torch.metalops.synchronize()
+
+
+def test_constant_places_in_a_cat_of_dynamic_size():
+    def join(x):
+        shifted = x.select_scatter(x[0], 1, 2)
+        return torch.cat([x[:2], shifted[2:]])[3] + 1
+
+    check_compiled(join, torch.randn(6, 6), dynamic=True)
+
+
+def test_an_op_at_a_graph_break_is_not_traced():
+    graphs = []
+    compiled = torch.compile(lambda x: x.unique(dim=0), backend=lambda graph, _: graphs.append(graph) or graph)
+    assert (compiled(torch.ones(3, 2, device=DEVICE)).tolist(), graphs) == ([[1, 1]], [])
+
+
 def test_attention_in_a_checkpoint():
     def attend(x):
         return F.scaled_dot_product_attention(x * 2, x, x).sin()

@@ -3,7 +3,7 @@
 inductor.py   sets Inductor up for a graph
 passes.py     what we change in a graph
 eager.py      which ops are generated, and which stay the device's own
-mutation.py   eager ops that write to a tensor
+mutation.py   writes to part of a tensor
 scheduling.py what is fused, and the call in Inductor's wrapper
 plan.py       how a kernel's elements are shared among threads
 kernel.py     a fused kernel: its loops, loads and stores

@@ -114,9 +114,11 @@ def mark_eager_ops(graph: torch.fx.Graph) -> None:
         op = node.target
         if not isinstance(op, OpOverload) or op.namespace not in ("aten", "prims") or _is_generated(node, op):
             continue
-        # Views cost nothing on any device, and what gives no tensor is about sizes.
+        # Views cost nothing on any device, and what gives no tensor is about sizes, unless it is a check.
         gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
-        if not gives_tensors or (op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype):
+        if not (gives_tensors or _name(op) == "_assert_async") or (
+            op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype
+        ):
             continue
         if op not in lowering.lowerings:
             lowering.make_fallback(op, warn=False, override_decomp=True)

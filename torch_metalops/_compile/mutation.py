@@ -1,7 +1,7 @@
-"""Eager ops that write to a tensor.
+"""Writes to part of a tensor.
 
 Inductor's plain call of an eager op doesn't know that the result is the argument, whose memory it then reuses, nor
-that fused code may still be waiting to read the old values. So these ops get lowerings of their own.
+that fused code may still be waiting to read the old values. So `index_put` gets lowerings of its own.
 """
 
 from collections.abc import Callable
@@ -19,6 +19,7 @@ _MARK = "metalops_eager"
 # After our passes, Inductor turns the former into the latter wherever it thinks that it can.
 _PUTS = (aten.index_put.default, aten._unsafe_index_put.default)
 _PUTS_IN_PLACE = (aten.index_put_.default, inductor_prims._unsafe_index_put_)
+_VIEW_WRITES = (aten.slice_scatter, aten.select_scatter, aten.diagonal_scatter, aten.as_strided_scatter)
 
 
 def _put_in_place(target: Any, indices: list[Any], values: Any, accumulate: bool = False) -> Any:
@@ -59,27 +60,40 @@ def mark(node: torch.fx.Node) -> None:
     node.meta[_MARK if node.target in _LOWERINGS else "should_fallback"] = True
 
 
+def _writes_into_first(node: Any) -> bool:
+    return node.target in _PUTS or getattr(node.target, "overloadpacket", None) in _VIEW_WRITES
+
+
 def _updates_of_inputs(graph: torch.fx.Graph) -> set[torch.fx.Node]:
-    """The puts that lead from an input, such as a KV cache, straight to its new value, and that no output shares."""
+    """The writes that lead from an input, such as a KV cache, straight to its new value, and that no output shares."""
     returned = {get_node_storage(node) for node in graph.output_node().all_input_nodes}
     found = set()
     for write_back in graph.find_nodes(op="call_function", target=aten.copy_.default):
         given, value = write_back.args[:2]
         chain = []
-        while value.target in _PUTS and get_node_storage(value) not in returned:
-            chain.append(value)
+        while _writes_into_first(value) and get_node_storage(value) not in returned:
+            whole = get_node_storage(value.args[0])
+            # A write to a view of a view is one node inside another.
+            part = value
+            while (
+                isinstance(part, torch.fx.Node) and _writes_into_first(part) and get_node_storage(part.args[0]) == whole
+            ):
+                chain.append(part)
+                part = part.args[1]
             value = value.args[0]
         if value is given:
             found.update(chain)
     return found
 
 
-def put_into_copies(graph: torch.fx.Graph) -> None:
-    """Inductor would also write into a broadcast, into a `cat` whose parts are still read, or into an input that
-    gets another value later. A copy costs nothing where it fuses with the code that computes its source.
+def write_into_copies(graph: torch.fx.Graph) -> None:
+    """Leaves only the updates of inputs for Inductor to make in-place.
+
+    It would also write into a broadcast, into a `cat` whose parts are still read, or into an input that gets another
+    value later. A copy costs nothing where it fuses with the code on either side.
     """
     in_place = _updates_of_inputs(graph)
-    for node in [node for node in graph.nodes if node.target in _PUTS and node not in in_place]:
+    for node in [node for node in graph.nodes if _writes_into_first(node) and node not in in_place]:
         with graph.inserting_before(node), V.fake_mode:
             copy = graph.call_function(aten.clone.default, node.args[:1])
             copy.meta["val"] = node.args[0].meta["val"].clone()

@@ -6,6 +6,7 @@ import torch
 from torch._C._dynamo.guards import assert_size_stride
 from torch._inductor.codegen.simd import SIMDKernel, SIMDScheduling
 from torch._inductor.codegen.wrapper import PythonWrapperCodegen
+from torch._inductor.dependencies import MemoryDep
 from torch._inductor.virtualized import V
 
 from .._shader import GROUP_SIZE
@@ -40,9 +41,22 @@ class Wrapper(PythonWrapperCodegen):
         return line.replace("device='metalops'", f"device='{device}'")
 
 
+def _would_race(reader: Any, writer: Any) -> bool:
+    """Whether a thread would overwrite what another has yet to read. Inductor misses that after a first mutation."""
+
+    def places(deps: Any) -> list[tuple[str, Any]]:
+        real = V.graph.scheduler.mutation_real_name
+        return [(real.get(dep.name, dep.name), (dep.index, dep.size)) for dep in deps if isinstance(dep, MemoryDep)]
+
+    written = dict(places(writer.read_writes.writes))
+    return any(written.get(name, place) != place for name, place in places(reader.read_writes.reads))
+
+
 class Scheduling(SIMDScheduling):
     def can_fuse(self, node1: Any, node2: Any) -> bool:
         """Whether both fit one kernel's rows and columns. Inductor has checked the dependencies."""
+        if _would_race(node1, node2):
+            return False
         if node1.is_reduction() == node2.is_reduction():
             return bool(node1.group == node2.group)
         pointwise, reduction = (node2, node1) if node1.is_reduction() else (node1, node2)

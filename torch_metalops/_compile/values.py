@@ -141,6 +141,8 @@ class Values:
     def evaluate(self, expression: Any, dtype: torch.dtype = torch.int32) -> Value:
         """A sympy expression, with its integers computed in `dtype`."""
         expression = sympy.sympify(expression)
+        if expression.is_number:
+            expression = expression.expand(identity=True)  # `cat` wraps its offsets, which hides that they are integers
         if expression.is_Integer:
             return self.constant(int(expression), dtype)
         if expression.is_number:

@@ -1,0 +1,85 @@
+"""Programs that write to parts of tensors, compiled, against the CPU. Their numbers are whole, so exact."""
+
+import random
+
+import pytest
+import torch
+
+from support import DEVICE, assert_same, whole
+
+SIDE = 6
+# Programs of the matrices x and y, and the permutation i.
+KNOWN = {
+    "result outlives its buffer": "v = x * 2; v[i] = y; w = y.cumsum(0) + 1; out = v, w",
+    "old values read later": "v = x + 1; x[i] = y; out = v * x",
+    "source is the target": "x[i] = x.t().clone(); out = y + 1",
+    "into a broadcast": "out = (x[:1] * 2).expand(SIDE, SIDE).index_put((i[:2],), y[0, 0]) + 1",
+    "into a shared cat": "tail = y[:, 3:] + 1; v = torch.cat([x[:, :3].cumsum(1), tail], 1); v[i] = x; "
+    "out = v @ v, torch.cat([x[:, :3], tail], 1)",
+    "copy of an input that changes again": "x[1:3] = y[3:5]; v = x.clone(); x.masked_fill_(y > 0, 2); out = v",
+    "shift after a write": "x[i] = y; x[:, 1:] = x[:, :-1].clone(); out = y + 1",
+}
+VALUES = [
+    "{a} * 2 - {b}",
+    "{a}.t()",
+    "{a}.clone()",
+    "{a}.cumsum(0)",
+    "{a}[i]",
+    "{a}.sum(0).expand(SIDE, SIDE) * 2",
+    "{a}.index_put((i,), {b}, accumulate=True)",
+    "{a}.slice_scatter({b}[:2], 0, 1, 3)",
+    "torch.cat([{a}[:3].cumsum(1), {b}[3:] + 1])",
+]
+WRITES = [
+    "{a}.add_({b} * 1)",
+    "{a}[i] = {b} + 1",
+    "{a}.t()[i[:2]] = 3",
+    "{a}[1:4][i[:2] % 3] = 1",
+    "{a}[{b} > 0] = 1",
+    "{a}[1:3] = {b}[3:5].cumsum(1)",
+    "{a}[:, 1:] = {a}[:, :-1].clone()",
+    "{a}.diagonal().zero_()",
+    "{a}.index_add_(0, i, {b} * 1)",
+]
+
+
+def check_program(statements):
+    names = {"torch": torch, "SIDE": SIDE}
+    exec(f"def program(x, y, i): {statements}; return out", names)
+    arguments = whole(SIDE, SIDE), whole(SIDE, SIDE), torch.randperm(SIDE)
+    ours = tuple(t.to(DEVICE) for t in arguments)
+    got = torch.compile(names["program"], fullgraph=True)(*ours)
+    assert_same((got, ours), (names["program"](*arguments), arguments), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_a_known_hazard(name):
+    check_program(KNOWN[name])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_program(seed):
+    chooser, tensors, statements = random.Random(seed), ["x", "y"], []
+    for step in range(8):
+        operands = {"a": chooser.choice(tensors), "b": chooser.choice(tensors)}
+        if chooser.random() < 0.5:
+            statements.append(chooser.choice(WRITES).format(**operands))
+        else:
+            statements.append(f"v{step} = {chooser.choice(VALUES).format(**operands)}")
+            tensors.append(f"v{step}")
+    check_program("; ".join([*statements, f"out = {', '.join(tensors[-3:])}"]))
+
+
+def test_caches_are_not_copied():
+    @torch.compile
+    def step(keys, values, place, row):
+        keys.index_copy_(1, place, row)
+        values[:1, 5:6] = row[:1]
+        return keys[0, :6].sum() + values[0, :6].sum()
+
+    caches = [torch.zeros(2, 4096, 8, device=DEVICE) for _ in range(2)]
+    arguments = *caches, torch.tensor([3], device=DEVICE), torch.ones(2, 1, 8, device=DEVICE)
+    assert step(*arguments).item() == 16
+    before = torch.metalops.memory_stats()["allocated_bytes.all.allocated"]
+    step(*arguments)
+    assert torch.metalops.memory_stats()["allocated_bytes.all.allocated"] - before < caches[0].nbytes / 4
