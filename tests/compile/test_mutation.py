@@ -17,6 +17,7 @@ KNOWN = {
     "into a shared cat": "tail = y[:, 3:] + 1; v = torch.cat([x[:, :3].cumsum(1), tail], 1); v[i] = x; "
     "out = v @ v, torch.cat([x[:, :3], tail], 1)",
     "copy of an input that changes again": "x[1:3] = y[3:5]; v = x.clone(); x.masked_fill_(y > 0, 2); out = v",
+    "bits of an input that changes": "v = x.view(torch.int32) + 1; x.add_(1); out = v",
     "shift after a write": "x[i] = y; x[:, 1:] = x[:, :-1].clone(); out = y + 1",
 }
 VALUES = [

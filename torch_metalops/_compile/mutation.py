@@ -19,6 +19,7 @@ _MARK = "metalops_eager"
 # After our passes, Inductor turns the former into the latter wherever it thinks that it can.
 _PUTS = (aten.index_put.default, aten._unsafe_index_put.default)
 _PUTS_IN_PLACE = (aten.index_put_.default, inductor_prims._unsafe_index_put_)
+_RETYPING_VIEWS = (aten.view.dtype, aten.view_as_real.default, aten.view_as_complex.default)
 _VIEW_WRITES = (aten.slice_scatter, aten.select_scatter, aten.diagonal_scatter, aten.as_strided_scatter)
 
 
@@ -61,23 +62,33 @@ def mark(node: torch.fx.Node) -> None:
 
 
 def _writes_into_first(node: Any) -> bool:
-    return node.target in _PUTS or getattr(node.target, "overloadpacket", None) in _VIEW_WRITES
+    op = getattr(node, "target", None)
+    return op in _PUTS or getattr(op, "overloadpacket", None) in _VIEW_WRITES
+
+
+def _write_backs(graph: torch.fx.Graph) -> list[Any]:
+    return graph.find_nodes(op="call_function", target=aten.copy_.default)
+
+
+def _copy_first_argument(graph: torch.fx.Graph, node: Any) -> None:
+    with graph.inserting_before(node), V.fake_mode:
+        copy = graph.call_function(aten.clone.default, node.args[:1])
+        copy.meta["val"] = node.args[0].meta["val"].clone()
+    node.update_arg(0, copy)
 
 
 def _updates_of_inputs(graph: torch.fx.Graph) -> set[torch.fx.Node]:
     """The writes that lead from an input, such as a KV cache, straight to its new value, and that no output shares."""
     returned = {get_node_storage(node) for node in graph.output_node().all_input_nodes}
     found = set()
-    for write_back in graph.find_nodes(op="call_function", target=aten.copy_.default):
+    for write_back in _write_backs(graph):
         given, value = write_back.args[:2]
         chain = []
         while _writes_into_first(value) and get_node_storage(value) not in returned:
             whole = get_node_storage(value.args[0])
             # A write to a view of a view is one node inside another.
             part = value
-            while (
-                isinstance(part, torch.fx.Node) and _writes_into_first(part) and get_node_storage(part.args[0]) == whole
-            ):
+            while _writes_into_first(part) and get_node_storage(part.args[0]) == whole:
                 chain.append(part)
                 part = part.args[1]
             value = value.args[0]
@@ -94,7 +105,12 @@ def write_into_copies(graph: torch.fx.Graph) -> None:
     """
     in_place = _updates_of_inputs(graph)
     for node in [node for node in graph.nodes if _writes_into_first(node) and node not in in_place]:
-        with graph.inserting_before(node), V.fake_mode:
-            copy = graph.call_function(aten.clone.default, node.args[:1])
-            copy.meta["val"] = node.args[0].meta["val"].clone()
-        node.update_arg(0, copy)
+        _copy_first_argument(graph, node)
+
+
+def retype_copies_of_updated_inputs(graph: torch.fx.Graph) -> None:
+    """A view in another dtype is an eager op, and Inductor would let fused code read it after the update."""
+    updated = {get_node_storage(write_back.args[0]) for write_back in _write_backs(graph)}
+    for node in [node for node in graph.nodes if node.target in _RETYPING_VIEWS]:
+        if get_node_storage(node.args[0]) in updated:
+            _copy_first_argument(graph, node)

@@ -12,7 +12,7 @@ from torch.utils.checkpoint import CheckpointPolicy
 
 from .. import _device, _shader
 from .eager import mark_eager_ops
-from .mutation import write_into_copies
+from .mutation import retype_copies_of_updated_inputs, write_into_copies
 
 
 def _keep_random_results(graph: torch.fx.Graph) -> None:
@@ -50,6 +50,11 @@ def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
     """Inductor's settings that run our passes, each after the one that `options` or its config names."""
     passes = {
         "joint_custom_post_pass": [_keep_random_results],
-        "post_grad_custom_post_pass": [_use_one_stream, write_into_copies, mark_eager_ops],
+        "post_grad_custom_post_pass": [
+            _use_one_stream,
+            write_into_copies,
+            retype_copies_of_updated_inputs,
+            mark_eager_ops,
+        ],
     }
     return {name: _AfterUsers(options.get(name, getattr(config, name)), *ours) for name, ours in passes.items()}
