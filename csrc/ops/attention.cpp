@@ -175,7 +175,7 @@ int64_t fused_sdp_choice(const Tensor& query, const Tensor& key, const Tensor& v
                       context.userEnabledMemEfficientSDP() || context.userEnabledCuDNNSDP();
   const Tensor mask = attn_mask.value_or(Tensor());
   if (wanted && can_fuse(query, key, value, mask, dropout_p, enable_gqa) &&
-      suits_transforms(query, key, value, mask))
+      (!context.userEnabledMathSDP() || suits_transforms(query, key, value, mask)))
     return static_cast<int64_t>(at::SDPBackend::overrideable);
   TORCH_CHECK(context.userEnabledMathSDP(), "No viable backend for scaled_dot_product_attention was found: ",
               "metalops cannot fuse this call, and the math backend is turned off");

@@ -176,6 +176,8 @@ def test_vmap_and_forward_derivatives():
         return dual, torch.func.jvp(attend, (x,), (dx,)), torch.vmap(torch.func.grad(lambda x: attend(x).sum()))(x)
 
     check(transformed, *torch.randn(2, 3, 5, 8))
+    with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
+        check(torch.func.grad(lambda x: attend(x).sum()), torch.randn(2, 3, 5, 8))
 
 
 def test_dropout():

@@ -114,11 +114,10 @@ def mark_eager_ops(graph: torch.fx.Graph) -> None:
         op = node.target
         if not isinstance(op, OpOverload) or op.namespace not in ("aten", "prims") or _is_generated(node, op):
             continue
-        # Views cost nothing on any device, and what gives no tensor is about sizes, unless it is a check.
         gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
-        if not (gives_tensors or _name(op) == "_assert_async") or (
-            op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype
-        ):
+        is_about_sizes = not gives_tensors and _name(op) != "_assert_async"
+        is_free_view = op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype
+        if is_about_sizes or is_free_view:
             continue
         if op not in lowering.lowerings:
             lowering.make_fallback(op, warn=False, override_decomp=True)
