@@ -45,6 +45,14 @@ at::Tensor with_turned_rows(const at::Tensor& b, bool conjugate, const at::Scala
 
 }  // namespace
 
+at::Tensor memory_of(const at::Tensor& tensor) {
+  if (!tensor.is_conj() && !tensor.is_neg()) return tensor;
+  const at::Tensor plain = tensor.alias();
+  plain._set_conj(false);
+  plain._set_neg(false);
+  return plain;
+}
+
 at::Tensor part(const at::Tensor& tensor, int which) {
   return which ? at::imag(tensor) : at::real(tensor);
 }

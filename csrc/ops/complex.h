@@ -10,6 +10,9 @@
 
 namespace metalops::ops {
 
+// The memory of `tensor`, without the negation or conjugation that it may put off.
+at::Tensor memory_of(const at::Tensor& tensor);
+
 // The real (0) or imaginary (1) part. A tensor's is a view.
 at::Tensor part(const at::Tensor& tensor, int which);
 double part(const c10::Scalar& number, int which);

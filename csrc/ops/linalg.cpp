@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "generated/linalg.h"
+#include "ops/complex.h"
 #include "ops/copy.h"
 #include "ops/map.h"
 #include "ops/matmul.h"
@@ -18,13 +19,6 @@ using at::Tensor;
 // The side of the largest triangle that is solved or factored in one launch.
 constexpr int64_t kMaxSide = 64;
 constexpr int64_t kSmallGroup = 64, kMaxElementsForSmallGroup = 16 * 16;
-
-Tensor memory_of(const Tensor& view) {
-  const Tensor plain = view.alias();
-  plain._set_conj(false);
-  plain._set_neg(false);
-  return plain;
-}
 
 // `offset` is the row at which `a` starts in its matrix.
 void factor_cholesky(const Tensor& a, const Tensor& info, int64_t offset) {

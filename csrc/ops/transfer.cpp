@@ -8,6 +8,7 @@
 #include <c10/core/DeviceGuard.h>
 
 #include "generated/transfer.h"
+#include "ops/complex.h"
 #include "ops/copy.h"
 #include "runtime/launch.h"
 #include "runtime/transfer.h"
@@ -15,15 +16,6 @@
 
 namespace metalops::ops {
 namespace {
-
-// The memory of `tensor`, without the negation or conjugation that it may put off.
-at::Tensor stored(const at::Tensor& tensor) {
-  if (!tensor.is_conj() && !tensor.is_neg()) return tensor;
-  const at::Tensor plain = tensor.alias();
-  plain._set_conj(false);
-  plain._set_neg(false);
-  return plain;
-}
 
 bool same_bytes(const at::Tensor& a, const at::Tensor& b) {
   return a.dtype() == b.dtype() && a.is_non_overlapping_and_dense() && a.strides() == b.strides();
@@ -93,8 +85,8 @@ at::Tensor& copy_(at::Tensor& self, const at::Tensor& src, bool non_blocking) {
     return self;
   }
 
-  at::Tensor to = stored(self);
-  copy_stored(to, stored(*expanded));
+  at::Tensor to = memory_of(self);
+  copy_stored(to, memory_of(*expanded));
   const bool negate = self.is_neg() != src.is_neg();
   if (!self.is_complex()) {
     if (negate) to.neg_();

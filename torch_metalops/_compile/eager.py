@@ -12,6 +12,7 @@ from torch._ops import OpOverload
 from torch.utils._pytree import tree_leaves
 
 from .. import _shader
+from .._decompositions.precision import widened
 from . import mutation
 
 aten = torch.ops.aten
@@ -55,7 +56,7 @@ def _var_mean(x: torch.Tensor, dim: Any = None, *, correction: float | None = No
     if not x.is_floating_point() or x.dim() == 0:
         return NotImplemented
     dims = list(dim or range(x.dim()))
-    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    wide = widened(x)
     mean = wide.mean(dims, keepdim=True)
     freedom = torch.sym_max(math.prod(x.shape[d] for d in dims) - (1 if correction is None else correction), 0)
     variance = (wide - mean).square().sum(dims, keepdim=keepdim) / freedom

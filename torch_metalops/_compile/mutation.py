@@ -38,10 +38,6 @@ def _put_in_place(target: Any, indices: list[Any], values: Any, accumulate: bool
     return ir.TensorBox(target)
 
 
-def _put(*arguments: Any, **keywords: Any) -> Any:
-    return lowering.fallback_handler(aten.index_put.default, False)(*arguments, **keywords)
-
-
 def _lower_marked(op: Any, ours: Callable[..., Any]) -> None:
     usual = lowering.lowerings[op]
 
@@ -51,6 +47,7 @@ def _lower_marked(op: Any, ours: Callable[..., Any]) -> None:
     lowering.lowerings[op] = lower
 
 
+_put = lowering.fallback_handler(aten.index_put.default, False)
 _LOWERINGS = dict.fromkeys(_PUTS, _put) | dict.fromkeys(_PUTS_IN_PLACE, _put_in_place)
 for _op, _ours in _LOWERINGS.items():
     _lower_marked(_op, _ours)
