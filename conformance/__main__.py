@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from torch_metalops import _conformance
-from torch_metalops._conformance import DTYPES, OUTCOMES, Case, Results, Setup
+from torch_metalops._cli import results as saved_results
+from torch_metalops._cli.results import DTYPES, OUTCOMES, Case, Results, Setup
 
 from . import database, workers
 from .journal import Journal, build_stamp
@@ -54,7 +54,7 @@ def _select(options: argparse.Namespace) -> list[Case]:
 
 def _saved_for(setup: Setup) -> Results:
     """This hardware's saved results, or else those of any with the same back end."""
-    saved = _conformance.load()
+    saved = saved_results.load()
     similar = [other for other in saved if other.backend == setup.backend]
     similar.sort(key=lambda other: (other.hardware != setup.hardware, other.torch != setup.torch))
     return saved[similar[0]] if similar else {}
@@ -63,7 +63,7 @@ def _saved_for(setup: Setup) -> Results:
 def _table(results: Results) -> str:
     rows = [
         [column, counts.total(), f"{counts['passed'] / counts.total():.1%}", *(counts[name] for name in OUTCOMES)]
-        for column, counts in _conformance.tally(results.items()).items()
+        for column, counts in saved_results.tally(results.items()).items()
     ]
     return tabulate(rows, ["", "entries", "pass rate", *OUTCOMES], "github")
 
@@ -72,13 +72,13 @@ def _save(journal: Journal) -> None:
     if not (found := journal.read()):
         raise ValueError("the folder holds no results")
     for setup, results in found.items():
-        results = _conformance.load().get(setup, {}) | results
+        results = saved_results.load().get(setup, {}) | results
         # A pass rate means something only over all the entries.
         for column, count in collections.Counter(case.column for case in results).items():
             if count < (total := journal.totals(setup).get(column, 0)):
                 print(f"{column} is left out: only {count} of its {total} entries have run")
                 results = {case: result for case, result in results.items() if case.column != column}
-        print(f"{setup}\n{_table(results)}\nsaved in {_conformance.save(setup, results)}")
+        print(f"{setup}\n{_table(results)}\nsaved in {saved_results.save(setup, results)}")
 
 
 def _run(options: argparse.Namespace, journal: Journal) -> bool:

@@ -10,7 +10,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
-from torch_metalops._conformance import DTYPES, OUTCOMES, Case, Result
+from torch_metalops._cli.results import DTYPES, OUTCOMES, Case, Result
 
 from . import database, invariants
 from .arguments import DEVICE, Arguments, on_cpu, tensors_in, with_gaps

@@ -8,7 +8,7 @@ from torch.testing._comparison import default_tolerances
 from torch.testing._internal import common_methods_invocations
 from torch.testing._internal.common_device_type import precisionOverride, toleranceOverride
 
-from torch_metalops._conformance import DTYPES, Case
+from torch_metalops._cli.results import DTYPES, Case
 
 # The jiterator compiles CUDA source, so it has no meaning on another device.
 ENTRIES: dict[str, Any] = {op.full_name: op for op in common_methods_invocations.op_db if "jiterator" not in op.name}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from torch_metalops import _manifest, _settings
-from torch_metalops._conformance import Case, Result, Results, Setup
+from torch_metalops._cli.results import Case, Result, Results, Setup
 
 
 def build_stamp() -> str:

@@ -11,8 +11,9 @@ from typing import Any
 
 import torch
 
-from torch_metalops import _device, _settings
-from torch_metalops._conformance import Case, Result, Setup
+from torch_metalops import _settings
+from torch_metalops._api import device as _device
+from torch_metalops._cli.results import Case, Result, Setup
 
 from .checks import check
 

@@ -4,7 +4,10 @@ import argparse as _argparse
 import pathlib as _pathlib
 import sys as _sys
 
-from . import _check, _coverage, _info, _selftest
+from ._cli import check as _check
+from ._cli import coverage as _coverage
+from ._cli import info as _info
+from ._cli import selftest as _selftest
 
 
 def _main() -> None:

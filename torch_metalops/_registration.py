@@ -5,7 +5,9 @@ import atexit
 import torch
 from torch.utils import backend_registration
 
-from . import _C, _accelerator, _compile, _decompositions, _device, _float64, _hugging_face, _settings, _slang
+from . import _C, _compile, _decompositions, _settings, _slang
+from ._api import device as _device
+from ._patches import accelerator, float64, hugging_face
 
 
 def register() -> None:
@@ -21,7 +23,7 @@ def register() -> None:
     backend_registration.generate_methods_for_privateuse1_backend(for_storage=True)
     _decompositions.register()
     _compile.register()
-    _float64.register()
-    _accelerator.register()
-    _hugging_face.register()
+    float64.register()
+    accelerator.register()
+    hugging_face.register()
     atexit.register(_C.prepare_to_exit)

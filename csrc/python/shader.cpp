@@ -80,7 +80,7 @@ class Shader {
                       ", but is ", threads);
     TORCH_CHECK_VALUE(group_size >= 1 && group_size <= limits.max_group_size, name_,
                       ": group_size must be from 1 to ", limits.max_group_size, ", but is ", group_size);
-    Launch launch("compiled");
+    Launch launch("kernels/compiled");
     launch.source(name_, source_).fault(kOutOfRange).u64(threads);
     if (float64_) launch.type("Widest", c10::kDouble);  // raises on a device without it
     return launch;

@@ -8,8 +8,8 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from torchgen.model import SchemaKind
 
 from support import DEVICE, ROOT, assert_same, needs_float64, widened
-from torch_metalops import _manifest, _native
-from torch_metalops._selftest.samples import (
+from torch_metalops import _manifest
+from torch_metalops._cli.selftest.samples import (
     LAYOUTS,
     arguments,
     edge_values,
@@ -20,13 +20,14 @@ from torch_metalops._selftest.samples import (
     place,
     samples_of,
 )
+from torch_metalops._manifest import schemas
 
-OPS = _native.resolve(_manifest.load())
+OPS = schemas.resolve(_manifest.load())
 SAMPLED = [op for op in OPS if is_sampled(op)]
 
 
 def each(ops):
-    return pytest.mark.parametrize("op", ops, ids=lambda op: f"{op.entry.family}-{op.entry.op}")
+    return pytest.mark.parametrize("op", ops, ids=lambda op: f"{op.entry.family}-{op.entry.file.stem}-{op.entry.op}")
 
 
 def run(call, values, layout, device):

@@ -3,8 +3,8 @@
 import json
 
 from support import output_of, run_python
-from torch_metalops import _conformance
-from torch_metalops._conformance import Case, Result, Setup
+from torch_metalops._cli import results as saved_results
+from torch_metalops._cli.results import Case, Result, Setup
 
 # A few of each kind of op, among those with few samples.
 SLICE = """
@@ -68,5 +68,5 @@ def test_saved_results_read_back(tmp_path):
         Case("add", "float32", True): Result("passed", "", ("add.Tensor",)),
         Case("linalg.eig", "float32", False): Result("fallback", "aten::linalg_eig"),
     }
-    _conformance.save(setup, results, tmp_path)
-    assert _conformance.load(tmp_path) == {setup: results}
+    saved_results.save(setup, results, tmp_path)
+    assert saved_results.load(tmp_path) == {setup: results}

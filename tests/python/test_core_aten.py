@@ -3,7 +3,7 @@
 import torch
 from torchgen.model import NativeFunction
 
-from torch_metalops import _native
+from torch_metalops._manifest import schemas
 
 
 def is_on_the_device(function: NativeFunction) -> bool:
@@ -15,7 +15,7 @@ def is_on_the_device(function: NativeFunction) -> bool:
 
 
 def lacking():
-    core = [function for function in _native._parsed().native_functions if "core" in function.tags]
+    core = [function for function in schemas._parsed().native_functions if "core" in function.tags]
     assert len(core) > 150
     return {str(function.func.name) for function in core if not is_on_the_device(function)}
 

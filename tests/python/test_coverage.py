@@ -3,8 +3,8 @@
 import json
 import re
 
-from torch_metalops._conformance import Case, Result, Setup
-from torch_metalops._coverage import FORMATS, Report
+from torch_metalops._cli.coverage import FORMATS, Report
+from torch_metalops._cli.results import Case, Result, Setup
 
 SETUP = Setup("vulkan", "Some GPU", "2.13.0")
 RESULTS = {

@@ -2,15 +2,17 @@
 
 import pytest
 
-from torch_metalops import _manifest, _native
-from torch_metalops._build.wrappers import Family
+from torch_metalops import _manifest
+from torch_metalops._build.wrappers import Wrappers
+from torch_metalops._manifest import schemas
 
 GOOD = "- op: exp\n  dtypes: [floating]\n  kernels:\n    - expr: math::exp(self)\n"
 
 
 def load(tmp_path, content):
-    (tmp_path / "family.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
-    return _native.resolve(_manifest.load(tmp_path))
+    (tmp_path / "family").mkdir(exist_ok=True)
+    (tmp_path / "family/topic.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
+    return schemas.resolve(_manifest.load(tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -26,7 +28,7 @@ def load(tmp_path, content):
         (GOOD.replace("op: exp", "op: square"), "entry 'square': PyTorch differentiates this op through"),
         (GOOD.replace("expr: math::exp(self)", "function: exp"), "entry 'exp': give 'samples'"),
         (GOOD + "      when: {alpha: 1}\n", "entry 'exp': 'alpha' is not an argument"),
-        (GOOD + GOOD, "entry 'exp': already listed, as 'exp' in family.yaml"),
+        (GOOD + GOOD, "entry 'exp': already listed, as 'exp' in topic.yaml"),
         (GOOD + "  dtypes: [bool]\n", "'dtypes' is given twice"),
         (GOOD + "- exp\n", "entry 'number 2'"),
         (GOOD + "\t- op", "line 5"),
@@ -35,7 +37,7 @@ def load(tmp_path, content):
     ],
 )
 def test_mistakes(tmp_path, text, message):
-    with pytest.raises(_manifest.ManifestError, match=r"family\.yaml: ") as raised:
+    with pytest.raises(_manifest.ManifestError, match=r"topic\.yaml: ") as raised:
         load(tmp_path, text)
     assert message in str(raised.value)
 
@@ -47,4 +49,4 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
 
 def test_a_message_stays_text_in_the_generated_code(tmp_path):
     ops = load(tmp_path, GOOD + """      fails: self < 0\n      message: 'a "quoted" \\ word'\n""")
-    assert r'"exp: a \"quoted\" \\ word"' in Family("family", ops).source()
+    assert r'"exp: a \"quoted\" \\ word"' in Wrappers("family/topic", ops).source()

@@ -7,7 +7,7 @@ import torch
 
 from support import DEVICE
 from torch_metalops import _C
-from torch_metalops._replay import replayed
+from torch_metalops._compile.replay import replayed
 
 
 def capture(work, pool=None):

@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from torch_metalops._selftest.closeness import assert_same, widened
+from torch_metalops._cli.selftest.closeness import assert_same, widened
 
 DEVICE = "metalops"
 ROOT = Path(__file__).parents[2]

@@ -3,7 +3,7 @@
 import torch
 from torch.utils._pytree import tree_leaves
 
-from torch_metalops._selftest.closeness import is_inexact
+from torch_metalops._cli.selftest.closeness import is_inexact
 
 
 def weights_like(tensor):

@@ -53,7 +53,7 @@ def test_cuda_stays_the_accelerator_until_this_device_is_used():
             return x.grad.tolist() == [2, 2]
         assert accelerator() == "metalops"
         other = "cuda" if torch.cuda.is_available() else "cpu"
-        torch.cuda.init() if other == "cuda" else torch_metalops._accelerator._share_with_cuda()
+        torch.cuda.init() if other == "cuda" else torch_metalops._patches.accelerator._share_with_cuda()
         assert trains(other) and accelerator() != "metalops"
         if other == "cuda":
             assert torch.ones(2).pin_memory().cuda(non_blocking=True).sum() == 2 and not torch.metalops._initialized

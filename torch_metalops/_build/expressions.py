@@ -3,7 +3,7 @@
 import json
 
 from .._manifest import EVERY_DTYPE, Kernel
-from .._native import Op
+from .._manifest.schemas import Op
 
 _CPP_DTYPES = {
     "bool": "Bool", "uint8": "Byte", "int8": "Char", "int16": "Short", "int32": "Int", "int64": "Long",
@@ -44,10 +44,15 @@ def _branch(op: Op, kernel: Kernel) -> str:
     return f"""
   if ({" && ".join(conditions)}) {{
     {fault}
-    static const ops::Functor functor({literal(op.function.root_name)}, {{{inputs}}}, {{{scalars}}},
+    static const Functor functor({literal(op.function.root_name)}, {{{inputs}}}, {{{scalars}}},
                                       {literal(kernel.expr or "")}, {{{options}}});
-    return ops::map(iter, functor, {{{", ".join(f"c10::Scalar({value})" for value in values)}}});
+    return map(iter, functor, {{{", ".join(f"c10::Scalar({value})" for value in values)}}});
   }}"""
+
+
+def list_functor(name: str, expression: str) -> str:
+    """Defines `functor`, for an `each`."""
+    return f"static const ListFunctor functor({literal(name)}, {literal(expression)});"
 
 
 def map_function(op: Op, name: str, parameters: str) -> str:
@@ -60,7 +65,7 @@ def map_function(op: Op, name: str, parameters: str) -> str:
   TORCH_CHECK(!contains({dtype_set(computed)}, dtype), {root}, ": invalid value of {" or ".join(choices)}");"""
     return f"""
 void {name}(const at::TensorIteratorBase& iter, {parameters}) {{
-  const c10::ScalarType dtype = ops::compute_dtype(iter);{"".join(_branch(op, k) for k in op.entry.kernels)}\
+  const c10::ScalarType dtype = compute_dtype(iter);{"".join(_branch(op, k) for k in op.entry.kernels)}\
 {refuse_choice if all(kernel.when for kernel in op.entry.kernels) else ""}
   throw_not_implemented({root}, dtype);
 }}"""

@@ -16,15 +16,17 @@ import ninja
 import torchgen
 from ninja import ninja_syntax
 
-from .. import _manifest, _native, _slang
+from .. import _manifest
+from .._manifest import schemas
+from .. import _slang
 from . import vulkan_header
-from .wrappers import Family
+from .wrappers import Wrappers
 
 _TORCH = Path(torchgen.__file__).parent.parent / "torch"
 _FLAGS = "-std=c++20 -fPIC -fvisibility=hidden -DNDEBUG -DAT_PER_OPERATOR_HEADERS -Wall -Wextra".split()
 # Vulkan's structs are meant to be initialised in part.
 _FLAGS += ["-Wno-missing-field-initializers"]
-# Families of wrappers are compiled several together: alone, each takes 3 s to start and 1 s for itself.
+# The wrappers of manifest files are compiled several together: alone, each takes 3 s to start and 1 s for itself.
 _UNITS = 12
 _MACOS = sys.platform == "darwin"
 
@@ -40,10 +42,10 @@ def _generate(build: Path) -> list[Path]:
     if not header.exists() or header.stat().st_mtime < Path(vulkan_header.__file__).stat().st_mtime:
         vulkan_header.write(header.parent)
     units = [""] * _UNITS
-    for name, ops in itertools.groupby(_native.resolve(_manifest.load()), lambda op: op.entry.family):
-        family = Family(name, ops)
-        _write_if_changed(build / f"generated/{name}.cpp", family.source())
-        _write_if_changed(build / f"generated/{name}.h", family.header())
+    for name, ops in itertools.groupby(schemas.resolve(_manifest.load()), lambda op: op.entry.topic):
+        wrappers = Wrappers(name, ops)
+        _write_if_changed(build / f"generated/{name}.cpp", wrappers.source())
+        _write_if_changed(build / f"generated/{name}.h", wrappers.header())
         units[zlib.crc32(name.encode()) % _UNITS] += f'#include "generated/{name}.cpp"\n'
     sources = [build / f"generated/unit{number}.cpp" for number in range(_UNITS)]
     for source, unit in zip(sources, units, strict=True):
@@ -98,9 +100,9 @@ def _plan(root: Path, build: Path) -> list[str]:
         metal = sorted((root / "csrc").rglob("*.mm")) if _MACOS else []
         for source in [*generated, *sorted((root / "csrc").rglob("*.cpp")), *metal]:
             path = os.path.relpath(source, build)
-            objects.append(f"objects/{source.parent.name}/{source.stem}.o")
-            layer = source.parent.name if source in generated else source.relative_to(root / "csrc").parts[0]
-            if layer in ("gpu", "runtime"):
+            name = source.relative_to(build if source in generated else root / "csrc")
+            objects.append(f"objects/{name.with_suffix('.o').as_posix()}")
+            if name.parts[0] in ("gpu", "runtime"):
                 writer.build(objects[-1], "compile", path)
                 continue
             # Wrappers only forward: optimising them less halves their build time.

@@ -8,8 +8,8 @@ from torchgen.api.types import Binding, DispatcherSignature, Expr, NativeSignatu
 from torchgen.context import native_function_manager
 from torchgen.model import DeviceCheckType, NativeFunction, NativeFunctionsGroup, SchemaKind
 
-from .._native import Op, cpu_kernel, stub_headers
-from .expressions import dtype_set, literal, map_function
+from .._manifest.schemas import Op, cpu_kernel, stub_headers
+from .expressions import dtype_set, list_functor, literal, map_function
 
 _FORMS = {SchemaKind.functional: "Functional", SchemaKind.inplace: "InPlace", SchemaKind.out: "Out"}
 
@@ -36,7 +36,7 @@ def _return(values: list[str], make_tuple: str = "std::forward_as_tuple") -> str
     return f"return {values[0] if len(values) == 1 else make_tuple + '(' + ', '.join(values) + ')'};"
 
 
-class Family:
+class Wrappers:
     """Collects the code for the ops of one manifest file."""
 
     def __init__(self, name: str, ops: Iterable[Op]) -> None:
@@ -81,7 +81,7 @@ class Family:
             self._derive_other_forms(op)
         else:
             self._includes.add('"torch/decompositions.h"')
-            target = literal(first.decomposition or "")
+            target = literal("torch" if first.decomposition == "torch" else f"{op.entry.family}.{first.decomposition}")
             self._register(f"python_decompositions().emplace_back({literal(op.entry.op)}, {target});")
             self._derive_other_forms(op)
 
@@ -148,7 +148,7 @@ class Family:
         self._wrap_structured(op, group, f"at::meta::structured_{meta.name(group)}", run)
 
     def _add_expression(self, op: Op) -> None:
-        self._includes.add('"ops/map.h"')
+        self._includes.add('"kernels/map.h"')
         name = f"map_{op.function.func.name.unambiguous_name()}"
         bindings = _signature(op.function).arguments()
         self._definitions.append(map_function(op, name, _parameters(bindings)))
@@ -160,22 +160,22 @@ class Family:
         result = str(op.entry.result).title().replace("_", "")
         for form in op.forms:
             out = "".join(_given_outputs(form))
-            iterator = f"ops::pointwise({out or '{}'}, {{{inputs}}}, ops::Result::{result})"
+            iterator = f"pointwise({out or '{}'}, {{{inputs}}}, Result::{result})"
             body = [f"const auto iter = {iterator};", f"{name}(iter, {arguments});", _return([out or "iter.output()"])]
             self._wrap(op, form, body)
 
     def _add_foreach(self, op: Op, expression: str) -> None:
         """Lists that don't suit the kernel go to PyTorch's own loop over their tensors."""
         root = op.function.root_name
-        self._includes |= {'"ops/foreach.h"', f"<ATen/ops/{root}_compositeexplicitautograd_dispatch.h>"}
+        self._includes |= {'"kernels/foreach.h"', f"<ATen/ops/{root}_compositeexplicitautograd_dispatch.h>"}
         operands = ", ".join(name for name, argument in op.arguments.items() if str(argument.type) != "bool")
         for form in (form for form in op.forms if "generated" not in form.tags):
             arguments = ", ".join(binding.name for binding in _signature(form).arguments())
             body = [
-                f"static const ops::ListFunctor functor({literal(root)}, {literal(expression)});",
-                f"if (ops::try_each_in_place(functor, {{{operands}}})) return;"
+                list_functor(root, expression),
+                f"if (try_each_in_place(functor, {{{operands}}})) return;"
                 if form.func.kind() is SchemaKind.inplace
-                else f"if (auto results = ops::try_each(functor, {{{operands}}})) return std::move(*results);",
+                else f"if (auto results = try_each(functor, {{{operands}}})) return std::move(*results);",
                 f"return at::compositeexplicitautograd::{form.func.name.name}({arguments});",
             ]
             self._wrap(op, form, body)

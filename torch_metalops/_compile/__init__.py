@@ -36,7 +36,7 @@ def _uses_device(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> bool:
 
 
 def _predict_convolutions() -> None:
-    """Tracing expects contiguous results, but ours follow a channels-last operand, as in csrc/ops/conv.cpp."""
+    """Tracing expects contiguous results, but ours follow a channels-last operand, as in csrc/ops/conv/conv.cpp."""
     native: Any = torch._C
     predict = native._conv_determine_backend_memory_format
 

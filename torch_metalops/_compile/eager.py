@@ -11,7 +11,7 @@ from torch._inductor.decomposition import select_decomp_table
 from torch._ops import OpOverload
 from torch.utils._pytree import tree_leaves
 
-from .. import _shader
+from .._api import shader as _shader
 from .._decompositions.precision import widened
 from . import mutation
 

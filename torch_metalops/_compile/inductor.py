@@ -10,9 +10,9 @@ from torch._inductor import config
 from torch._inductor.codegen import common
 from torch._inductor.compile_fx import compile_fx, compile_fx_inner
 
-from .. import _device
-from .._replay import replayed
+from .._api import device as _device
 from . import eager, passes
+from .replay import replayed
 from .scheduling import Scheduling, Wrapper
 
 _SETTINGS = {

@@ -18,7 +18,7 @@ from torch._inductor.codegen.simd_kernel_features import DisableReduction, Enabl
 from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
-from .._shader import DTYPE_NAMES, GROUP_SIZE, arguments_struct
+from .._api.shader import DTYPE_NAMES, GROUP_SIZE, arguments_struct
 from . import plan
 from .values import Value, Values, formula, slang_type
 

@@ -10,7 +10,8 @@ from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 from torch.utils.checkpoint import CheckpointPolicy
 
-from .. import _device, _shader
+from .._api import device as _device
+from .._api import shader as _shader
 from .eager import mark_eager_ops
 from .mutation import retype_copies_of_updated_inputs, write_into_copies
 

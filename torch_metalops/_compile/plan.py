@@ -10,7 +10,7 @@ from torch._inductor.dependencies import MemoryDep
 from torch._inductor.virtualized import V
 from torch.utils._sympy.functions import FloorDiv
 
-from .._shader import GROUP_SIZE
+from .._api.shader import GROUP_SIZE
 
 PACK_BYTES = 16
 _MAX_PACK = 8

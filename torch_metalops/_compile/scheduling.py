@@ -9,7 +9,7 @@ from torch._inductor.codegen.wrapper import PythonWrapperCodegen
 from torch._inductor.dependencies import MemoryDep
 from torch._inductor.virtualized import V
 
-from .._shader import GROUP_SIZE
+from .._api.shader import GROUP_SIZE
 from .kernel import Kernel
 
 

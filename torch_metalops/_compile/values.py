@@ -11,7 +11,7 @@ from typing import Any
 import sympy  # type: ignore[import-untyped]
 import torch
 
-from .._shader import DTYPE_NAMES
+from .._api.shader import DTYPE_NAMES
 
 _TYPES = {torch.bool: "bool", torch.int64: "int64_t", torch.float64: "double"}
 _NARROW_INTEGERS = (torch.uint8, torch.int8, torch.int16)

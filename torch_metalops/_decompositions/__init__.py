@@ -19,7 +19,7 @@ def _find(op: str, target: str) -> Callable[..., Any]:
     if target == "torch":
         name, _, overload = op.partition(".")
         return decomposition_table[getattr(getattr(torch.ops.aten, name), overload or "default")]
-    module, function = target.split(".")
+    module, _, function = target.rpartition(".")
     found: Callable[..., Any] = getattr(importlib.import_module(f".{module}", __name__), function)
     return found
 

@@ -1,0 +1,17 @@
+#include "kernels/assertion.h"
+
+namespace metalops {
+
+void require_nonzero(const at::Tensor& tensor, const Fault& fault) {
+  const Layout layout(tensor.sizes(), {tensor.strides()});
+  Launch("kernels/assertion")
+      .type("Element", tensor.scalar_type())
+      .constant("Rank", layout.rank())
+      .read(tensor)
+      .fault(fault)
+      .u32(tensor.numel())
+      .indexer(layout)
+      .run_threads(tensor.numel());
+}
+
+}  // namespace metalops

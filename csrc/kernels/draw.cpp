@@ -1,0 +1,63 @@
+#include "kernels/draw.h"
+
+#include "kernels/copy.h"
+#include "runtime/chunking.h"
+
+namespace metalops {
+namespace {
+
+bool is_packed(const at::Tensor& tensor) {
+  return tensor.is_contiguous() && Region(tensor).address % Chunking::kPackBytes == 0;
+}
+
+// Unlike value_bits, lets a large number become infinite.
+uint64_t parameter_bits(double value, c10::ScalarType real) {
+  return real == c10::kDouble ? std::bit_cast<uint64_t>(value)
+                              : std::bit_cast<uint32_t>(static_cast<float>(value));
+}
+
+}  // namespace
+
+Distribution::Distribution(const char* name, const char* expression, const char* fails, const Fault* fault)
+    : name(name),
+      fault(fault),
+      source(c10::str(
+          "[ForceInline] void store(inout Pack<Out> pack, uint i, Draw random, T a, T b, T x) { pack.set(i, ",
+          expression, "); }\nbool fails(T x) { return ", fails, "; }")) {}
+
+void draw(const at::Tensor& out, const Distribution& distribution,
+          const std::optional<at::Generator>& generator, const DrawOptions& options) {
+  const Philox philox = Philox::next(generator);
+  if (out.numel() == 0) return;
+  const bool reads = options.input.defined();
+  const at::Tensor input =
+      !reads || is_packed(options.input) ? options.input : options.input.clone(c10::MemoryFormat::Contiguous);
+  const at::Tensor target = is_packed(out) ? out : new_tensor(out.sizes(), out.scalar_type());
+  const c10::ScalarType in = reads ? input.scalar_type() : c10::kFloat;
+  const c10::ScalarType real =
+      in == c10::kDouble || out.scalar_type() == c10::kDouble ? c10::kDouble : c10::kFloat;
+  const bool wide = options.wide || out.element_size() == 8 || c10::elementSize(in) == 8;
+  const Chunking chunks{1, out.numel(), wide ? 2 : 4, true};
+  // With an input, a second load in flight keeps memory busy.
+  const int64_t unroll = reads ? 2 : 1;
+  const auto [a, b] =
+      options.integers.value_or(std::pair(parameter_bits(options.a, real), parameter_bits(options.b, real)));
+
+  Launch launch("kernels/draw");
+  launch.source(distribution.name, distribution.source.c_str())
+      .type("Out", out.scalar_type())
+      .type("In", in)
+      .type("Real", real)
+      .flag("Reads", reads)
+      .flag("Masks", options.mask.defined())
+      .constant("Unroll", unroll)
+      .write(target)
+      .read(input)
+      .write(options.mask);
+  philox.pass_to(launch).u64(a).u64(b);
+  distribution.fault ? launch.fault(*distribution.fault) : launch.u64(0);
+  chunks.pass_to(launch).run_threads(ceil_div(chunks.count(), unroll));
+  if (!target.is_same(out)) copy_on_device(out, target);
+}
+
+}  // namespace metalops

@@ -1,0 +1,102 @@
+#include "kernels/matmul.h"
+
+#include "kernels/complex.h"
+#include "kernels/copy.h"
+#include "kernels/gemm.h"
+
+namespace metalops {
+namespace {
+
+// Unaligned half operands slow the matrix tier fourfold, so one that is read this often is copied first.
+constexpr int64_t kUsesWorthAligning = 256;
+
+using Strides = std::array<int64_t, 3>;
+
+// As a batch of matrices, with 0 for a dimension that is missing or broadcast.
+Strides strides_of(const at::Tensor& tensor, bool transposed) {
+  Strides strides{};
+  for (int64_t d = 1; tensor.defined() && d <= tensor.dim(); ++d) {
+    strides[3 - d] = tensor.size(-d) == 1 ? 0 : tensor.stride(-d);
+  }
+  if (transposed) std::swap(strides[1], strides[2]);
+  return strides;
+}
+
+// [batch, line, k], with packs along one of the last two.
+struct Operand {
+  // `transposed`: the tensor is [k, line]. `uses` is how many lines the other operand has.
+  Operand(const at::Tensor& given, bool transposed, bool needs_k, int64_t uses) : tensor(given) {
+    const int64_t k = given.size(transposed ? -2 : -1), lines = given.size(transposed ? -1 : -2);
+    Strides strides = strides_of(tensor, transposed);
+    along_k = strides[2] == 1 || (k == 1 && (needs_k || strides[1] != 1));
+    const bool scattered = !along_k && (needs_k || (strides[1] != 1 && lines > 1));
+    const int64_t start = Region(tensor).address / tensor.element_size();
+    const int64_t pack = Gemm::pack_size(tensor.scalar_type());
+    aligned = (start | strides[0] | strides[along_k ? 1 : 2]) % pack == 0;
+    ragged = along_k && k % pack != 0;
+    const bool worth_aligning = tensor.element_size() == 2 && uses >= kUsesWorthAligning && !needs_k;
+    if (scattered || (worth_aligning && (!aligned || ragged))) {
+      along_k |= scattered;
+      tensor = packed(transposed == along_k ? given.mT() : given);
+      strides = strides_of(tensor, !along_k);
+      aligned = true;
+      ragged = false;  // the copy ends in zeros
+    }
+    batch_stride = strides[0];
+    stride = strides[along_k ? 1 : 2];
+  }
+
+  at::Tensor tensor;
+  bool along_k, aligned, ragged;
+  int64_t batch_stride, stride;
+};
+
+void check_same_dtype(const at::Tensor& a, const at::Tensor& b) {
+  TORCH_CHECK(!b.defined() || a.dtype() == b.dtype(),
+              "expected the operands of a matrix product to have the same ", "dtype, but got: ", a.dtype(),
+              " != ", b.dtype());
+}
+
+}  // namespace
+
+void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b,
+                       const at::Tensor& addend, const at::Scalar& beta, const at::Scalar& alpha) {
+  for (const at::Tensor* other : {&b, &addend, &out}) check_same_dtype(a, *other);
+  if (out.numel() == 0) return;
+  if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
+  // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
+  const int64_t rows = out.size(-2), columns = out.size(-1);
+  const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
+  const bool swap = thin ? columns < rows : out.stride(-2) < out.stride(-1);
+  const Operand left(swap ? b : a, swap, thin, swap ? rows : columns);
+  const Operand right(swap ? a : b, !swap, false, swap ? columns : rows);
+  // Zero times a NaN in the addend is zero here, as in BLAS.
+  const at::Tensor added = beta.toDouble() == 0 ? at::Tensor() : addend;
+
+  const c10::ScalarType dtype = out.scalar_type();
+  const Strides steps = strides_of(out, swap);
+  const bool in_runs = steps[2] == 1 && (!added.defined() || strides_of(added, swap)[2] == 1);
+  const int64_t seams =
+      Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
+  const Gemm gemm{dtype,
+                  out.dim() == 3 ? out.size(0) : 1,
+                  swap ? columns : rows,
+                  swap ? rows : columns,
+                  a.size(-1),
+                  left.along_k,
+                  right.along_k,
+                  1,
+                  in_runs ? seams : 1};
+  gemm.run("kernels/matmul", [&](Launch& launch) {
+    launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
+    launch.flag("AlignedB", right.aligned).flag("RaggedB", right.ragged);
+    for (const Operand* operand : {&left, &right})
+      launch.read(operand->tensor).u32(operand->batch_stride).u32(operand->stride);
+    launch.write(out).read(added).scalar(alpha, dtype).scalar(beta, dtype);
+    for (const at::Tensor* tensor : {&out, &added}) {
+      for (const int64_t stride : strides_of(*tensor, swap)) launch.u32(stride);
+    }
+  });
+}
+
+}  // namespace metalops

@@ -1,0 +1,14 @@
+// The batched matrix product, for ops that are made of one. Mirrors shaders/kernels/matmul.slang.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+namespace metalops {
+
+// out = alpha a b + beta addend. The last two dimensions are the matrices, and one before them is a batch.
+// The addend may be undefined. All but `out` broadcast over the batch, and the addend over the matrix too.
+void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b,
+                       const at::Tensor& addend = {}, const at::Scalar& beta = 1,
+                       const at::Scalar& alpha = 1);
+
+}  // namespace metalops

@@ -1,0 +1,227 @@
+#include "kernels/reduce.h"
+
+#include <bit>
+
+#include "kernels/copy.h"
+#include "runtime/chunking.h"
+
+namespace metalops {
+namespace {
+
+constexpr const char* kInputTypes[] = {"In0", "In1", "In2", "In3"};
+
+// A thread keeps a state for each element of a chunk.
+constexpr int64_t kMaxWidth = 8;
+// Lanes that read neighbouring chunks of a kept row: 512 bytes, where chunks are packs.
+constexpr int64_t kLanesAcross = 32;
+// A team grows until a member has this many chunks at most, which pays for merging the team.
+constexpr int64_t kChunksPerThread = 16;
+// Teams grow further while there are fewer threads than this for each compute unit.
+constexpr int64_t kThreadsPerUnit = 1024;
+// A reduction is cut into parts, at the cost of a second launch, only if a thread would have more chunks than
+// this.
+constexpr int64_t kChunksWorthSplitting = 32;
+// Parts aim at this many groups for each compute unit. On an H200, 16 made sum(0) a seventh slower.
+constexpr int64_t kGroupsPerUnit = 4;
+// The fewest and most chunks for one thread in a part. The latter bounds the rounding error of a serial sum.
+constexpr int64_t kMinChunksInPart = 8, kMaxChunksInPart = 256;
+
+struct Operand {
+  Region region;
+  c10::ScalarType dtype;
+};
+
+struct Problem {
+  const Reducer& reducer;
+  c10::ScalarType common;
+  std::array<double, 2> scalars;
+  c10::SmallVector<Operand, 4> inputs;
+  c10::SmallVector<Operand, 2> outputs;
+  Layout kept;     // the inputs' strides, then the outputs'
+  Layout reduced;  // the inputs'
+  bool merging = false;
+};
+
+struct Grid {
+  int64_t team, tiles, parts;
+};
+
+Grid choose_grid(int64_t items, int64_t chunks, bool across, int64_t unroll, bool may_split) {
+  const int64_t units = properties().compute_units;
+  const int64_t lanes_across = across ? std::bit_ceil<uint64_t>(std::min(items, kLanesAcross)) : 1;
+  // Along a reduced row, a team should read whole cache lines.
+  int64_t team = across ? 1 : std::bit_floor<uint64_t>(std::clamp<int64_t>(chunks / unroll, 1, 8));
+  while (team * lanes_across < Launch::kGroupSize &&
+         chunks > team * (items * team < units * kThreadsPerUnit ? unroll : kChunksPerThread)) {
+    team *= 2;
+  }
+  const int64_t tiles = ceil_div(items, Launch::kGroupSize / team), serial = ceil_div(chunks, team);
+  if (!may_split || serial <= kChunksWorthSplitting) return {team, tiles, 1};
+  const int64_t wanted = std::min(units * kGroupsPerUnit / tiles, serial / kMinChunksInPart);
+  return {team, tiles, std::max(wanted, ceil_div(serial, kMaxChunksInPart))};
+}
+
+// The elements in a chunk of `row`. Packs need the first input to run along it, and the others to do so or
+// repeat.
+int64_t choose_width(const Problem& problem, const Layout::Dim& row) {
+  size_t widest = Chunking::kPackBytes / kMaxWidth;
+  for (size_t i = 0; i < problem.inputs.size(); ++i) {
+    if (row.strides[i] > 1 || row.strides[0] == 0) return 1;
+    if (row.strides[i]) widest = std::max(widest, c10::elementSize(problem.inputs[i].dtype));
+  }
+  return Chunking::width_for(row.size, widest);
+}
+
+void run(const Problem& problem);
+
+// `partials` is [field][part][output element], where the elements count through `problem.kept`.
+void merge_parts(const Problem& problem, const at::Tensor& partials) {
+  const size_t planes = partials.size(0), outputs = problem.outputs.size();
+  const int64_t plane = partials.stride(0), size = partials.element_size();
+  Problem merge{problem.reducer, partials.scalar_type(),   problem.scalars, {},
+                problem.outputs, Layout(planes + outputs), Layout(planes),  true};
+  const gpu::Address address = Region(partials).address;
+  for (size_t i = 0; i < planes; ++i)
+    merge.inputs.push_back({Region(address + i * plane * size, plane, size), partials.scalar_type()});
+  int64_t step = 1;
+  for (const Layout::Dim& dim : problem.kept.dims) {
+    Layout::Dim& added = merge.kept.dims.emplace_back(Layout::Dim{dim.size, {}});
+    std::fill_n(added.strides.begin(), planes, step);
+    std::copy_n(dim.strides.begin() + problem.inputs.size(), outputs, added.strides.begin() + planes);
+    step *= dim.size;
+  }
+  merge.kept.collapse();
+  merge.reduced.dims.emplace_back(Layout::Dim{partials.size(1), {}}).strides.fill(step);
+  run(merge);
+}
+
+void run(const Problem& problem) {
+  const auto& [reducer, common, scalars, inputs, outputs, all_kept, all_reduced, merging] = problem;
+  Layout kept = all_kept, reduced = all_reduced;
+  const bool across =
+      !kept.dims.empty() && (reduced.dims.empty() || kept.dims[0].strides[0] < reduced.dims[0].strides[0]);
+  Layout& rows = across ? kept : reduced;
+  const int64_t width = rows.dims.empty() ? 1 : choose_width(problem, rows.dims[0]);
+  const Layout::Dim row = width > 1 ? rows.take() : Layout::Dim{};
+
+  Launch launch("kernels/reduce");
+  bool aligned = row.size % width == 0;
+  int64_t repeated = 0, converted = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Region& region = inputs[i].region;
+    launch.read(region);
+    converted |= (inputs[i].dtype != common) << i;
+    if (width > 1 && row.strides[i] == 0) {
+      repeated |= 1 << i;
+    } else {
+      aligned &= rows_are_aligned(region, kept, i, width) && rows_are_aligned(region, reduced, i, width);
+    }
+  }
+  for (size_t i = 0; i < std::size(kInputTypes); ++i)
+    launch.type(kInputTypes[i], i < inputs.size() ? inputs[i].dtype : c10::kBool);
+
+  const int64_t per_row = Chunking{1, row.size, width, aligned || across}.per_row();
+  const int64_t items = kept.numel() * (across ? per_row : 1),
+                chunks = reduced.numel() * (across ? 1 : per_row);
+  const int64_t unroll = inputs.size() > 1 ? 2 : 4;
+  const Grid grid = choose_grid(items, chunks, across, unroll, !merging);
+
+  const at::Tensor partials =
+      grid.parts > 1
+          ? new_tensor({reducer.fields + reducer.indexed, grid.parts, all_kept.numel()}, value_type(common))
+          : at::Tensor();
+  for (size_t i = 0; i < 2; ++i)
+    i < outputs.size() && grid.parts == 1 ? launch.write(outputs[i].region) : launch.u64(0);
+  launch.write(partials);
+  for (const double scalar : scalars) {
+    launch.u64(c10::toRealValueType(common) == c10::kDouble ? std::bit_cast<uint64_t>(scalar)
+                                                            : std::bit_cast<uint32_t>(float(scalar)));
+    if (common == c10::kComplexDouble) launch.u64(0);
+  }
+  reducer.pass_to(launch)
+      .type("Common", common)
+      .type("Out0", outputs.front().dtype)
+      .type("Out1", outputs.back().dtype)
+      .constant("Inputs", inputs.size())
+      .constant("Outputs", outputs.size())
+      .constant("Repeated", repeated)
+      .constant("Converted", converted)
+      .constant("Width", width)
+      .constant("Unroll", unroll)
+      .constant("KeptRank", kept.rank())
+      .constant("ReducedRank", reduced.rank())
+      .flag("Across", across)
+      .flag("Aligned", aligned)
+      .flag("Merging", merging)
+      .u32(all_kept.numel())
+      .u32(items)
+      .u32(chunks)
+      .u32(round_up(ceil_div(chunks, grid.parts), grid.team))
+      .u32(grid.parts)
+      .u32(std::countr_zero<uint64_t>(grid.team))
+      .u32(row.size)
+      .u32(row.strides[inputs.size()])
+      .u32(row.strides[inputs.size() + 1])
+      .divisor(grid.tiles)
+      .divisor(per_row)
+      .indexer(kept)
+      .indexer(reduced)
+      .run(grid.tiles * grid.parts);
+  if (grid.parts > 1) merge_parts(problem, partials);
+}
+
+}  // namespace
+
+const Reducer kSum("sum", {});
+const Reducer kLength("norm2", {.lift = "x * x", .finish = "math::sqrt(a.x)"});
+const Reducer kDot("dot", {.inputs = {"x", "y"}, .lift = "x * y"});
+const Reducer kProduct("prod", {.identity = "1", .merge = "a.x * b.x"});
+
+Reducer::Reducer(const char* name, const Parts& parts)
+    : name(name), fields(parts.fields), indexed(parts.indexed) {
+  const auto returns = [](const char* arguments) {
+    return std::string("return State(") + arguments + "); }\n";
+  };
+  if (parts.helpers) source = std::string("#include \"kernels/reducers/") + parts.helpers + ".slang\"\n";
+  source += "struct Reducer : IMerge {\nstatic State identity() { " + returns(parts.identity);
+  source += "static State lift(T inputs[4], uint index, T s0, T s1) { ";
+  for (size_t i = 0; i < parts.inputs.size(); ++i)
+    source += c10::str("let ", parts.inputs.begin()[i], " = inputs[", i, "]; ");
+  source += returns(parts.lift) + "static State merge(State a, State b) { " + returns(parts.merge);
+  source += "static State finish(State a, T s0, T s1) { " + returns(parts.finish) + "}";
+}
+
+Launch& Reducer::pass_to(Launch& launch) const {
+  return launch.source(name, source.c_str()).constant("Fields", fields).flag("Indexed", indexed);
+}
+
+void reduce(const Reducer& reducer, at::TensorList outputs, at::TensorList inputs, DimMask dims,
+            c10::ScalarType common, std::array<double, 2> scalars) {
+  Problem problem{
+      reducer, common, scalars, {}, {}, Layout(inputs.size() + outputs.size()), Layout(inputs.size())};
+  const int64_t rank = inputs[0].dim();
+  for (int64_t d = rank - 1; d >= 0; --d) {
+    Layout::Dim dim{inputs[0].sizes()[d], {}};
+    size_t operand = 0;
+    for (const at::Tensor& input : inputs) {
+      const int64_t own = d - rank + input.dim();
+      dim.strides[operand++] = own >= 0 && input.sizes()[own] != 1 ? input.strides()[own] : 0;
+    }
+    const int64_t kept_after = problem.kept.dims.size();
+    for (const at::Tensor& output : outputs) {
+      if (!dims[d] && output.defined())
+        dim.strides[operand] = output.strides()[output.dim() == rank ? d : output.dim() - 1 - kept_after];
+      ++operand;
+    }
+    (dims[d] ? problem.reduced : problem.kept).dims.push_back(dim);
+  }
+  if (problem.kept.numel() == 0) return;
+  problem.kept.sort_by(0);
+  reducer.indexed ? problem.reduced.collapse() : problem.reduced.sort_by(0);
+  for (const at::Tensor& input : inputs) problem.inputs.push_back({input, input.scalar_type()});
+  for (const at::Tensor& output : outputs)
+    problem.outputs.push_back({output, output.defined() ? output.scalar_type() : common});
+  run(problem);
+}
+
+}  // namespace metalops

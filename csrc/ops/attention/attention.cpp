@@ -1,0 +1,261 @@
+// Fused scaled_dot_product_attention: which calls are fused, and by which kernel.
+#include "ops/attention/attention.h"
+
+#include <ATen/Context.h>
+#include <ATen/ExpandUtils.h>
+#include <ATen/SDPBackend.h>
+#include <ATen/native/transformers/attention.h>
+#include <ATen/ops/empty_strided.h>
+
+#include <bit>
+
+#include "generated/attention/attention.h"
+#include "kernels/copy.h"
+
+namespace metalops::ops {
+namespace {
+
+using at::Tensor;
+
+constexpr int64_t kMaxHeadSize = 256;
+
+// Up to this many queries, a tile would be nearly empty.
+constexpr int64_t kMaxDecodeQueries = 8;
+// Up to this many keys, a second launch costs more than one group takes to read them.
+constexpr int64_t kMaxUnsplitKeys = 1024;
+constexpr int64_t kMinKeysPerSpan = 256;
+constexpr int64_t kMaxSpans = 64;
+constexpr int64_t kDecodeGroupsPerUnit = 4;
+
+constexpr int64_t kPortableTile = 64;
+constexpr int64_t kMatrixSide = 16;
+constexpr int64_t kMatrixSubgroups = 4;
+
+// These may be a compiler's fake tensors, with symbolic sizes.
+bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
+              double dropout_p, bool grouped) {
+  const int64_t rank = query.dim();
+  const c10::ScalarType dtype = query.scalar_type();
+  if (!contains(dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16), dtype)) return false;
+  if (rank < 2 || !(dropout_p >= 0 && dropout_p < 1)) return false;
+  for (const Tensor* tensor : {&query, &key, &value}) {
+    if (tensor->is_nested() || tensor->dim() != rank || tensor->scalar_type() != dtype) return false;
+    if (tensor->sym_numel() == 0 || tensor->sym_size(-1) > kMaxHeadSize) return false;
+  }
+  const auto q = query.sym_sizes(), k = key.sym_sizes(), v = value.sym_sizes();
+  if (q[rank - 1] != k[rank - 1] || k[rank - 2] != v[rank - 2]) return false;
+  for (int64_t d = 0; d < rank - 2; ++d) {
+    const bool shared = d == rank - 3 && (grouped || k[d] == 1) && q[d] % k[d] == 0;
+    if (k[d] != v[d] || (q[d] != k[d] && !shared)) return false;
+  }
+  if (!mask.defined()) return true;
+  if (mask.dim() > rank || !contains(dtype_set(c10::kBool, c10::kFloat, dtype), mask.scalar_type()))
+    return false;
+  for (int64_t d = 1; d <= mask.dim(); ++d) {
+    if (mask.sym_size(-d) != 1 && mask.sym_size(-d) != (d == 1 ? k[rank - 2] : q[rank - d])) return false;
+  }
+  return true;
+}
+
+// PyTorch has neither a batching rule nor a forward derivative for the fused op, and predicts its results
+// rightly only in four dimensions with dense rows.
+bool suits_transforms(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask) {
+  if (c10::impl::tls_is_dispatch_key_included(c10::DispatchKey::FuncTorchDynamicLayerBackMode)) return false;
+  const auto is_dual = [](const Tensor& t) { return t.defined() && t._fw_grad(0).defined(); };
+  return !is_dual(mask) && std::ranges::none_of(std::array{&query, &key, &value}, [&](const Tensor* t) {
+    const bool traced = t->key_set().has(c10::DispatchKey::Python);
+    return is_dual(*t) || (traced && (t->dim() != 4 || t->sym_stride(-1) != 1));
+  });
+}
+
+at::DimVector with_columns(const Tensor& tensor, int64_t columns) {
+  at::DimVector sizes(tensor.sizes());
+  sizes.back() = columns;
+  return sizes;
+}
+
+Attention describe(const Tensor& query, const Tensor& key, const Tensor& value, Tensor mask, double dropout_p,
+                   bool causal, std::optional<double> scale) {
+  TORCH_CHECK(can_fuse(query, key, value, mask, dropout_p, true) &&
+                  !(mask.defined() && mask.scalar_type() == c10::kBool),
+              "metalops has no fused attention for these arguments; call scaled_dot_product_attention");
+  if (mask.defined() && query.dim() > 4) mask = mask.expand(with_columns(query, key.size(-2))).flatten(0, -4);
+  Attention problem{as_heads(query),
+                    as_heads(key),
+                    as_heads(value),
+                    mask,
+                    {},
+                    causal,
+                    static_cast<float>(scale.value_or(1 / std::sqrt(query.size(-1)))),
+                    static_cast<float>(dropout_p)};
+  for (const Tensor* tensor : {&problem.query, &problem.key, &problem.value}) problem.include(*tensor);
+  return problem;
+}
+
+// Ordered in memory as `like` is, so that the model's transpose back needs no copy. Tracing expects that too.
+Tensor new_heads(const Tensor& like, int64_t columns) {
+  const at::DimVector sizes = with_columns(like, columns);
+  if (like.dim() == 4) {
+    const std::vector<int64_t> strides = at::infer_dense_strides(sizes, like.strides());
+    if (strides.back() == 1) return at::empty_strided(sizes, strides, like.options());
+  }
+  return new_tensor(sizes, like.scalar_type());
+}
+
+int64_t power_of_two_width(const Attention& problem) {
+  return std::max<int64_t>(std::bit_ceil<uint64_t>(problem.head_size()), 64);
+}
+
+// Defines Team, the lanes that share a row, and appends the problem.
+Launch& pass_in_teams(Launch& launch, const Attention& problem, bool scores, int64_t* team = nullptr) {
+  const int64_t width = power_of_two_width(problem);
+  const int64_t lanes =
+      std::min<int64_t>(width * problem.query.element_size() / 16, properties().subgroup_size);
+  if (team) *team = lanes;
+  return problem.pass_to(launch.constant("Team", lanes), width, scores);
+}
+
+// The tier and the tile of a tiled kernel.
+struct Tiling {
+  Tiling(const Attention& problem, bool backward) : problem(problem), width(power_of_two_width(problem)) {
+    const gpu::Properties& gpu = properties();
+    const c10::ScalarType dtype = problem.query.scalar_type();
+    matrices = (dtype == c10::kHalf ? gpu.matrix_float16 : dtype == c10::kBFloat16 && gpu.matrix_bfloat16) &&
+               gpu.subgroup_size >= kMatrixSide * kMatrixSide / 8;
+    if (!matrices) return;
+    width = round_up(problem.head_size(), 32);
+    rows = kMatrixSubgroups * kMatrixSide;
+    // The wider the sums, and the more of them, the fewer registers are left for the scores. Forward, on an
+    // H200, 16 columns were faster than 32 or 64 even where those fit.
+    columns = width > 128 || !backward ? 16 : width > 64 ? 32 : 64;
+    group_size = kMatrixSubgroups * gpu.subgroup_size;
+  }
+
+  Launch& pass_to(Launch& launch) const {
+    if (matrices) {
+      launch.not_portable().source("matrices", "#define MATRIX_TIER").constant("Side", kMatrixSide);
+      launch.type("Half", problem.query.scalar_type() == c10::kHalf ? "half" : "BFloat16");
+    }
+    return problem.pass_to(launch.constant("Rows", rows).constant("Columns", columns), width);
+  }
+
+  void run(Launch& launch, int64_t heads, int64_t length) const {
+    launch.run(heads * ceil_div(length, rows), group_size);
+  }
+
+  const Attention& problem;
+  bool matrices;
+  int64_t width, rows = kPortableTile, columns = kPortableTile, group_size = Launch::kGroupSize;
+};
+
+void decode(const Attention& problem, const Tensor& output, const Tensor& logsumexp) {
+  const int64_t count = problem.heads() * problem.queries(), keys = problem.keys();
+  const int64_t wanted = ceil_div(kDecodeGroupsPerUnit * properties().compute_units, count);
+  const int64_t spans = keys <= kMaxUnsplitKeys ? 1 : std::min({wanted, keys / kMinKeysPerSpan, kMaxSpans});
+  const Tensor partials = spans > 1 ? new_tensor({count, spans, output.size(-1) + 2}, c10::kFloat) : Tensor();
+  // With at most 16 subgroups, the teams' sums fit in 16 KiB.
+  const int64_t group_size = std::min<int64_t>(Launch::kGroupSize, 16 * properties().subgroup_size);
+  Launch launch("ops/attention/decode");
+  Attention::pass(pass_in_teams(launch, problem, true), output, true).write(logsumexp).write(partials);
+  launch.u32(spans).u32(ceil_div(keys, spans)).run(count * spans, group_size);
+  if (spans == 1) return;
+  Launch merge("ops/attention/merge");
+  Attention::pass(problem.pass_to(merge, kMaxHeadSize, false), output, true);
+  merge.write(logsumexp).read(partials).u32(spans).run(count, kMaxHeadSize);
+}
+
+}  // namespace
+
+int64_t fused_sdp_choice(const Tensor& query, const Tensor& key, const Tensor& value,
+                         const std::optional<Tensor>& attn_mask, double dropout_p, bool,
+                         std::optional<double>, bool enable_gqa) {
+  // Whichever fused back end a program asks for, it means ours.
+  const at::Context& context = at::globalContext();
+  const bool wanted = context.userEnabledOverrideableSDP() || context.userEnabledFlashSDP() ||
+                      context.userEnabledMemEfficientSDP() || context.userEnabledCuDNNSDP();
+  const Tensor mask = attn_mask.value_or(Tensor());
+  if (wanted && can_fuse(query, key, value, mask, dropout_p, enable_gqa) &&
+      (!context.userEnabledMathSDP() || suits_transforms(query, key, value, mask)))
+    return static_cast<int64_t>(at::SDPBackend::overrideable);
+  TORCH_CHECK(context.userEnabledMathSDP(), "No viable backend for scaled_dot_product_attention was found: ",
+              "metalops cannot fuse this call, and the math backend is turned off");
+  return static_cast<int64_t>(at::SDPBackend::math);
+}
+
+std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt, Tensor, Tensor, Tensor> fused_attention(
+    const Tensor& query, const Tensor& key, const Tensor& value, const std::optional<Tensor>& attn_bias,
+    double dropout_p, bool is_causal, bool, std::optional<double> scale) {
+  Attention problem = describe(query, key, value, attn_bias.value_or(Tensor()), dropout_p, is_causal, scale);
+  if (dropout_p > 0) problem.seed = new_tensor({}, c10::kLong).random_();
+  const Tensor result = new_heads(query, value.size(-1)), output = problem.include(as_heads(result));
+  const Tensor logsumexp = new_tensor(query.sizes().slice(0, query.dim() - 1), c10::kFloat);
+  if (problem.queries() <= kMaxDecodeQueries && dropout_p == 0) {
+    decode(problem, output, logsumexp);
+  } else {
+    const Tiling tiling(problem, false);
+    Launch launch("ops/attention/forward");
+    Attention::pass(tiling.pass_to(launch), output, true).write(logsumexp);
+    tiling.run(launch, problem.heads(), problem.queries());
+  }
+  // A compiled graph saves the seed and the offset, so both must be tensors even when they are unused.
+  const Tensor seed = dropout_p > 0 ? problem.seed : new_tensor({}, c10::kLong);
+  return {result, logsumexp, {}, {}, problem.queries(), problem.keys(), seed, seed, {}};
+}
+
+std::tuple<Tensor, Tensor, Tensor, Tensor> fused_attention_backward(
+    const Tensor& grad_out, const Tensor& query, const Tensor& key, const Tensor& value,
+    const Tensor& attn_bias, std::array<bool, 4> wanted, const Tensor& out, const Tensor& logsumexp,
+    const Tensor&, const Tensor&, int64_t, int64_t, double dropout_p, bool is_causal,
+    const Tensor& philox_seed, const Tensor&, std::optional<double> scale) {
+  if (!grad_out.defined()) return {};
+  Attention problem = describe(query, key, value, attn_bias, dropout_p, is_causal, scale);
+  const int64_t count = problem.heads() * problem.queries();
+  for (const Tensor* tensor : {&grad_out, &out}) {
+    TORCH_CHECK(
+        tensor->sizes().equals(with_columns(query, value.size(-1))) && tensor->dtype() == query.dtype(),
+        "attention's output and its gradient don't match its inputs");
+  }
+  TORCH_CHECK(logsumexp.numel() == count && logsumexp.scalar_type() == c10::kFloat &&
+                  (dropout_p == 0 || (philox_seed.numel() == 1 && philox_seed.scalar_type() == c10::kLong)),
+              "attention's backward pass needs the logsumexp and the seed of its forward pass");
+  if (dropout_p > 0) problem.seed = philox_seed;
+  const Tensor grad = problem.include(as_heads(grad_out)), output = problem.include(as_heads(out));
+
+  const Tensor statistics = new_tensor({count, 2}, c10::kFloat), dense_logsumexp = logsumexp.contiguous();
+  int64_t team;
+  Launch delta("ops/attention/delta");
+  Attention::pass(Attention::pass(pass_in_teams(delta, problem, false, &team), grad), output);
+  delta.read(dense_logsumexp).write(statistics).run_threads(count * team);
+
+  const Tiling tiling(problem, true);
+  const auto run = [&](const Tensor& grad_rows, const Tensor& grad_value, const Tensor& grad_scores) {
+    const bool by_key = grad_value.defined();
+    Launch launch("ops/attention/backward");
+    tiling.pass_to(launch).flag("RowsAreKeys", by_key).flag("GradMask", grad_scores.defined());
+    Attention::pass(Attention::pass(launch, grad), as_heads(grad_rows), true);
+    Attention::pass(launch, by_key ? as_heads(grad_value) : Tensor(), true)
+        .read(statistics)
+        .write(grad_scores);
+    tiling.run(launch, problem.heads() / (by_key ? problem.sharing() : 1), grad_rows.size(-2));
+  };
+  Tensor grad_query, grad_key, grad_value, grad_mask;
+  if (wanted[1] || wanted[2]) {
+    grad_key = new_heads(key, key.size(-1));
+    grad_value = new_heads(value, value.size(-1));
+    run(grad_key, grad_value, {});
+  }
+  if (wanted[3] && attn_bias.defined())
+    grad_mask = new_tensor(with_columns(query, problem.keys()), c10::kFloat).zero_();
+  if (wanted[0] || grad_mask.defined()) {
+    grad_query = new_heads(query, query.size(-1));
+    run(grad_query, {}, grad_mask);
+  }
+  if (grad_mask.defined()) grad_mask = grad_mask.sum_to_size(attn_bias.sizes()).to(attn_bias.scalar_type());
+  return {grad_query, grad_key, grad_value, grad_mask};
+}
+
+}  // namespace metalops::ops
+
+namespace at::native {
+REGISTER_PRIVATEUSE1_DISPATCH(_fused_sdp_choice_stub, &metalops::ops::fused_sdp_choice)
+}

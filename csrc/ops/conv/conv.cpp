@@ -1,0 +1,130 @@
+// Convolution and its gradients: checks, output layout, and the choice of kernel.
+#include "ops/conv/conv.h"
+
+#include <ATen/native/ConvUtils.h>
+#include <ATen/ops/empty.h>
+
+#include "generated/conv/conv.h"
+#include "kernels/matmul.h"
+#include "runtime/dtype.h"
+
+namespace metalops::ops {
+namespace {
+
+// With fewer filters in a group, most of any tile is empty...
+constexpr int64_t kMinTiledFilters = 8;
+// ...but one thread shouldn't sum more products than this.
+constexpr int64_t kMaxDirectProducts = 1024;
+// From this many pixels, a 1 x 1 convolution multiplies each image where it lies instead of repacking the
+// batch.
+constexpr int64_t kMinPixelsForMatmul = 512;
+
+at::MemoryFormat memory_format(const at::Tensor& input, const at::Tensor& weight) {
+  const at::MemoryFormat format = input.suggest_memory_format();
+  return format == at::MemoryFormat::Contiguous ? weight.suggest_memory_format() : format;
+}
+
+// PyTorch hands over a 1-D convolution as a 2-D one of height 1. Drops such a dimension.
+template <class... Tensors>
+void simplify(Convolution& conv, Tensors&... tensors) {
+  while (conv.dims() > 1 && conv.padding[0] == 0 && ((tensors.size(2) == 1) && ...)) {
+    ((tensors = tensors.squeeze(2)), ...);
+    for (at::DimVector* values : {&conv.stride, &conv.padding, &conv.dilation})
+      values->erase(values->begin());
+  }
+}
+
+bool is_pointwise(const at::Tensor& out, const at::Tensor& input, const at::Tensor& weight,
+                  const Convolution& conv) {
+  const auto all_are = [](at::IntArrayRef values, int64_t value) {
+    return std::ranges::count(values, value) == std::ssize(values);
+  };
+  return conv.groups == 1 && all_are(weight.sizes().slice(2), 1) && all_are(conv.stride, 1) &&
+         all_are(conv.padding, 0) && out.sizes().slice(2) == input.sizes().slice(2);
+}
+
+void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Tensor& bias, Convolution conv) {
+  if (out.numel() == 0) return;
+  simplify(conv, out, input, weight);
+  if (is_pointwise(out, input, weight, conv) && out.is_contiguous() && input.is_contiguous() &&
+      out.stride(1) >= kMinPixelsForMatmul) {
+    const at::Tensor matrix = weight.flatten(1);
+    return multiply_matrices(out.flatten(2), conv.transposed ? matrix.t() : matrix, input.flatten(2),
+                             bias.defined() ? bias.unsqueeze(1) : bias);
+  }
+  const int64_t filters = out.size(1) / conv.groups, products = weight.numel() / out.size(1);
+  const bool direct = filters < kMinTiledFilters && products <= kMaxDirectProducts;
+  (direct ? convolve_directly : convolve_by_gemm)(out, input, weight,
+                                                  bias.defined() ? bias.contiguous() : bias, conv);
+}
+
+void weight_gradient(at::Tensor out, at::Tensor input, at::Tensor gradient, Convolution conv) {
+  // The gradient of a transposed convolution is that of the plain one from its output to its input.
+  if (std::exchange(conv.transposed, false)) std::swap(input, gradient);
+  simplify(conv, out, input, gradient);
+  const bool direct =
+      out.size(0) / conv.groups < kMinTiledFilters && value_type(out.scalar_type()) == c10::kFloat;
+  (direct ? weight_gradient_directly : weight_gradient_by_gemm)(out, input, gradient, conv);
+}
+
+void check_dtypes(const at::Tensor& input, const at::Tensor& other, const char* name) {
+  TORCH_CHECK(!other.defined() || other.dtype() == input.dtype(), "Input type (", input.dtype(), ") and ",
+              name, " type (", other.dtype(), ") should be the same");
+}
+
+}  // namespace
+
+at::Tensor convolution(const at::Tensor& input, const at::Tensor& weight,
+                       const std::optional<at::Tensor>& bias, at::IntArrayRef stride, at::IntArrayRef padding,
+                       at::IntArrayRef dilation, bool transposed, at::IntArrayRef output_padding,
+                       int64_t groups) {
+  check_dtypes(input, weight, "weight");
+  check_dtypes(input, bias.value_or(at::Tensor()), "bias");
+  for (size_t d = 0; d < stride.size(); ++d) {
+    TORCH_CHECK(dilation[d] > 0, "dilation should be greater than zero, but got ", dilation);
+    TORCH_CHECK(!transposed || output_padding[d] < std::max(stride[d], dilation[d]),
+                "output padding must be smaller than either stride or dilation, but got output_padding=",
+                output_padding);
+  }
+  const auto sizes =
+      transposed ? at::native::conv_input_size(input.sizes(), weight.sizes(), padding, output_padding, stride,
+                                               dilation, groups)
+                 : at::native::conv_output_size(input.sizes(), weight.sizes(), padding, stride, dilation);
+  TORCH_CHECK(*std::min_element(sizes.begin() + 2, sizes.end()) > 0, "Given input size ", input.sizes(),
+              ", the calculated output size ", at::IntArrayRef(sizes), " is too small");
+  const at::Tensor out = at::empty(sizes, input.options(), memory_format(input, weight));
+  convolve(out, input, weight, bias.value_or(at::Tensor()),
+           {at::DimVector(stride), at::DimVector(padding), at::DimVector(dilation), groups, transposed});
+  return out;
+}
+
+std::tuple<at::Tensor, at::Tensor, at::Tensor> convolution_backward(
+    const at::Tensor& grad_output, const at::Tensor& input, const at::Tensor& weight, at::IntArrayRef stride,
+    at::IntArrayRef padding, at::IntArrayRef dilation, bool transposed, at::IntArrayRef, int64_t groups,
+    std::array<bool, 3> wanted) {
+  check_dtypes(input, weight, "weight");
+  check_dtypes(input, grad_output, "gradient");
+  TORCH_CHECK(grad_output.dim() == input.dim() && grad_output.size(0) == input.size(0) &&
+                  grad_output.size(1) == (transposed ? weight.size(1) * groups : weight.size(0)),
+              "a gradient of size ", grad_output.sizes(), " doesn't fit this convolution");
+  Convolution conv{at::DimVector(stride), at::DimVector(padding), at::DimVector(dilation), groups,
+                   transposed};
+  at::Tensor grad_input, grad_weight, grad_bias;
+  if (wanted[1]) {
+    grad_weight = at::empty(weight.sizes(), weight.options(), weight.suggest_memory_format());
+    weight_gradient(grad_weight, input, grad_output, conv);
+  }
+  if (wanted[0]) {
+    grad_input = at::empty(input.sizes(), input.options(), memory_format(input, weight));
+    conv.transposed = !transposed;
+    convolve(grad_input, grad_output, weight, {}, conv);
+  }
+  if (wanted[2]) {
+    at::DimVector others(grad_output.dim() - 1, 0);
+    std::iota(others.begin() + 1, others.end(), 2);
+    grad_bias = grad_output.sum(others);
+  }
+  return {grad_input, grad_weight, grad_bias};
+}
+
+}  // namespace metalops::ops

@@ -1,0 +1,159 @@
+// Convolutions as matrix products. Mirrors shaders/ops/conv/gemm.slang and weight_gemm.slang.
+#include <numeric>
+
+#include "kernels/copy.h"
+#include "kernels/gemm.h"
+#include "ops/conv/conv.h"
+
+namespace metalops::ops {
+namespace {
+
+// One spatial dimension of a product: it reads input[position step + tap tap_step + offset].
+struct Axis {
+  int64_t positions, taps, step, tap_step, offset;
+};
+using Axes = c10::SmallVector<Axis, 3>;
+
+// [batch, spatial..., group, channel]
+at::Tensor packed_pixels(const at::Tensor& tensor, int64_t groups) {
+  return packed(tensor.movedim(1, -1).unflatten(-1, {groups, tensor.size(1) / groups}));
+}
+
+Axes plain_axes(at::IntArrayRef output_sizes, at::IntArrayRef weight_sizes, const Convolution& conv) {
+  Axes axes;
+  for (int64_t d = 0; d < conv.dims(); ++d) {
+    axes.push_back(
+        {output_sizes[d + 2], weight_sizes[d + 2], conv.stride[d], conv.dilation[d], -conv.padding[d]});
+  }
+  return axes;
+}
+
+int64_t product(const Axes& axes, int64_t Axis::* member) {
+  return std::accumulate(axes.begin(), axes.end(), int64_t{1},
+                         [&](int64_t so_far, auto& axis) { return so_far * axis.*member; });
+}
+
+void pass_patches(Launch& launch, const at::Tensor& pixels, const Axes& axes) {
+  launch.constant("Dims", axes.size()).divisor(pixels.size(-1)).u32(pixels.size(-1) * pixels.size(-2));
+  for (size_t d = axes.size(); d-- > 0;) {
+    const Axis& axis = axes[d];
+    launch.divisor(axis.positions)
+        .divisor(axis.taps)
+        .u32(pixels.size(d + 1))
+        .i32(axis.step)
+        .i32(axis.tap_step)
+        .i32(axis.offset);
+  }
+}
+
+// Everything of one product but its input.
+struct Product {
+  at::Tensor out;
+  at::Tensor filters;  // [group, filter, tap..., channel], or with a phase after the filter
+  Axes axes = {};
+  int64_t phases = 1, shift = 0;
+
+  int64_t seams(bool channels_last) const {
+    if (phases > 1 ||
+        !out.is_contiguous(channels_last ? out.suggest_memory_format() : at::MemoryFormat::Contiguous))
+      return 1;
+    if (channels_last && out.stride(1) != 1) return 1;
+    return Region(out).address / out.element_size() |
+           (channels_last ? filters.size(1) : product(axes, &Axis::positions));
+  }
+
+  void run(const at::Tensor& pixels, const at::Tensor& bias) const {
+    const int64_t groups = filters.size(0), per_group = filters.size(1);
+    const int64_t lines = per_group * phases, positions = out.size(0) * product(axes, &Axis::positions);
+    const at::Tensor matrix = packed(filters);
+    const bool channels_last = is_channels_last(out);
+    const Gemm gemm{.dtype = out.scalar_type(),
+                    .batches = groups,
+                    .m = channels_last ? positions : lines,
+                    .n = channels_last ? lines : positions,
+                    .k = product(axes, &Axis::taps) * pixels.size(-1),
+                    .interleave = channels_last ? 1 : phases,
+                    .seams = seams(channels_last)};
+    gemm.run("ops/conv/gemm", [&](Launch& launch) {
+      launch.source(channels_last ? "NHWC" : "NCHW",
+                    channels_last ? "#define CHANNELS_LAST 1" : "#define CHANNELS_LAST 0");
+      launch.write(out).read(pixels).read(matrix).read(bias);
+      pass_patches(launch, pixels, axes);
+      launch.divisor(phases)
+          .i32(shift)
+          .u32(out.size(-1))
+          .u32(per_group)
+          .u32(out.stride(0))
+          .u32(out.stride(1));
+      for (int64_t d = out.dim() - 1; d >= 2; --d) launch.u32(out.stride(d));
+    });
+  }
+};
+
+// A transposed convolution has output + padding = input stride + tap dilation. The outputs of one phase,
+// which are `stride` apart, all meet the same taps, and so are a plain convolution. Calls `run` with each
+// such product.
+void for_each_phase(const Product& outer, const Convolution& conv,
+                    c10::function_ref<void(const Product&)> run) {
+  const int64_t d = outer.axes.size();
+  if (d == conv.dims()) return run(outer);
+  const int64_t stride = conv.stride[d], dilation = conv.dilation[d], padding = conv.padding[d];
+  const int64_t size = outer.out.size(d + 2), taps = outer.filters.size(d + 2);
+
+  // Where all phases of the innermost dimension have as many taps, one product does them and writes whole
+  // lines.
+  if (d + 1 == conv.dims() && dilation == 1 && taps % stride == 0) {
+    Product all = outer;
+    all.filters = outer.filters.unflatten(d + 2, {taps / stride, stride}).movedim(d + 3, 2);
+    all.phases = stride;
+    all.shift = -(padding % stride);
+    all.axes.push_back({ceil_div(size - all.shift, stride), taps / stride, 1, -1, padding / stride});
+    return run(all);
+  }
+  const int64_t common = std::gcd(stride, dilation);
+  for (int64_t phase = 0; phase < std::min(stride, size); ++phase) {
+    int64_t first = 0;
+    while (first < taps && (phase + padding - first * dilation) % stride != 0) ++first;
+    Product one{outer.out.slice(d + 2, phase, size, stride),
+                outer.filters.slice(d + 2, first, taps, stride / common), outer.axes};
+    one.axes.push_back({one.out.size(d + 2), one.filters.size(d + 2), 1, -dilation / common,
+                        (phase + padding - first * dilation) / stride});
+    for_each_phase(one, conv, run);
+  }
+}
+
+}  // namespace
+
+void convolve_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::Tensor& weight,
+                      const at::Tensor& bias, const Convolution& conv) {
+  const at::Tensor pixels = packed_pixels(input, conv.groups);
+  const at::Tensor grouped = weight.unflatten(0, {conv.groups, weight.size(0) / conv.groups});
+  if (!conv.transposed) {
+    return Product{out, grouped.movedim(2, -1), plain_axes(out.sizes(), weight.sizes(), conv)}.run(pixels,
+                                                                                                   bias);
+  }
+  const DisjointWrites together(out);
+  for_each_phase({out, grouped.movedim(1, -1)}, conv, [&](const Product& phase) { phase.run(pixels, bias); });
+}
+
+void weight_gradient_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
+                             const Convolution& conv) {
+  const at::Tensor pixels = packed_pixels(input, conv.groups), factors = packed_pixels(gradient, conv.groups);
+  const Axes axes = plain_axes(gradient.sizes(), out.sizes(), conv);
+  const int64_t taps = product(axes, &Axis::taps), channels = out.size(1);
+  const Gemm gemm{.dtype = out.scalar_type(),
+                  .batches = conv.groups,
+                  .m = out.size(0) / conv.groups,
+                  .n = taps * pixels.size(-1),
+                  .k = input.size(0) * product(axes, &Axis::positions),
+                  .a_along_k = false,
+                  .b_along_k = false};
+  gemm.run("ops/conv/weight_gemm", [&](Launch& launch) {
+    launch.write(out).read(pixels).read(factors);
+    pass_patches(launch, pixels, axes);
+    launch.u32(factors.size(-1)).u32(channels).u32(taps * channels);
+    out.is_contiguous() ? launch.u32(1).u32(taps) : launch.u32(channels).u32(1);
+  });
+}
+
+}  // namespace metalops::ops

@@ -1,0 +1,90 @@
+// The LU factorisation, and solving with it.
+#include "generated/linalg/lu.h"
+
+#include <ATen/native/TransposeType.h>
+
+#include "ops/linalg/matrices.h"
+
+namespace metalops::ops {
+namespace {
+
+using at::Tensor;
+
+struct Elimination {
+  // Eliminates the columns from `first` to `last`, and updates those before `end`.
+  void run(int64_t first, int64_t last, int64_t end) const {
+    const int64_t rows = a.size(1), count = last - first;
+    const int64_t turns = count * ceil_div((rows - first) * (end - first), Launch::kGroupSize);
+    if (turns <= kPanelTurns || end - first == 1) {
+      check_turns(turns + count * (2 * rows + a.size(2)) / Launch::kGroupSize);
+      return MatrixLaunch("ops/linalg/lu", a.scalar_type())
+          .updates(a)
+          .write(pivots)
+          .write(info)
+          .u32(rows)
+          .u32(a.size(2))
+          .u32(first)
+          .u32(last)
+          .u32(end)
+          .u32(pivoting)
+          .run(a.size(0), group_size_for(rows * a.size(2)));
+    }
+    const int64_t half = end > last ? count : first_half(count), middle = first + half;
+    const Tensor right = block(a, first, half, middle, end - middle);
+    run(first, middle, middle);
+    solve_triangle(block(a, first, half, first, half), Triangle::Lower, right, /*unit=*/true);
+    if (middle == last) return;
+    subtract_product(block(a, middle, rows - middle, middle, end - middle),
+                     block(a, middle, rows - middle, first, half), right);
+    run(middle, last, end);
+  }
+
+  Tensor a, pivots, info;
+  bool pivoting;
+};
+
+// `pivots` is one column for each matrix.
+void swap_rows(const Tensor& matrices, const Tensor& pivots, bool undo) {
+  static const Fault kFault{Fault::Type::Runtime,
+                            "lu_solve or lu_unpack: pivots must be between 1 and the number of rows"};
+  if (pivots.numel() == 0) return;
+  check_turns(pivots.size(1));
+  const Tensor dense = pivots.contiguous();
+  const int64_t items = matrices.size(0) * matrices.size(2);
+  Launch launch("ops/linalg/swap_rows");
+  launch.type("Element", matrices.scalar_type()).write(matrices).read(dense).fault(kFault);
+  for (const int64_t stride : matrices.strides()) launch.u32(stride);
+  launch.u32(matrices.size(1))
+      .u32(pivots.size(1))
+      .u32(items)
+      .divisor(matrices.size(2))
+      .u32(undo)
+      .run_threads(items);
+}
+
+}  // namespace
+
+void lu_factor(const Tensor& input, const Tensor& pivots, const Tensor& infos, bool compute_pivots) {
+  Elimination{batched(input), pivots, infos.zero_(), compute_pivots}.run(0, pivots.size(-1), input.size(-1));
+}
+
+// The iterator's output counts the rows.
+void unpack_pivots(at::TensorIterator& iter, int64_t count, int64_t) {
+  const Tensor &order = iter.tensor(0), &pivots = iter.tensor(1);
+  TORCH_CHECK(pivots.size(-1) == count && pivots.numel() * order.size(-1) == order.numel() * count,
+              "lu_unpack: pivots of size ", pivots.sizes(), " don't fit the factors");
+  swap_rows(batched_columns(order), batched_columns(pivots), false);
+}
+
+void lu_solve(const Tensor& LU, const Tensor& pivots, const Tensor& B, at::native::TransposeType transpose) {
+  const Tensor factors = batched_like(LU, B), swaps = batched_like(pivots.unsqueeze(-1), B), b = batched(B);
+  using enum at::native::TransposeType;
+  const bool plain = transpose == NoTranspose;
+  const Tensor a = plain ? factors : transpose == Transpose ? factors.mT() : factors.mH();
+  if (plain) swap_rows(b, swaps, false);
+  solve_triangle(a, Triangle::Lower, b, /*unit=*/plain);
+  solve_triangle(a, Triangle::Upper, b, /*unit=*/!plain);
+  if (!plain) swap_rows(b, swaps, true);
+}
+
+}  // namespace metalops::ops

@@ -1,0 +1,80 @@
+#include "ops/linalg/matrices.h"
+
+#include <bit>
+
+#include "kernels/copy.h"
+#include "kernels/map.h"
+#include "kernels/matmul.h"
+
+namespace metalops::ops {
+namespace {
+
+using at::Tensor;
+
+constexpr int64_t kSmallGroup = 64, kMaxElementsForSmallGroup = 16 * 16;
+
+}  // namespace
+
+MatrixLaunch::MatrixLaunch(const char* shader, c10::ScalarType dtype) : Launch(shader) {
+  type("Element", dtype).type("Part", c10::toRealValueType(dtype));
+}
+
+MatrixLaunch& MatrixLaunch::describe(const Tensor& matrices) {
+  const auto stride = [&](int64_t dim) { return matrices.size(dim) > 1 ? matrices.stride(dim) : 0; };
+  u32(stride(1)).u32(stride(2)).u32(matrices.is_conj()).u32(stride(0));
+  return *this;
+}
+
+int64_t group_size_for(int64_t elements) {
+  return elements <= kMaxElementsForSmallGroup ? kSmallGroup : Launch::kGroupSize;
+}
+
+void check_turns(int64_t turns) {
+  TORCH_CHECK(
+      turns < 60000 || properties().kind != gpu::Kind::Software,
+      "metalops: this matrix is too large for a software driver, which would cut a kernel's loops short");
+}
+
+int64_t first_half(int64_t size) {
+  return std::bit_floor<uint64_t>(size - 1);
+}
+
+Tensor batched(const Tensor& matrices) {
+  const int64_t batch = c10::multiply_integers(matrices.sizes().slice(0, matrices.dim() - 2));
+  return matrices.view({batch, matrices.size(-2), matrices.size(-1)});
+}
+
+Tensor batched_columns(const Tensor& vectors) {
+  return batched(vectors.unsqueeze(-1));
+}
+
+Tensor batched_like(const Tensor& matrices, const Tensor& like) {
+  at::DimVector sizes(like.sizes().slice(0, like.dim() - 2));
+  const int64_t batch = c10::multiply_integers(sizes);
+  sizes.append({matrices.size(-2), matrices.size(-1)});
+  return matrices.expand(sizes).reshape({batch, matrices.size(-2), matrices.size(-1)});
+}
+
+Tensor new_matrices(int64_t batch, int64_t rows, int64_t columns, c10::ScalarType dtype) {
+  return new_tensor({batch, columns, rows}, dtype).mT();
+}
+
+const Tensor& fill_identity(const Tensor& matrices) {
+  matrices.zero_().diagonal(0, -2, -1).fill_(1);
+  return matrices;
+}
+
+Tensor magnitude_of(const Tensor& matrices) {
+  static const Functor kPowerOfTwo("power_of_two", {"x"}, {},
+                                   "T.fromBits(sizeof(T) == 4 ? max(x.toBits() >> 23, 1) << 23 : "
+                                   "max(x.toBits() >> 52, 1) << 52)");
+  const Tensor largest = matrices.abs().amax({1, 2}, true);
+  map(pointwise(largest, {largest}, Result::Common), kPowerOfTwo);
+  return largest;
+}
+
+void subtract_product(const Tensor& c, const Tensor& a, const Tensor& b) {
+  multiply_matrices(c, a, b, c, 1, -1);
+}
+
+}  // namespace metalops::ops

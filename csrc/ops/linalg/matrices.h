@@ -1,0 +1,77 @@
+// What the factorisations share. Mirrors shaders/ops/linalg/matrices.slang.
+//
+// These functions take batches of matrices, [batch, rows, columns], with any strides and conjugated or not.
+// Kernels do panels, one group to a matrix. Large matrices are halved until the panels are small, which
+// leaves most of the arithmetic to matrix products.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "runtime/launch.h"
+
+namespace metalops::ops {
+
+// A panel is halved while a thread's loops would take more turns than this: one group uses little of a GPU.
+// A matrix of 64 x 64 is one panel.
+constexpr int64_t kPanelTurns = 1024;
+// The side of the largest triangle that is solved or factored in one launch.
+constexpr int64_t kMaxSide = 64;
+
+class MatrixLaunch : public Launch {
+ public:
+  MatrixLaunch(const char* shader, c10::ScalarType dtype);
+
+  // Each appends a `Matrix`.
+  MatrixLaunch& reads(const at::Tensor& matrices) { return read(matrices), describe(matrices); }
+  MatrixLaunch& updates(const at::Tensor& matrices) { return write(matrices), describe(matrices); }
+
+ private:
+  MatrixLaunch& describe(const at::Tensor& matrices);
+};
+
+// The size of a group that has a matrix of so many elements to itself.
+int64_t group_size_for(int64_t elements);
+
+// The software driver silently ends a thread's loops after 65535 turns. Raises there, if they may take more.
+void check_turns(int64_t turns);
+
+// Where to halve: at a power of two, so that the halves stay aligned.
+int64_t first_half(int64_t size);
+
+// A view with one batch dimension, of matrices or, as columns, of vectors.
+at::Tensor batched(const at::Tensor& matrices);
+at::Tensor batched_columns(const at::Tensor& vectors);
+// Broadcast to the batch of the matrices `like`, and then copied if need be.
+at::Tensor batched_like(const at::Tensor& matrices, const at::Tensor& like);
+
+// Column-major, as the kernels like them.
+at::Tensor new_matrices(int64_t batch, int64_t rows, int64_t columns, c10::ScalarType dtype);
+
+inline at::Tensor block(const at::Tensor& matrices, int64_t row, int64_t rows, int64_t column,
+                        int64_t columns) {
+  return matrices.narrow(1, row, rows).narrow(2, column, columns);
+}
+
+const at::Tensor& fill_identity(const at::Tensor& matrices);
+
+// For each matrix, the power of two just below its largest magnitude, as [batch, 1, 1]. Infinite for one that
+// isn't finite.
+at::Tensor magnitude_of(const at::Tensor& matrices);
+
+// c -= a b
+void subtract_product(const at::Tensor& c, const at::Tensor& a, const at::Tensor& b);
+
+// b = a^-1 b. `unit` takes the diagonal for ones.
+enum class Triangle { Lower, Upper };
+void solve_triangle(const at::Tensor& a, Triangle triangle, const at::Tensor& b, bool unit = false);
+
+// LAPACK's geqrf, in place. `tau` is one column.
+void factor_qr(const at::Tensor& a, const at::Tensor& tau);
+
+// c = Q c, or Q^H c, where Q is the product of the reflectors that `factor_qr` left in v and tau.
+void apply_reflectors(const at::Tensor& v, const at::Tensor& tau, const at::Tensor& c, bool adjoint = false);
+// c = c Q, or c Q^H.
+void apply_reflectors_from_right(const at::Tensor& v, const at::Tensor& tau, const at::Tensor& c,
+                                 bool adjoint = false);
+
+}  // namespace metalops::ops

@@ -1,0 +1,105 @@
+// Losses that compare element by element. For the stubs, PyTorch's host code does the reduction.
+#include "generated/loss/loss.h"
+
+#include <ATen/core/Reduction.h>
+
+#include "kernels/map.h"
+
+namespace metalops::ops {
+namespace {
+
+using at::Tensor;
+
+// PyTorch's host code leaves this check to the kernel.
+void map_floats(const at::TensorIteratorBase& iter, const Functor& functor,
+                c10::ArrayRef<c10::Scalar> scalars = {}) {
+  const c10::ScalarType dtype = compute_dtype(iter);
+  TORCH_CHECK_NOT_IMPLEMENTED(c10::isFloatingType(dtype), '"', functor.name, "\" not implemented for '",
+                              dtype, "'");
+  map(iter, functor, scalars);
+}
+
+// The target, in the input's shape: they may differ by dimensions of size 1.
+Tensor matching_target(const Tensor& self, const Tensor& target) {
+  TORCH_CHECK(self.dtype() == target.dtype(), "Found dtype ", target.scalar_type(), " but expected ",
+              self.scalar_type());
+  return target.sizes() == self.sizes() ? target
+                                        : target.squeeze().expand_as(self.squeeze()).reshape(self.sizes());
+}
+
+Tensor weighted(const Tensor& values, const std::optional<Tensor>& weight) {
+  return weight && weight->defined() ? values.mul_(*weight) : values;
+}
+
+}  // namespace
+
+void mse(at::TensorIteratorBase& iter) {
+  static const Functor kLoss("mse_loss", {"x", "target"}, {}, "(x - target) * (x - target)");
+  map_floats(iter, kLoss);
+}
+
+void mse_backward(at::TensorIterator& iter, const at::Scalar& scale) {
+  static const Functor kGradient("mse_loss_backward", {"x", "target", "grad"}, {"scale"},
+                                 "scale * (x - target) * grad");
+  map(iter, kGradient, {scale});
+}
+
+void smooth_l1(at::TensorIteratorBase& iter, double beta) {
+  static const Functor kLoss(
+      "smooth_l1_loss", {"x", "target"}, {"beta"},
+      "math::abs(x - target) < beta ? math::divide((x - target) * (x - target), 2 * beta)"
+      " : math::abs(x - target) - beta / 2");
+  map_floats(iter, kLoss, {beta});
+}
+
+void smooth_l1_backward(at::TensorIterator& iter, const at::Scalar& scale, double beta) {
+  static const Functor kGradient("smooth_l1_loss_backward", {"x", "target", "grad"}, {"scale", "beta"},
+                                 "x - target <= -beta ? -scale * grad : x - target >= beta ? scale * grad"
+                                 " : scale * grad * (x - target) / beta");
+  if (c10::isFloatingType(iter.dtype())) return map(iter, kGradient, {scale, beta});
+  // As on the CPU, integers truncate the scale and the result, but not beta.
+  map(iter, properties().float64 ? at::kDouble : at::kFloat, kGradient, {scale.toLong(), beta});
+}
+
+void huber(at::TensorIterator& iter, double delta) {
+  static const Functor kLoss("huber_loss", {"x", "target"}, {"delta"},
+                             "math::abs(x - target) < delta ? (x - target) * (x - target) / 2"
+                             " : delta * (math::abs(x - target) - delta / 2)");
+  map_floats(iter, kLoss, {delta});
+}
+
+void huber_backward(at::TensorIterator& iter, const at::Scalar& scale, double delta) {
+  static const Functor kGradient("huber_loss_backward", {"x", "target", "grad"}, {"scale", "delta"},
+                                 "scale * grad * math::minimum(math::maximum(x - target, -delta), delta)");
+  map_floats(iter, kGradient, {scale, delta});
+}
+
+Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const std::optional<Tensor>& weight,
+                            int64_t reduction) {
+  static const Fault kNotProbability{
+      Fault::Type::Runtime,
+      "binary_cross_entropy: all elements of input and target should be between 0 and 1"};
+  static const Functor kLoss(
+      "binary_cross_entropy", {"x", "target"}, {},
+      "(target - 1) * math::maximum(math::log1p(-x), T(-100)) - target * math::maximum(math::log(x), "
+      "T(-100))",
+      {.fails = "!(x >= 0 && x <= 1 && target >= 0 && target <= 1)", .fault = &kNotProbability});
+  const auto iter = pointwise({}, {self, matching_target(self, target)}, Result::Common);
+  map(iter, kLoss);
+  const Tensor losses = weighted(iter.output(), weight);
+  return reduction == at::Reduction::Mean  ? losses.mean()
+         : reduction == at::Reduction::Sum ? losses.sum()
+                                           : losses;
+}
+
+Tensor binary_cross_entropy_backward(const Tensor& grad, const Tensor& self, const Tensor& target,
+                                     const std::optional<Tensor>& weight, int64_t reduction) {
+  static const Functor kGradient(
+      "binary_cross_entropy_backward", {"x", "target", "grad"}, {"count"},
+      "math::divide(grad * (x - target), math::maximum((1 - x) * x, T(1e-12)) * count)");
+  const auto iter = pointwise({}, {self, matching_target(self, target), grad}, Result::Common);
+  map(iter, kGradient, {reduction == at::Reduction::Mean ? self.numel() : 1});
+  return weighted(iter.output(), weight);
+}
+
+}  // namespace metalops::ops

@@ -1,0 +1,63 @@
+// Ops that choose by a mask, and `equal`.
+#include "generated/pointwise/compare.h"
+
+#include <ATen/ExpandUtils.h>
+#include <ATen/ScalarOps.h>
+#include <ATen/ops/imag.h>
+
+#include "kernels/assertion.h"
+#include "kernels/map.h"
+
+namespace metalops::ops {
+namespace {
+
+const Functor kWhere("where", {"condition", "self", "other"}, {}, "condition != 0 ? self : other");
+
+void fill_where(const at::Tensor& self, const at::Tensor& mask, const at::Tensor& value) {
+  TORCH_CHECK(mask.scalar_type() == c10::kBool,
+              "masked_fill_ only supports boolean masks, but got mask with dtype ", mask.dtype());
+  const auto iter = at::TensorIteratorConfig()
+                        .check_all_same_dtype(false)
+                        .resize_outputs(false)
+                        .allow_cpu_scalars(true)
+                        .add_output(self)
+                        .add_owned_const_input(*at::expand_inplace(self, mask, "masked_fill_"))
+                        .add_const_input(value)
+                        .add_const_input(self)
+                        .build();
+  map(iter, self.scalar_type(), kWhere);
+}
+
+}  // namespace
+
+void where(at::TensorIterator& iter) {
+  map(iter, iter.dtype(0), kWhere);
+}
+
+at::Tensor& masked_fill_(at::Tensor& self, const at::Tensor& mask, const at::Scalar& value) {
+  fill_where(self, mask, at::detail::scalar_tensor_static(value, self.scalar_type(), c10::kCPU));
+  return self;
+}
+
+at::Tensor& masked_fill_(at::Tensor& self, const at::Tensor& mask, const at::Tensor& value) {
+  TORCH_CHECK(value.dim() == 0,
+              "masked_fill_ only supports a 0-dimensional value tensor, but got tensor with ", value.dim(),
+              " dimension(s).");
+  if (value.is_complex() && !self.is_complex() && self.scalar_type() != c10::kBool) {
+    static const Fault kNotReal{Fault::Type::Runtime,
+                                "masked_fill: a complex value cannot fill a real tensor"};
+    if (value.is_cpu()) return ops::masked_fill_(self, mask, value.item());
+    require_nonzero(at::imag(value).eq(0), kNotReal);
+  }
+  fill_where(self, mask, value);
+  return self;
+}
+
+bool equal(const at::Tensor& self, const at::Tensor& other) {
+  TORCH_CHECK(self.device() == other.device(),
+              "Cannot compare two tensors on different devices. Got: ", self.device(), " and ",
+              other.device());
+  return self.sizes() == other.sizes() && self.eq(other).all().item<bool>();
+}
+
+}  // namespace metalops::ops

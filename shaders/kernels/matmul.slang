@@ -1,0 +1,64 @@
+// output = alpha A B + beta addend.
+#include "kernels/gemm/core.slang"
+
+struct Operand {
+  Memory<In> matrix;
+  uint batchStride;
+  uint stride;  // of the dimension that packs don't run along
+}
+
+struct Args {
+  Schedule schedule;
+  Operand a;
+  Operand b;
+  Memory<In> output;
+  Memory<In> addend;  // may be null
+  Scalar<In> alpha;
+  Scalar<In> beta;
+  uint outputStrides[3];
+  uint addendStrides[3];
+}
+
+struct Line<let IsB : bool, let AlongK : bool, let Aligned : bool, let Ragged : bool> : IOperand {
+  static const bool alongK = AlongK;
+  DenseLine<AlongK, Aligned, Ragged> dense;
+
+  static Operand operand() { return IsB ? args.b : args.a; }
+
+  __init(uint batch, uint line) {
+    dense = DenseLine<AlongK, Aligned, Ragged>(batch * operand().batchStride, line, IsB ? args.schedule.n : args.schedule.m,
+                                               operand().stride);
+  }
+
+  Pack<In> load(uint k, uint end) { return dense.load(operand().matrix, operand().stride, k, end); }
+}
+
+typealias A = Line<false, AlongKA, AlignedA, RaggedA>;
+typealias B = Line<true, AlongKB, AlignedB, RaggedB>;
+
+struct Row {
+  uint m;
+  __init(uint batch, uint m) { this.m = m; }
+}
+
+struct Column {
+  uint output;
+  uint addend;
+
+  __init(uint batch, uint n) {
+    output = batch * args.outputStrides[0] + n * args.outputStrides[2];
+    addend = batch * args.addendStrides[0] + n * args.addendStrides[2];
+  }
+}
+
+void finish(Row row, Column column, RunOfSums sums) {
+  var added = Pack<In>();
+  var results = Pack<In>();
+  if (!args.addend.isNull) added = args.addend.loadUnaligned<Run>(column.addend + row.m * args.addendStrides[1]);
+  [ForceUnroll]
+  for (uint i = 0; i < Run; i++) {
+    let value = args.alpha.value * sums[i];
+    results.set(i, args.addend.isNull ? value : value + args.beta.value * added.get(i));
+  }
+  args.output.storePack<Run>(column.output + row.m * args.outputStrides[1], results);
+}

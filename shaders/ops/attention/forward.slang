@@ -1,0 +1,87 @@
+// softmax(query * transpose(key) * scale + mask) * value. A group holds a block of queries and streams the keys and
+// values, keeping for each row the sum of its weights e^(score - reference).
+#include "ops/attention/tiles.slang"
+
+struct Args {
+  Problem problem;
+  Heads output;
+  Memory<F32> logSumExps;
+}
+
+// A row's reference is its largest score at some earlier time. Finding a new one takes all the row's threads, so it
+// waits until a score is this far above: e^5 is still a small number in a half type.
+static const float Headroom = 5;
+
+void kernel(uint group, uint lane) {
+  var tiles = Tiles(lane);
+  let place = locate(group, args.problem.batches * args.problem.heads, args.problem.queries, false);
+  let head = place.x;
+  let firstQuery = place.y;
+  var keys = args.problem.byKey(args.problem.key, head);
+  var values = args.problem.byKey(args.problem.value, head);
+  keys.rows = values.rows = args.problem.keysBefore(firstQuery + Rows);
+  tiles.fetch(keys, values);
+  let queries = tiles.hold(args.problem.byQuery(args.problem.query, head).from(firstQuery));
+  let mask = args.problem.maskOf(head);
+  let secret = args.problem.dropoutKey(head);
+
+  var sums = zeros<Width / Side>();
+  PerRow references;
+  PerRow totals;
+  [unroll]
+  for (uint i = 0; i < Slots; i++) {
+    references[i] = -3.40282347e38;  // finite, so that a masked score minus it is not NaN
+    totals[i] = 0;
+  }
+
+  for (uint firstKey = 0; firstKey < keys.rows; firstKey += Columns) {
+    GroupMemoryBarrierWithGroupSync();
+    tiles.publish();
+    GroupMemoryBarrierWithGroupSync();
+    tiles.fetch(keys.from(firstKey + Columns), values.from(firstKey + Columns));
+    let corner = uint2(firstQuery, firstKey);
+    var tile = tiles.products<0>(queries);
+    toScores(tile, tiles, mask, corner, false);
+
+    var largest = references;
+    var outgrown = false;
+    [unroll]
+    for (uint i = 0; i < Slots; i++) {
+      [unroll]
+      for (uint f = 0; f < Columns / Side; f++) largest[i] = max(largest[i], tile[f][i]);
+      outgrown = or(outgrown, largest[i] - references[i] > Headroom);
+    }
+    if (tiles.anywhere(outgrown)) {
+      largest = tiles.acrossRows(largest, true);
+      PerRow factors;
+      [unroll]
+      for (uint i = 0; i < Slots; i++) {
+        factors[i] = weight(references[i], largest[i]);
+        totals[i] *= factors[i];
+      }
+      scaleRows(sums, factors);
+      references = largest;
+    }
+
+    [unroll]
+    for (uint n = 0; n < Columns / Side * Slots; n++) {
+      let w = weight(tile[n / Slots][n % Slots], references[n % Slots]);
+      let at = placeOf(tiles, corner, n, false);
+      totals[n % Slots] += w;
+      tile[n / Slots][n % Slots] = args.problem.keeps(secret, at.x, at.y) ? w : 0;
+    }
+    tiles.accumulate<1>(sums, tile);
+  }
+
+  totals = tiles.acrossRows(totals, false);
+  [unroll]
+  for (uint i = 0; i < Slots; i++) {
+    let query = firstQuery + tiles.row(i);
+    if (tiles.column(i) == 0 && query < args.problem.queries) {
+      args.logSumExps.store(head * args.problem.queries + query, logSumExp(references[i], totals[i]));
+    }
+    totals[i] = normalizer(totals[i]);
+  }
+  scaleRows(sums, totals);
+  tiles.store(args.problem.byQuery(args.output, head).from(firstQuery), sums, args.problem.keptScale());
+}

@@ -1,0 +1,60 @@
+// The tiled kernels hold `Rows` rows of some matrices, and stream two others past them, `Columns` rows at a time.
+//
+// A tier defines `Tiles`, and a `Fragment`: Rows x Side floats, of which each thread has `Slots`. Slot i lies in
+// the same row and column of every fragment. All threads call a tier's functions together.
+#include "ops/attention/problem.slang"
+
+typealias Scores = Fragment[Columns / Side];
+typealias Sums = Fragment[Width / Side];
+typealias PerRow = float[Slots];
+
+#ifdef MATRIX_TIER
+#include "ops/attention/matrix_tier.slang"
+#else
+#include "ops/attention/portable_tier.slang"
+#endif
+
+[ForceInline]
+Fragment[Count] zeros<let Count : uint>() {
+  Fragment parts[Count];
+  [unroll]
+  for (uint f = 0; f < Count; f++) parts[f] = Fragment(0.0);
+  return parts;
+}
+
+[ForceInline]
+void scaleRows(inout Sums sums, PerRow factors) {
+  [unroll]
+  for (uint n = 0; n < Width / Side * Slots; n++) sums[n / Slots][n % Slots] *= factors[n % Slots];
+}
+
+// Which head a group works on, and its first row. Under a causal mask, the blocks with the most work go first.
+uint2 locate(uint group, uint heads, uint rows, bool rowsAreKeys) {
+  let blocks = (rows + Rows - 1) / Rows;
+  if (args.problem.causal == 0) return uint2(group / blocks, group % blocks * Rows);
+  return uint2(group % heads, (rowsAreKeys ? group / heads : blocks - 1 - group / heads) * Rows);
+}
+
+// The query and key of element n = fragment * Slots + slot, in a tile that starts at `corner`.
+[ForceInline]
+uint2 placeOf(Tiles tiles, uint2 corner, uint n, bool rowsAreKeys) {
+  let place = uint2(tiles.row(n % Slots), n / Slots * Side + tiles.column(n % Slots));
+  return corner + (rowsAreKeys ? place.yx : place);
+}
+
+// Scales and masks a tile of products.
+[ForceInline]
+void toScores(inout Scores tile, Tiles tiles, Memory<Mask> mask, uint2 corner, bool rowsAreKeys) {
+  [unroll]
+  for (uint n = 0; n < Columns / Side * Slots; n++) {
+    let place = placeOf(tiles, corner, n, rowsAreKeys);
+    tile[n / Slots][n % Slots] = args.problem.score(tile[n / Slots][n % Slots], mask, place.x, place.y);
+  }
+  let last = corner + (rowsAreKeys ? uint2(Columns, Rows) : uint2(Rows, Columns)) - 1;
+  if (args.problem.sees(corner.x, last.y) && last.x < args.problem.queries) return;
+  [unroll]
+  for (uint n = 0; n < Columns / Side * Slots; n++) {
+    let place = placeOf(tiles, corner, n, rowsAreKeys);
+    tile[n / Slots][n % Slots] = args.problem.sees(place.x, place.y) ? tile[n / Slots][n % Slots] : noScore();
+  }
+}

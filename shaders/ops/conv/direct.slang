@@ -1,0 +1,39 @@
+// A convolution by its definition, a thread for each output: for depthwise and other groups too small to tile.
+#include "ops/conv/taps.slang"
+
+struct Args {
+  Memory<In> output;
+  Memory<In> input;
+  Memory<In> weight;  // contiguous, in PyTorch's order
+  Memory<In> bias;    // may be null
+  uint count;
+  Divisor outputChannels;
+  Geometry geometry;
+}
+
+void kernel(uint group, uint lane) {
+  var batch = group * GroupSize + lane;
+  if (batch >= args.count) return;
+  var channel = ChannelsLast ? args.outputChannels.split(batch) : 0;
+  uint position[Dims];
+  let place = args.geometry.locate(batch, position);
+  if (!ChannelsLast) channel = args.outputChannels.split(batch);
+
+  let channels = args.geometry.channels;
+  let filters = args.geometry.filters.value;
+  var team = channel;
+  let filter = args.geometry.filters.split(team);
+  let input = args.input.from(batch * args.geometry.inputBatchStride + team * channels * args.geometry.inputChannelStride);
+  let weight = args.weight.from((Transposed ? team * channels * filters + filter : channel * channels) * args.geometry.taps);
+  let weightStride = (Transposed ? filters : 1) * args.geometry.taps;
+
+  var sum = args.bias.loadOr(channel, In.Value(0));
+  for (uint tap = 0; tap < args.geometry.taps; tap++) {
+    uint offset;
+    if (!args.geometry.meets(position, tap, offset)) continue;
+    for (uint c = 0; c < channels; c++) {
+      sum += input.load(offset + c * args.geometry.inputChannelStride) * weight.load(tap + c * weightStride);
+    }
+  }
+  args.output.store(place + batch * args.geometry.outputBatchStride + channel * args.geometry.outputChannelStride, sum);
+}

@@ -1,0 +1,40 @@
+// b = a^-1 b by substitution, for a triangle that fits in a team. A team has one column of b, and a member one element.
+#include "ops/linalg/matrices.slang"
+
+struct Args {
+  Matrix a;
+  Matrix b;
+  uint size;
+  uint items;  // columns in the whole batch
+  Divisor columns;
+  uint teamShift;
+  uint upper;
+  uint unit;
+}
+
+groupshared T solved[GroupSize];
+
+// An upper triangle is a lower one, counted from the end.
+uint place(uint step) { return args.upper != 0 ? args.size - 1 - step : step; }
+
+void kernel(uint group, uint lane) {
+  let member = lane & ((1u << args.teamShift) - 1);
+  let item = (group * GroupSize + lane) >> args.teamShift;
+  var batch = min(item, args.items - 1);
+  let column = args.columns.split(batch);
+  let a = args.a.of(batch);
+  let b = args.b.of(batch);
+  let row = place(min(member, args.size - 1));
+
+  var x = b[row, column];
+  for (uint step = 0; step < args.size; step++) {
+    let coefficient = a[row, place(step)];
+    if (member == step) {
+      if (args.unit == 0) x = math::divide(x, coefficient);
+      solved[lane] = x;
+    }
+    GroupMemoryBarrierWithGroupSync();
+    if (member > step) x = fma(-coefficient, solved[lane - member + step], x);
+  }
+  if (item < args.items && member < args.size) b[row, column] = x;
+}

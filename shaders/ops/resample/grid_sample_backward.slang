@@ -1,0 +1,58 @@
+// A thread takes one point in `span` channels. It adds to the input's gradient atomically, and writes its span's
+// share of the grid's. Definitions: Sum, the dtype of both gradients.
+import lib.atomic;
+#include "ops/resample/grid.slang"
+
+struct Args {
+  Memory<Sum> gradInput;  // null if it is not wanted
+  Memory<Sum> gradGrid;   // one for each span
+  Memory<Element> gradOutput;
+  uint planeSize;
+  uint span;
+  uint groupsPerSpan;
+  Sampler sampler;
+}
+
+void atomicAdd(Memory<F64> memory, uint index, double value) {
+  let word = (Atomic<uint64_t>*)memory.addressOf(index);
+  uint64_t seen = word.load();
+  uint64_t expected;
+  do {
+    expected = seen;
+    seen = word.compareExchange(expected, bit_cast<uint64_t>(bit_cast<double>(expected) + value));
+  } while (seen != expected);
+}
+
+void kernel(uint group, uint lane) {
+  let point = group % args.groupsPerSpan * GroupSize + lane;
+  if (point >= args.sampler.count) return;
+  var image = point;
+  let position = args.sampler.points.split(image);
+  let taps = args.sampler.taps(point);
+  let span = group / args.groupsPerSpan;
+  T gradPoint[Rank] = {};
+  for (uint c = span * args.span; c < min((span + 1) * args.span, args.sampler.channels); c++) {
+    let plane = args.sampler.input.from(image * args.sampler.batchStride + c * args.sampler.channelStride);
+    let flatPlane = image * args.sampler.channels + c;
+    let grad = args.gradOutput.load(flatPlane * args.sampler.points.value + position);
+    [ForceUnroll]
+    for (uint n = 0; n < Corners; n++) {
+      let corner = cornerOf(taps, n);
+      [ForceUnroll]
+      for (uint axis = 0; axis < (Taps > 1 ? Rank : 0); axis++) {
+        gradPoint[axis] = fma(read(plane, corner) * grad, corner.slopes[axis], gradPoint[axis]);
+      }
+    }
+    [ForceUnroll]
+    for (uint n = 0; n < Corners; n++) {
+      let corner = cornerOf(taps, n);
+      if (corner.inside && !args.gradInput.isNull) {
+        atomicAdd(args.gradInput, flatPlane * args.planeSize + corner.flat, grad * corner.weight);
+      }
+    }
+  }
+  [ForceUnroll]
+  for (uint axis = 0; axis < Rank; axis++) {
+    args.gradGrid.store((span * args.sampler.count + point) * Rank + axis, gradPoint[axis]);
+  }
+}

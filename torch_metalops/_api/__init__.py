@@ -1,0 +1,1 @@
+"""The public names. device.py becomes `torch.metalops`, and gathers the others."""

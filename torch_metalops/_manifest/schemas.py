@@ -1,0 +1,156 @@
+"""Joins manifest entries to PyTorch's operator schemas, and refuses those that don't fit them."""
+
+import difflib
+import functools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import torchgen
+from torchgen.gen import ParsedYaml, get_grouped_native_functions, parse_native_yaml
+from torchgen.model import Argument, BackendMetadata, DispatchKey, NativeFunction, NativeFunctionsGroup
+
+from . import Entry, Kernel
+
+_TORCH_INCLUDE = Path(torchgen.__file__).parent.parent / "torch/include"
+_NUMBER_TYPES = {"Scalar", "float", "int", "bool"}
+# What an expression may name besides the op's arguments.
+_SHADER_NAMES = {"T", "Common", "math", "special", "int", "true", "false"}
+
+
+@functools.cache
+def _parsed() -> ParsedYaml:
+    folder = Path(torchgen.__file__).parent / "packaged/ATen/native"
+    return parse_native_yaml(str(folder / "native_functions.yaml"), str(folder / "tags.yaml"))
+
+
+@functools.cache
+def _by_name() -> dict[str, tuple[NativeFunction, NativeFunctionsGroup | None]]:
+    table: dict[str, tuple[NativeFunction, NativeFunctionsGroup | None]] = {}
+    for item in get_grouped_native_functions(_parsed().native_functions):
+        if isinstance(item, NativeFunctionsGroup):
+            table.update({str(f.func.name): (f, item) for f in item.functions()})
+        else:
+            table[str(item.func.name)] = (item, None)
+    return table
+
+
+@functools.cache
+def stub_headers() -> dict[str, str]:
+    """The header that declares each of PyTorch's dispatch stubs."""
+    return {
+        stub: header.relative_to(_TORCH_INCLUDE).as_posix()
+        for header in sorted(_TORCH_INCLUDE.glob("ATen/native/*.h"))
+        for stub in re.findall(r"^DECLARE_DISPATCH\([^;]*?,\s*(\w+)\s*\)\s*;?\s*$", header.read_text(), re.M)
+    }
+
+
+def cpu_kernel(function: NativeFunction | NativeFunctionsGroup) -> BackendMetadata | None:
+    kernel: BackendMetadata | None = _parsed().backend_indices[DispatchKey.CPU].get_kernel(function)
+    return kernel
+
+
+@dataclass(frozen=True)
+class Op:
+    entry: Entry
+    function: NativeFunction
+    group: NativeFunctionsGroup | None
+
+    @property
+    def forms(self) -> list[NativeFunction]:
+        return list(self.group.functions()) if self.group else [self.function]
+
+    @property
+    def structured(self) -> NativeFunctionsGroup | None:
+        """The group, if PyTorch has a meta function that does its checks and shapes its outputs."""
+        return self.group if self.group and self.group.structured else None
+
+    @property
+    def has_iterator(self) -> bool:
+        return bool(self.structured and self.structured.out.structured_inherits)
+
+    @property
+    def arguments(self) -> dict[str, Argument]:
+        return {argument.name: argument for argument in self.function.func.arguments.flat_non_out}
+
+    def operands(self, kernel: Kernel) -> list[str]:
+        """The inputs of an `expr`, in the order of its iterator."""
+        absent = {name for name, value in kernel.when.items() if value is None}
+        tensors = [name for name, argument in self.arguments.items() if argument.type.is_tensor_like()]
+        return [name for name in self.entry.operands or tensors if name not in absent]
+
+    def scalars(self, kernel: Kernel) -> list[str]:
+        """The other arguments that an `expr` names."""
+        named = _names_in(kernel.expr or "") - set(self.operands(kernel))
+        return [name for name in self.arguments if name in named]
+
+
+def _names_in(expression: str) -> set[str]:
+    return set(re.findall(r"(?<![\w.])(?<!::)[A-Za-z_]\w*", expression))
+
+
+def _check_expression(op: Op, kernel: Kernel) -> None:
+    entry = op.entry
+    named = _names_in(f"{kernel.expr} {kernel.fails or ''}") - _SHADER_NAMES
+    for name in sorted(named | set(kernel.when) | set(entry.operands or ())):
+        if name not in op.arguments:
+            raise entry.error(f"'{name}' is not an argument of {op.function.func}")
+    for name in op.scalars(kernel):
+        if str(op.arguments[name].type).rstrip("?") not in _NUMBER_TYPES:
+            raise entry.error(f"an expr cannot use '{name}', which is neither an operand nor a number")
+    if len(op.function.func.returns) != 1 or max(len(op.operands(kernel)), len(op.scalars(kernel))) > 4:
+        raise entry.error("an expr has one result, and at most four operands and four numbers")
+    if op.structured and not op.has_iterator:
+        raise entry.error("PyTorch doesn't define this op element-wise; give it a function")
+    if op.has_iterator == bool(entry.result):
+        raise entry.error("'result' is needed by exactly those expr ops that PyTorch has no meta function for")
+
+
+def _check(op: Op) -> None:
+    entry, first = op.entry, op.entry.kernels[0]
+    if len(entry.kernels) > 1 and not (all(k.expr for k in entry.kernels) or all(k.stub for k in entry.kernels)):
+        raise entry.error("only exprs, or stubs, can be listed together")
+    if op.structured and op.function is not op.structured.functional:
+        raise entry.error(f"list the functional form, {op.structured.functional.func.name}")
+    if not (entry.samples or entry.tested_in or first.expr):
+        raise entry.error("give 'samples' for its tests, or name its own tests with 'tested_in'")
+    if first.each and not (entry.op.startswith("_foreach_") and _names_in(first.each) <= _SHADER_NAMES | set("abcd")):
+        raise entry.error("'each' is for a foreach op, and calls its arguments a, b, c and d")
+    if first.view and not op.function.is_view_op:
+        raise entry.error("this op is not a view")
+    ours = first.expr or (first.function and not first.stub)
+    if ours and not op.function.is_abstract and op.function.has_composite_kernel and not entry.also_autograd:
+        raise entry.error("PyTorch differentiates this op through its decomposition, which a kernel would replace")
+    for kernel in entry.kernels:
+        if kernel.stub and kernel.stub not in stub_headers():
+            raise entry.error(f"PyTorch has no dispatch stub '{kernel.stub}'")
+        if kernel.expr:
+            _check_expression(op, kernel)
+
+
+def resolve(entries: list[Entry]) -> list[Op]:
+    ops = []
+    owners: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.op not in _by_name():
+            near = difflib.get_close_matches(entry.op, _by_name(), n=3)
+            raise entry.error("PyTorch has no such op" + (f"; did you mean {' or '.join(near)}?" if near else ""))
+        op = Op(entry, *_by_name()[entry.op])
+        _check(op)
+        if (owner := owners.setdefault(str(op.forms[0].func.name), entry)) is not entry:
+            raise entry.error(f"already listed, as '{owner.op}' in {owner.file.name}")
+        ops.append(op)
+    return ops
+
+
+def lacking(ops: list[Op]) -> list[list[NativeFunction]]:
+    """The forms of each op that only the CPU's own kernel can compute, apart from PyTorch's test ops."""
+    listed = {op.forms[0].func.name for op in ops}
+    groups = [list(group.functions()) if group else [function] for function, group in _by_name().values()]
+    return [
+        forms
+        for name, forms in sorted({str(forms[0].func.name): forms for forms in groups}.items())
+        if forms[0].func.name not in listed
+        and any(cpu_kernel(form) and not form.has_composite_kernel for form in forms)
+        and not name.startswith(("_test_", "_foobar"))
+    ]

@@ -1,0 +1,1 @@
+"""Changes to PyTorch and to other libraries."""
