@@ -78,7 +78,7 @@ driver:
 .venv/installed: pyproject.toml
 	PYTHON=$(PYTHON) scripts/install-system-packages toolchain
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $(TORCH) 'setuptools>=77' jsonschema ninja pyyaml slangpy==0.43.1 vulkan-object==1.4.366 \
+	$(BIN)/pip install --quiet $(TORCH) 'setuptools>=77' jsonschema ninja packaging pyyaml slangpy==0.43.1 vulkan-object==1.4.366 \
 		'mlx-metal>=0.32; sys_platform == "darwin"'
 	$(BIN)/pip install --quiet --no-build-isolation --editable '.[examples,test]'
 	touch $@

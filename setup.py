@@ -1,6 +1,6 @@
 """Builds the extension against the torch that is installed. The metadata is in pyproject.toml."""
 
-import importlib.metadata
+import importlib
 import sys
 import types
 from pathlib import Path
@@ -9,7 +9,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).resolve().parent
-REQUIRES = ["jsonschema", "numpy", "platformdirs", "pyyaml", "slangpy==0.43.1", "tabulate", "wrapt"]
+REQUIRES = ["jsonschema", "numpy", "packaging", "platformdirs", "pyyaml", "slangpy==0.43.1", "tabulate", "wrapt"]
 
 # The package's __init__ needs the extension, so its modules are imported without running it.
 package = sys.modules["torch_metalops"] = types.ModuleType("torch_metalops")
@@ -22,20 +22,19 @@ class BuildWithNinja(build_ext):
         from torch_metalops._build.extension import build_extension
         from torch_metalops._manifest import ManifestError
 
-        folder = f"{sys.implementation.cache_tag}-torch-{importlib.metadata.version('torch')}"
+        folder = f"{sys.implementation.cache_tag}-torch-{torch_version.installed()}"
         try:
             build_extension(ROOT, ROOT / "build" / folder, Path(self.get_ext_fullpath(ext.name)))
         except ManifestError as error:
             raise SystemExit(f"error: {error}") from None
 
-    def run(self) -> None:
-        super().run()
-        extension = Path(self.get_ext_fullpath("torch_metalops._C"))
-        extension.with_name(torch_version.RECORD).write_text(torch_version.installed())
+    def get_ext_filename(self, fullname: str) -> str:
+        name = torch_version.extension_name(torch_version.release(torch_version.installed()))
+        return str(Path(*fullname.split(".")).with_name(name))
 
 
 setup(
-    install_requires=[*REQUIRES, f"torch=={torch_version.installed()}"],
+    install_requires=[*REQUIRES, f"torch=={torch_version.installed().public}"],
     ext_modules=[Extension("torch_metalops._C", sources=[])],
     cmdclass={"build_ext": BuildWithNinja},
 )

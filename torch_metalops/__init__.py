@@ -3,12 +3,12 @@
 Its functions are in `torch.metalops`, named as in `torch.cuda`.
 """
 
-from . import _torch_version
+from . import _extension
 
 __version__ = "0.1.0"
 __all__: list[str] = []
 
-_torch_version.require_match()
+globals()["_C"] = _extension.load()  # by name, so that type checkers go on reading _C.pyi
 
 from . import _registration  # noqa: E402
 

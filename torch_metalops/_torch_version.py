@@ -1,24 +1,22 @@
-"""The extension works only with the release of torch that it was built against."""
+"""Which release of torch is installed, and the extension that was built for it. Does not import torch."""
 
+import functools
+import importlib.machinery
 import importlib.metadata
-from pathlib import Path
 
-# The build writes it beside the extension.
-RECORD = "_C.torch-version"
+from packaging.version import Version
 
 
-def installed() -> str:
-    """Without the part that names the build, such as "+cpu"."""
-    return importlib.metadata.version("torch").partition("+")[0]
+@functools.cache
+def installed() -> Version:
+    return Version(importlib.metadata.version("torch"))
 
 
-def require_match() -> None:
-    record = Path(__file__).with_name(RECORD)
-    if not record.exists():
-        raise ImportError("torch-metalops has not been built here. Run `make build`, or install it with pip.")
-    if (built := record.read_text()) != installed():
-        raise ImportError(
-            f"torch-metalops was built against torch {built}, but torch {installed()} is installed. "
-            f"Either install torch=={built}, or rebuild in a clone of torch-metalops:\n"
-            "  pip install --no-build-isolation --no-cache-dir --no-deps --force-reinstall ."
-        )
+def release(version: Version) -> str:
+    """What one extension serves: "2.14" stands for 2.14.0, 2.14.1 and so on, but a pre-release only for itself."""
+    return version.public if version.is_prerelease else f"{version.major}.{version.minor}"
+
+
+def extension_name(release: str) -> str:
+    """Its file, in the package's folder."""
+    return f"_C.torch-{release}{importlib.machinery.EXTENSION_SUFFIXES[0]}"

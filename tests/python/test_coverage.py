@@ -4,6 +4,7 @@ import json
 import re
 
 from torch_metalops._cli.coverage import FORMATS, Report
+from torch_metalops._cli.coverage.report import LACKING
 from torch_metalops._cli.results import Case, Result, Setup
 
 SETUP = Setup("vulkan", "Some GPU", "2.13.0")
@@ -30,3 +31,9 @@ def test_a_failure_counts_against_the_op_that_it_points_to():
     page = FORMATS["html"](report)
     assert page.count("</script>") == 1 and "http" not in page
     assert json.loads(re.search("const report = (.*);", page)[1])["runs"][0]["totals"]["bool"] == {"fallback": 1}
+
+
+def test_the_saved_list_has_each_op_that_this_release_lacks():
+    report = Report({})
+    unsaved = {row.op for row in report.rows if row.kind == "fallback"} - set(LACKING.read_text().split())
+    assert not unsaved, f"give each an entry in yaml/, or a line in {LACKING}"

@@ -1,7 +1,11 @@
 """A mistake in the manifest names its file and its entry."""
 
-import pytest
+import re
 
+import pytest
+from packaging.version import Version
+
+from support import ROOT
 from torch_metalops import _manifest
 from torch_metalops._build.wrappers import Wrappers
 from torch_metalops._manifest import schemas
@@ -32,6 +36,9 @@ def load(tmp_path, content):
         (GOOD + "  dtypes: [bool]\n", "'dtypes' is given twice"),
         (GOOD + "- exp\n", "entry 'number 2'"),
         (GOOD + "\t- op", "line 5"),
+        (GOOD + "  releases: 2.16\n", "entry 'exp': releases: 2.16 is not of type 'string'"),
+        (GOOD + "  releases: '=2.16'\n", "entry 'exp': releases: '=2.16' does not match"),
+        (GOOD + "      releases: '<2.0'\n", "entry 'exp': none of its kernels is for torch 2."),
         ("", "expected a list of entries"),
         (b"- op: \xe9xp", "invalid continuation byte"),
     ],
@@ -50,3 +57,27 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
 def test_a_message_stays_text_in_the_generated_code(tmp_path):
     ops = load(tmp_path, GOOD + """      fails: self < 0\n      message: 'a "quoted" \\ word'\n""")
     assert r'"exp: a \"quoted\" \\ word"' in Wrappers("family/topic", ops).source()
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"), [("2.13.0+cpu", ["old", "both"]), ("2.14.1", ["both"]), ("2.16.0a0", [])]
+)
+def test_an_entry_or_a_kernel_is_for_the_releases_that_it_names(tmp_path, version, expected):
+    (tmp_path / "family").mkdir()
+    (tmp_path / "family/topic.yaml").write_text("""
+- op: exp
+  releases: "<2.16"
+  dtypes: [floating]
+  kernels: [{expr: old, releases: "!=2.14"}, {expr: both}]
+""")
+    assert [k.expr for entry in _manifest.load(tmp_path, Version(version)) for k in entry.kernels] == expected
+
+
+def test_no_op_is_registered_outside_the_manifest():
+    registration = re.compile(
+        r"TORCH_LIBRARY|REGISTER_|_dispatch_ptr|Dispatcher::|torch[.:/]+[lL]ibrary|import library|py_impl"
+    )
+    files = [path for folder in ("ops", "kernels") for path in (ROOT / "csrc" / folder).rglob("*.*")]
+    files += (ROOT / "torch_metalops/_decompositions").glob("*/*.py")
+    assert len(files) > 50
+    assert [str(path) for path in files if registration.search(path.read_text())] == []

@@ -79,7 +79,6 @@ def test_from_a_wheel_which_pins_torch_and_loads_only_when_asked(repository, tmp
     assert python_with(site, "-c", "import torch_metalops, torch; torch.metalops", METALOPS_AUTOLOAD="1")
     assert "use one of: 0, 1" in python_with(site, *loaded, METALOPS_AUTOLOAD="yes", check=False).stderr
 
-    (site / "torch_metalops/_C.torch-version").write_text("2.9.0")
+    next(site.glob("torch_metalops/_C.*.so")).unlink()
     refusal = python_with(site, "-c", "import torch_metalops", check=False).stderr
-    assert f"built against torch 2.9.0, but torch {TORCH} is installed" in refusal
-    assert "pip install --no-build-isolation" in refusal
+    assert "has not been built for torch" in refusal

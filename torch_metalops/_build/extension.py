@@ -16,9 +16,8 @@ import ninja
 import torchgen
 from ninja import ninja_syntax
 
-from .. import _manifest
+from .. import _manifest, _slang, _torch_version
 from .._manifest import schemas
-from .. import _slang
 from . import vulkan_header
 from .wrappers import Wrappers
 
@@ -71,10 +70,25 @@ def _link_flags() -> list[str]:
     return [*bundle, *libraries, "-framework", "Foundation", "-framework", "Metal"]
 
 
+def _link_headers(build: Path, name: str, folder: Path) -> Path:
+    """A path for `folder` that says which version it is, and not where it lies.
+
+    ccache does not read system headers. So it needs their version in the command, and then shares objects between
+    environments.
+    """
+    link = build / "headers" / name
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(folder)
+    return link.relative_to(build)
+
+
 def _write_rules(writer: ninja_syntax.Writer, root: Path, build: Path) -> None:
     compiler = os.environ.get("CXX", "ccache c++" if shutil.which("ccache") else "c++")
-    system = [_TORCH / "include", _TORCH / "include/torch/csrc/api/include", _slang.directory() / "include"]
-    system += [Path("vulkan"), Path(sysconfig.get_path("include"))]
+    torch = _link_headers(build, f"torch-{_torch_version.installed()}", _TORCH / "include")
+    slang = _slang.directory() / "include"
+    slang = _link_headers(build, f"slang-{zlib.crc32((slang / 'slang.h').read_bytes()):08x}", slang)
+    system = [torch, torch / "torch/csrc/api/include", slang, Path("vulkan"), Path(sysconfig.get_path("include"))]
     system += [_metal_cpp()] if _MACOS else []
     flags = [*_FLAGS, "-iquote", os.path.relpath(root / "csrc", build), "-iquote", "."]
     flags += [f"-isystem{path}" for path in system]
@@ -118,7 +132,10 @@ def build_extension(root: Path, build: Path, output: Path) -> None:
     _plan(root, build)
     environment = {"CCACHE_DEPEND": "1", "CCACHE_PCH_EXTSUM": "1", "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime"}
     jobs = os.environ.get("MAX_JOBS", str(os.cpu_count()))
-    subprocess.run([Path(ninja.BIN_DIR, "ninja"), "-C", build, "-j", jobs, "-k", "0"], check=True, env=os.environ | environment)
+    command = [str(Path(ninja.BIN_DIR, "ninja")), "-C", str(build)]
+    # clangd looks for it in build/.
+    (build.parent / "compile_commands.json").write_bytes(subprocess.check_output([*command, "-t", "compdb", "compile"]))
+    subprocess.run([*command, "-j", jobs, "-k", "0"], check=True, env=os.environ | environment)
     output.parent.mkdir(parents=True, exist_ok=True)
     output.unlink(missing_ok=True)  # a running program may have the old one mapped
     shutil.copy(build / "_C.so", output)

@@ -65,6 +65,12 @@ class Wrappers:
 
     def _add(self, op: Op) -> None:
         first = op.entry.kernels[0]
+        if stub := op.entry.also_stub:
+            self._includes.add(f"<{stub_headers()[stub]}>")
+            self._register_stub(stub, str(first.function))
+        if function := op.entry.autograd:
+            self._declarations[f"{DispatcherSignature.from_schema(op.function.func).defn(function)};"] = None
+            self._register(f'library.impl("{op.entry.op}", &ops::{function});', "AutogradPrivateUse1")
         if first.expr:
             self._add_expression(op)
         elif first.each:
@@ -87,6 +93,9 @@ class Wrappers:
 
     def _register(self, statement: str, key: str = "PrivateUse1") -> None:
         self._registrations[key].append(f"  {statement}")
+
+    def _register_stub(self, stub: str, function: str) -> None:
+        self._register(f"at::native::{stub}.set_privateuse1_dispatch_ptr(&ops::{function});")
 
     def _wrap(self, op: Op, form: NativeFunction, body: list[str]) -> None:
         """Registers `body` for one form, after the checks that every call gets."""
@@ -186,7 +195,7 @@ class Wrappers:
             self._header_includes.add(f"<{stub_headers()[str(kernel.stub)]}>")
             stub = f"at::native::{kernel.stub}"
             self._declarations[f"std::remove_pointer_t<decltype({stub})::FnPtr> {kernel.function};"] = None
-            self._register(f"{stub}.set_privateuse1_dispatch_ptr(&ops::{kernel.function});")
+            self._register_stub(str(kernel.stub), str(kernel.function))
         if (group := op.structured) and (found := cpu_kernel(group)):
             run = f"{self._dtype_check(op)} op.impl({{impl}});"
             self._wrap_structured(op, group, f"at::native::structured_{found.kernel}", run)
@@ -202,7 +211,8 @@ class Wrappers:
         """Makes each form that PyTorch has no composite kernel for from the one that the entry names."""
         named = op.function
         for form in op.forms:
-            if form is named or (form.has_composite_kernel and not op.structured):
+            forced = op.structured or (op.entry.derive_out and form.func.kind() is SchemaKind.out)
+            if form is named or (form.has_composite_kernel and not forced):
                 continue
             self._includes.add(f"<ATen/ops/{named.root_name}_ops.h>")
             callee = f"at::_ops::{named.func.name.unambiguous_name()}::call"

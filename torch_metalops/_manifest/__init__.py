@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import jsonschema
 import yaml
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from .. import _torch_version
 
 DIRECTORY = Path(__file__).parents[1] / "_yaml"
 
@@ -36,6 +40,7 @@ class Kernel:
     """One way to compute an op. Exactly one of expr, each, function, view and decomposition is set."""
 
     dtypes: tuple[str, ...]
+    releases: str = ""
     expr: str | None = None
     when: dict[str, str | float | bool | None] = field(default_factory=dict)
     fails: str | None = None
@@ -55,11 +60,15 @@ class Entry:
     op: str
     dtypes: tuple[str, ...]
     kernels: tuple[Kernel, ...]
+    releases: str = ""
     operands: list[str] | None = None
     result: str | None = None
     wide_scalars: bool = False
     distinct_out: bool = False
     also_autograd: bool = False
+    also_stub: str | None = None
+    autograd: str | None = None
+    derive_out: bool = False
     samples: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     tested_in: str | None = None
@@ -129,6 +138,20 @@ def _read(file: Path, validator: jsonschema.Draft202012Validator) -> Iterator[En
             yield Entry(file, **item | {"op": op, "dtypes": _expand(item["dtypes"]), "kernels": kernels})
 
 
-def load(directory: Path = DIRECTORY) -> list[Entry]:
+def load_all(directory: Path = DIRECTORY) -> list[Entry]:
+    """The entries of every release of torch."""
     validator = jsonschema.Draft202012Validator(json.loads((DIRECTORY / "schema.json").read_bytes()))
     return [entry for file in sorted(directory.resolve().glob("*/*.yaml")) for entry in _read(file, validator)]
+
+
+def load(directory: Path = DIRECTORY, torch: Version | None = None) -> list[Entry]:
+    """The entries, and their kernels, for one version of torch: by default, the installed one."""
+    version = torch or _torch_version.installed()
+    release = f"{version.major}.{version.minor}"
+    entries = []
+    for entry in (entry for entry in load_all(directory) if release in SpecifierSet(entry.releases)):
+        kernels = tuple(kernel for kernel in entry.kernels if release in SpecifierSet(kernel.releases))
+        if not kernels:
+            raise entry.error(f"none of its kernels is for torch {release}")
+        entries.append(replace(entry, kernels=kernels))
+    return entries

@@ -40,7 +40,8 @@ def stub_headers() -> dict[str, str]:
     """The header that declares each of PyTorch's dispatch stubs."""
     return {
         stub: header.relative_to(_TORCH_INCLUDE).as_posix()
-        for header in sorted(_TORCH_INCLUDE.glob("ATen/native/*.h"))
+        for folder in ("ATen/native", "ATen/native/transformers")
+        for header in sorted(_TORCH_INCLUDE.glob(f"{folder}/*.h"))
         for stub in re.findall(r"^DECLARE_DISPATCH\([^;]*?,\s*(\w+)\s*\)\s*;?\s*$", header.read_text(), re.M)
     }
 
@@ -121,9 +122,14 @@ def _check(op: Op) -> None:
     ours = first.expr or (first.function and not first.stub)
     if ours and not op.function.is_abstract and op.function.has_composite_kernel and not entry.also_autograd:
         raise entry.error("PyTorch differentiates this op through its decomposition, which a kernel would replace")
+    if entry.also_stub and (not first.function or first.stub or op.structured):
+        raise entry.error("'also_stub' is for a function that has the overload's own signature")
+    if entry.autograd and entry.also_autograd:
+        raise entry.error("'autograd' and 'also_autograd' both register for the autograd key")
+    for stub in (entry.also_stub, *(kernel.stub for kernel in entry.kernels)):
+        if stub and stub not in stub_headers():
+            raise entry.error(f"PyTorch has no dispatch stub '{stub}'")
     for kernel in entry.kernels:
-        if kernel.stub and kernel.stub not in stub_headers():
-            raise entry.error(f"PyTorch has no dispatch stub '{kernel.stub}'")
         if kernel.expr:
             _check_expression(op, kernel)
 

@@ -3,6 +3,7 @@
 - op: _fused_sdp_choice
   dtypes: [any]
   kernels: [function: fused_sdp_choice]
+  also_stub: _fused_sdp_choice_stub
   tested_in: ops/attention/test_attention.py
 
 - op: _scaled_dot_product_fused_attention_overrideable
@@ -13,6 +14,7 @@
 - op: _scaled_dot_product_fused_attention_overrideable_backward
   dtypes: [float16, bfloat16, float32]
   kernels: [function: fused_attention_backward]
+  autograd: second_order_backward
   tested_in: ops/attention/test_attention.py
 
 - op: _native_multi_head_attention

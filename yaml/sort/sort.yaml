@@ -54,6 +54,7 @@
 
 - op: mode
   dtypes: [ordinary]
+  derive_out: true  # PyTorch's is declared for every device, but refuses ours
   kernels:
     - decomposition: sort.mode
   samples: ["torch.tensor([[3, 0, 3, 0, 7], [1, 2, 2, 0, 2]]).to(dtype)"]

@@ -255,7 +255,3 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> fused_attention_backward(
 }
 
 }  // namespace metalops::ops
-
-namespace at::native {
-REGISTER_PRIVATEUSE1_DISPATCH(_fused_sdp_choice_stub, &metalops::ops::fused_sdp_choice)
-}

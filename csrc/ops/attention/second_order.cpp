@@ -6,8 +6,8 @@
 #include <ATen/ops/_safe_softmax.h>
 #include <ATen/ops/_scaled_dot_product_fused_attention_overrideable_backward_ops.h>
 #include <ATen/ops/arange.h>
-#include <torch/library.h>
 
+#include "generated/attention/attention.h"
 #include "ops/attention/attention.h"
 
 namespace metalops::ops {
@@ -65,11 +65,14 @@ Gradients differentiable_backward(const Tensor& grad_out, const Tensor& query, c
           mask.defined() ? grad_scores.sum_to_size(mask.sizes()).to(mask.scalar_type()) : Tensor()};
 }
 
-Gradients backward(const Tensor& grad_out, const Tensor& query, const Tensor& key, const Tensor& value,
-                   const Tensor& mask, std::array<bool, 4> wanted, const Tensor& out, const Tensor& logsumexp,
-                   const Tensor& cum_seq_q, const Tensor& cum_seq_k, c10::SymInt max_q, c10::SymInt max_k,
-                   double dropout_p, bool causal, const Tensor& seed, const Tensor& offset,
-                   std::optional<double> scale) {
+}  // namespace
+
+Gradients second_order_backward(const Tensor& grad_out, const Tensor& query, const Tensor& key,
+                                const Tensor& value, const Tensor& mask, std::array<bool, 4> wanted,
+                                const Tensor& out, const Tensor& logsumexp, const Tensor& cum_seq_q,
+                                const Tensor& cum_seq_k, c10::SymInt max_q, c10::SymInt max_k,
+                                double dropout_p, bool causal, const Tensor& seed, const Tensor& offset,
+                                std::optional<double> scale) {
   const auto tracked = [](const Tensor& t) { return t.defined() && t.requires_grad(); };
   if (at::GradMode::is_enabled() && grad_out.defined() &&
       (tracked(grad_out) || tracked(query) || tracked(key) || tracked(value) || tracked(mask))) {
@@ -81,9 +84,4 @@ Gradients backward(const Tensor& grad_out, const Tensor& query, const Tensor& ke
       std::move(max_k), dropout_p, causal, seed, offset, scale);
 }
 
-TORCH_LIBRARY_IMPL(aten, AutogradPrivateUse1, library) {
-  library.impl("_scaled_dot_product_fused_attention_overrideable_backward", &backward);
-}
-
-}  // namespace
 }  // namespace metalops::ops

@@ -30,7 +30,8 @@ def _runs(report: Report) -> list[dict[str, Any]]:
 
 def _fields(row: Row, op: str) -> dict[str, Any]:
     results = {str(setup): verdicts for setup, verdicts in row.results.items()}
-    return {"op": op, "family": row.family, "kind": row.kind, "dtypes": row.dtypes, "results": results}
+    fields = {"op": op, "family": row.family, "kind": row.kind, "dtypes": row.dtypes, "results": results}
+    return fields | ({"releases": row.releases} if row.releases else {})
 
 
 def _as_json(report: Report) -> str:

@@ -1,4 +1,4 @@
-"""The report as Markdown, which is also docs/ops.md."""
+"""The report as Markdown, which is also docs/ops.md. It is the same whichever release of torch is installed."""
 
 import collections
 import itertools
@@ -56,6 +56,10 @@ def _verdicts(row: Row, setup: Setup) -> str:
     return "; ".join(parts)
 
 
+def _title(row: Row) -> str:
+    return f"`{row.op}`" + (f" (torch `{row.releases}`)" if row.releases else "")
+
+
 def as_markdown(report: Report) -> str:
     listed = [row for row in report.rows if row.kind != "fallback"]
     kinds = collections.Counter(row.kind for row in listed)
@@ -66,10 +70,14 @@ def as_markdown(report: Report) -> str:
     header = ["Op", "Kind", "Dtypes", *(f"{setup.hardware} ({setup.backend})" for setup in report.runs)]
     for family, members in itertools.groupby(listed, lambda row: row.family):
         rows = [
-            [f"`{r.op}`", r.kind, ", ".join(_manifest.abbreviate(r.dtypes)), *(_verdicts(r, s) for s in report.runs)]
+            [_title(r), r.kind, ", ".join(_manifest.abbreviate(r.dtypes)), *(_verdicts(r, s) for s in report.runs)]
             for r in members
         ]
         lines += ["", f"## {family}", *_table(header, rows)]
-    lacking = ", ".join(f"`{row.op}`" for row in report.rows if row.kind == "fallback")
-    lines += ["", "## Lacking", "", "PyTorch has a dense CPU kernel for each of these, and the device has none.", ""]
+    lacking = ", ".join(f"`{op}`" for op in report.lacking)
+    lines += ["", "## Lacking", ""]
+    lines += [
+        "Some supported release of PyTorch has a dense CPU kernel for each of these, and the device has none.",
+        "",
+    ]
     return "\n".join([*lines, textwrap.fill(lacking, 120, break_long_words=False), ""])

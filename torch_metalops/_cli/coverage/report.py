@@ -3,6 +3,7 @@
 import collections
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from torchgen.model import NativeFunction
 
@@ -13,6 +14,8 @@ from ..results import Results, Setup
 
 # By dtype: "passed", "failed" or "fallback". A dtype that no case reached is left out.
 Verdicts = dict[str, str]
+# The ops that the device lacks in any supported release of torch, of which only one can be asked.
+LACKING = Path(__file__).with_name("lacking.txt")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Row:
     family: str
     kind: str
     dtypes: tuple[str, ...]
+    releases: str = ""
     results: dict[Setup, Verdicts] = field(default_factory=dict)
 
 
@@ -53,8 +57,14 @@ class Report:
     def __init__(self, runs: dict[Setup, Results] | None = None) -> None:
         self.runs = saved_results.load() if runs is None else runs
         ops = schemas.resolve(_manifest.load())
-        self.rows = [Row(o.entry.op, _names(o.forms), o.entry.family, o.entry.kind, o.entry.dtypes) for o in ops]
-        self.rows += [Row(_names(forms)[0], _names(forms), "", "fallback", ()) for forms in schemas.lacking(ops)]
+        forms = {op.entry.op: _names(op.forms) for op in ops}
+        self.rows = [
+            Row(entry.op, forms.get(entry.op, [entry.op]), entry.family, entry.kind, entry.dtypes, entry.releases)
+            for entry in _manifest.load_all()
+        ]
+        listed = {form for row in self.rows for form in row.forms}
+        self.lacking = sorted(set(LACKING.read_text().split()) - listed)
+        self.rows += [Row(names[0], names, "", "fallback", ()) for names in map(_names, schemas.lacking(ops))]
         for setup, results in self.runs.items():
             verdicts = _verdicts(results)
             for row in self.rows:

@@ -73,17 +73,3 @@ def mode(self: torch.Tensor, dim: int = -1, keepdim: bool = False) -> _Pair:
     run_starts = (places * (values != values.roll(1, -1))).cummax(-1).values
     place = (places - run_starts).argmax(-1, keepdim=True)
     return _shaped((values.gather(-1, place), indices.gather(-1, place)), self, dim, keepdim)
-
-
-def _mode_out(
-    self: torch.Tensor, dim: int = -1, keepdim: bool = False, *, values: torch.Tensor, indices: torch.Tensor
-) -> _Pair:
-    for out, result in zip((values, indices), mode(self, dim, keepdim), strict=True):
-        if out.dtype != result.dtype:
-            raise RuntimeError(f"Expected out tensor to have dtype {result.dtype}, but got {out.dtype} instead")
-        out.resize_(result.shape).copy_(result)
-    return values, indices
-
-
-# The manifest leaves this form to PyTorch, whose kernel is declared for every device but refuses ours.
-torch.library.impl("aten::mode.values", "PrivateUse1", _mode_out)
