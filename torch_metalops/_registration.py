@@ -5,9 +5,8 @@ import atexit
 import torch
 from torch.utils import backend_registration
 
-from . import _C, _compile, _decompositions, _settings, _slang
+from . import _C, _compile, _decompositions, _patches, _settings, _slang
 from ._api import device as _device
-from ._patches import accelerator, float64, hugging_face
 
 
 def register() -> None:
@@ -23,7 +22,5 @@ def register() -> None:
     backend_registration.generate_methods_for_privateuse1_backend(for_storage=True)
     _decompositions.register()
     _compile.register()
-    float64.register()
-    accelerator.register()
-    hugging_face.register()
+    _patches.install()
     atexit.register(_C.prepare_to_exit)

@@ -53,9 +53,7 @@ void share_accelerator() {
 #ifdef __linux__
   if (dl_iterate_phdr(redirect, nullptr)) return;
 #endif
-  TORCH_WARN(
-      "with this build of PyTorch, CUDA cannot run a backward pass in a process that has imported "
-      "torch_metalops");
+  TORCH_CHECK(false, "its library makes no call that we can redirect, so CUDA cannot run a backward pass");
 }
 
 void claim_accelerator() {

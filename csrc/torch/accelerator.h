@@ -5,6 +5,7 @@
 namespace metalops {
 
 // From now on we are the accelerator only once `claim_accelerator` has been called, and not while it is lent.
+// Throws if this build of PyTorch doesn't allow that.
 void share_accelerator();
 
 // Says that the program uses this device.

@@ -76,12 +76,11 @@ def test_a_side_stream():
     assert torch.compile(double_later)(torch.ones(2, device=DEVICE)).tolist() == [4, 4]
 
 
-@pytest.mark.parametrize("backend", ["inductor", "aot_eager"])
-def test_tracing_knows_that_convolutions_stay_channels_last(backend):
+def test_a_convolution_that_stays_channels_last():
     x = torch.randn(2, 4, 6, 6).contiguous(memory_format=torch.channels_last)
-    check_compiled(lambda x, w: F.conv2d(x, w).flatten(1), x, torch.randn(3, 4, 3, 3), backend=backend)
+    check_compiled(lambda x, w: F.conv2d(x, w).flatten(1), x, torch.randn(3, 4, 3, 3))
 
 
-def test_an_unexpected_layout_is_mended_even_with_inductors_checks_off():
+def test_an_unexpected_layout_is_corrected_even_with_inductors_checks_off():
     x = torch.randn(1, 4, 3, 3, 3).contiguous(memory_format=torch.channels_last_3d)
     check_compiled(lambda x: F.adaptive_avg_pool3d(x, 2) + 1, x, options={"size_asserts": False})

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import torch
+
 from support import output_of
 
 
@@ -8,3 +10,11 @@ def test_two_processes_under_torchrun():
     shown = output_of(*launcher, "--rdzv-endpoint=127.0.0.1:0", Path(__file__).with_name("two_ranks.py"))
     assert "rank 0 agrees" in shown
     assert "rank 1 agrees" in shown
+
+
+def test_every_collective_is_staged():
+    """PyTorch's own kernel would hand the device's memory to a back end that reads it as the CPU's."""
+    names = {name for name in torch._C._dispatch_get_all_op_names() if name.startswith("c10d::")}
+    served = {name for name in names if torch._C._dispatch_has_kernel_for_dispatch_key(name, "PrivateUse1")}
+    assert "c10d::allreduce_" in served
+    assert {name for name in served if "torch/collectives.cpp" not in torch._C._dispatch_dump(name)} == set()

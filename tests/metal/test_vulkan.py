@@ -30,31 +30,6 @@ def test_a_portability_driver_is_found_and_opened(tmp_path):
     assert output_of("-c", plain, VK_DRIVER_FILES=manifest, VK_ICD_FILENAMES=manifest) == "-9\n"
 
 
-def test_print_and_grad_scaler_need_no_float64():
-    code = """
-        import pytest
-        with pytest.raises(NotImplementedError, match="has no float64; use float32"):
-            torch.ones(3, dtype=torch.float64).to("metalops") * 2
-
-        for x in torch.tensor([1e-9, -2.5, 3e8]), torch.rand(2000).half(), torch.rand(2).double(), torch.ones(2) * 1j:
-            shown = "".join(str(x.to("metalops")).split()).replace(",device='metalops:0'", "")
-            assert shown == "".join(str(x).split()), shown
-
-        def train(device):
-            weight = torch.nn.Parameter(torch.ones(3, device=device))
-            optimizer, scaler = torch.optim.SGD([weight], lr=0.5), torch.amp.GradScaler(device, init_scale=1000.0)
-            for factor in 3.0, torch.inf, 5.0:
-                optimizer.zero_grad()
-                scaler.scale((weight * factor).sum()).backward()
-                scaler.step(optimizer)
-                scaler.update()
-            return weight.tolist(), scaler.get_scale(), type(scaler._scale)
-
-        assert train("metalops") == train("cpu")
-    """
-    output_of(code=code, **LIMITED)
-
-
 def test_only_a_test_that_asks_for_float64_may_be_refused(tmp_path):
     (tmp_path / "helper.py").write_text("def sneaky(x): return x.double().exp().float()")
     (tmp_path / "test_planted.py").write_text(

@@ -18,6 +18,7 @@ DRIVER_ADVICE = "brew install molten-vk" if sys.platform == "darwin" else "apt i
 GPU_TILES = pytest.mark.skipif(
     torch.metalops.get_device_properties()._details["kind"] == "software", reason="these tiles are chosen only on a GPU"
 )
+NO_FLOAT64 = {"_METALOPS_LIMIT_TO_METAL": 1}
 NO_DRIVER = {
     "METALOPS_BACKEND": "vulkan",
     "VK_DRIVER_FILES": "/nonexistent.json",

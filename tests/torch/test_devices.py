@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import torch
 
-from support import DEVICE, NO_DRIVER, output_of
+from support import NO_DRIVER, output_of
 
 SOFTWARE_DRIVERS = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
 LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's dynamic loader")
@@ -39,35 +38,6 @@ def test_two_devices(tmp_path):
         assert torch.rand(2, device="metalops:0").tolist() == torch.rand(2, device="metalops:1").tolist()
     """
     output_of(code=code, VK_DRIVER_FILES=drivers, VK_ICD_FILENAMES=drivers, METALOPS_BACKEND="vulkan")
-
-
-@LINUX
-def test_cuda_stays_the_accelerator_until_this_device_is_used():
-    """Without CUDA, its start is played by hand, and there is then no other accelerator."""
-    code = """
-        def accelerator():
-            return getattr(torch.accelerator.current_accelerator(), "type", None)
-        def trains(device):
-            x = torch.ones(2, device=device, requires_grad=True)
-            (x * x).sum().backward()
-            return x.grad.tolist() == [2, 2]
-        assert accelerator() == "metalops"
-        other = "cuda" if torch.cuda.is_available() else "cpu"
-        torch.cuda.init() if other == "cuda" else torch_metalops._patches.accelerator._share_with_cuda()
-        assert trains(other) and accelerator() != "metalops"
-        if other == "cuda":
-            assert torch.ones(2).pin_memory().cuda(non_blocking=True).sum() == 2 and not torch.metalops._initialized
-        assert trains("metalops") and accelerator() == "metalops"
-        assert trains(other) and trains("metalops")
-    """
-    output_of(code=code)
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="DataParallel then means CUDA")
-@pytest.mark.parametrize("device", ["cpu", DEVICE])
-def test_data_parallel_runs_a_model_where_it_is(device):
-    model, x = torch.nn.Linear(2, 2).to(device), torch.ones(3, 2, device=device)
-    assert torch.nn.DataParallel(model)(x).equal(model(x))
 
 
 @LINUX

@@ -17,6 +17,9 @@ from .streams import current_stream as current_stream
 from .streams import index_of as _index
 from .streams import stream as stream
 
+# What waits for a device's first use.
+_queued_calls: list[_typing.Callable[[], None]] = []
+
 
 def __getattr__(name: str) -> bool:
     # Activation checkpointing replays a device's random numbers only if this is true.
@@ -27,6 +30,8 @@ def __getattr__(name: str) -> bool:
 
 def _lazy_init() -> None:
     _C.open()
+    while _queued_calls:
+        _queued_calls.pop()()
 
 
 def _is_in_bad_fork() -> bool:

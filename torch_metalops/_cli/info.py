@@ -5,7 +5,7 @@ import platform
 import torch
 from tabulate import tabulate
 
-from .. import __version__, _settings, _slang
+from .. import __version__, _patches, _settings, _slang
 from .._api import device as _device
 
 METAL_STATUS = "The Metal back end has not yet run on Apple hardware."
@@ -28,6 +28,11 @@ def _describe_device(index: int) -> str:
     return f"metalops:{index}  {device.name}\n{tabulate(rows, tablefmt='plain')}"
 
 
+def _describe_patches() -> str:
+    rows = [(name, patch.state, patch.summary) for name, patch in _patches.find().items()]
+    return tabulate(rows, headers=("patch", "state", "purpose"), tablefmt="plain")
+
+
 def describe() -> str:
     versions = [
         ("torch-metalops", __version__),
@@ -43,4 +48,5 @@ def describe() -> str:
         devices = [_describe_device(index) for index in range(max(_device.device_count(), 1))]
     except RuntimeError as error:
         devices = [str(error)]
-    return "\n\n".join([tabulate(versions, tablefmt="plain", disable_numparse=True), *devices, METAL_STATUS])
+    setup = tabulate(versions, tablefmt="plain", disable_numparse=True)
+    return "\n\n".join([setup, *devices, _describe_patches(), METAL_STATUS])

@@ -12,68 +12,63 @@ values.py     Inductor's scalar ops and index expressions, as Slang
 This file imports none of them, since Inductor and Dynamo take seconds to import.
 """
 
-import functools
+import importlib.metadata
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
-from torch._prims_common import suggest_memory_format
+import wrapt
 from torch.utils._pytree import tree_leaves
 
 
 def backend(
-    graph: torch.fx.GraphModule, inputs: Sequence[Any], mode: str | None = None, options: dict[str, Any] | None = None
+    graph: torch.fx.GraphModule,
+    inputs: Sequence[Any],
+    mode: str | None = None,
+    options: dict[str, Any] | None = None,
+    name: str | None = None,
 ) -> Callable[..., Any]:
-    """The backend "metalops": Inductor, with its modes and options."""
-    compiler = torch._TorchCompileInductorWrapper(mode, options, None)
-    compiled: Callable[..., Any] = compiler(graph, inputs)
-    return compiled
+    """The backend "metalops": Inductor, with its modes and options. The `name` is only a label."""
+    default: Any = torch._TorchCompileInductorWrapper(mode, options, None)
+    return compile_graph(graph, inputs, default.config) if uses_device(graph, inputs) else default(graph, inputs)
 
 
-def _uses_device(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> bool:
+def uses_device(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> bool:
     values = [node.meta.get("example_value", node.meta.get("val")) for node in graph.graph.nodes]
     return any(isinstance(v, torch.Tensor) and v.device.type == "metalops" for v in tree_leaves([inputs, values]))
 
 
-def _predict_convolutions() -> None:
-    """Tracing expects contiguous results, but ours follow a channels-last operand, as in csrc/ops/conv/conv.cpp."""
-    native: Any = torch._C
-    predict = native._conv_determine_backend_memory_format
+def compile_graph(graph: torch.fx.GraphModule, inputs: Sequence[Any], options: dict[str, Any]) -> Callable[..., Any]:
+    from . import inductor
 
-    def predict_anywhere(image: torch.Tensor, weight: torch.Tensor, method: Any) -> Any:
-        if image.device.type != "metalops":
-            return predict(image, weight, method)
-        found = suggest_memory_format(image)
-        return suggest_memory_format(weight) if found == torch.contiguous_format else found
-
-    native._conv_determine_backend_memory_format = predict_anywhere
+    return inductor.compile_graph(graph, inputs, options)
 
 
-def _route_to_our_inductor() -> None:
-    """Inductor has hooks for a device's kernels, but none for its decompositions or settings, so its caller is wrapped.
+def refuse(*arguments: Any, **keywords: Any) -> NoReturn:
+    """Without our settings and passes, Inductor could give wrong numbers."""
+    raise RuntimeError(
+        'Inductor was called directly on a graph that uses metalops. Use torch.compile(..., backend="metalops"), '
+        "which also works with METALOPS_PATCHES=off."
+    )
 
-    Graphs that don't use the device pass through unchanged.
-    """
-    default: Any = torch._TorchCompileInductorWrapper
-    named: Any = torch._TorchCompileWrapper
-    compile_elsewhere, look_up = default.__call__, named.__init__
 
-    @functools.wraps(compile_elsewhere)
-    def compile_anywhere(self: Any, graph: torch.fx.GraphModule, inputs: Sequence[Any], **keywords: Any) -> Any:
-        if not _uses_device(graph, inputs):
-            return compile_elsewhere(self, graph, inputs, **keywords)
-        from . import inductor
+class _Refusal:
+    """Stands for our code generators until inductor.py registers them."""
 
-        return inductor.compile_graph(graph, inputs, self.config | (keywords.get("config_patches") or {}))
+    supports_caching = False
+    __init__ = create = refuse
 
-    # A source tree that is not installed has no entry point.
-    @functools.wraps(look_up)
-    def look_up_ours(self: Any, name: Any, *arguments: Any, **keywords: Any) -> None:
-        look_up(self, backend if name == "metalops" else name, *arguments, **keywords)
 
-    default.__call__, named.__init__ = compile_anywhere, look_up_ours
+def _register_with_dynamo(registry: Any) -> None:
+    """A source tree that is not installed has no entry point."""
+    if not importlib.metadata.entry_points(group="torch_dynamo_backends", name="metalops"):
+        registry.register_backend(backend, name="metalops")
+
+
+def _register_with_inductor(common: Any) -> None:
+    common.register_backend_for_device("metalops", _Refusal, _Refusal)
 
 
 def register() -> None:
-    _predict_convolutions()
-    _route_to_our_inductor()
+    wrapt.register_post_import_hook(_register_with_dynamo, "torch._dynamo.backends.registry")
+    wrapt.register_post_import_hook(_register_with_inductor, "torch._inductor.codegen.common")

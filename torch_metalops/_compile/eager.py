@@ -1,8 +1,9 @@
 """Which ops become generated code. Every other op runs as the device's eager op."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -36,11 +37,20 @@ _GENERATED = frozenset(
 )
 # Dividing integers by zero must raise, and integer powers have rules of their own.
 _ONLY_FLOATING = frozenset({"div", "fmod", "remainder", "pow"})
-# Parts of the names of ops whose eager kernels beat what Inductor would decompose them into.
-_KEPT_WHOLE = (
-    *("mm", "mv", "dot", "conv", "attention", "pool", "upsample", "grid_sampler", "lstm", "gru"),
-    *("embedding_dense_backward", "index_add", "index_fill", "pad1d_backward", "pad2d_backward"),
-    *("pad3d_backward", "unfold_backward", "col2im", "nll_loss", "rand", "dropout", "bernoulli", "uniform", "normal_"),
+# Ops whose eager kernels beat what Inductor would decompose them into. Random ops are kept whole too.
+_KEPT_WHOLE = frozenset(
+    """
+    addmm addmv bmm dot mm mv vdot convolution_backward col2im unfold_backward
+    adaptive_max_pool2d adaptive_max_pool3d max_pool2d_with_indices max_pool2d_with_indices_backward
+    max_pool3d_with_indices max_unpool2d max_unpool3d
+    grid_sampler_2d upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d upsample_nearest2d
+    upsample_nearest3d upsample_trilinear3d _upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_lanczos2d_aa
+    _upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d
+    reflection_pad1d_backward reflection_pad2d_backward reflection_pad3d_backward
+    cummax cummin topk embedding_dense_backward index_add index_add_ index_fill index_fill_
+    nll_loss_backward nll_loss_forward nll_loss2d_backward nll_loss2d_forward
+    native_dropout_backward _thnn_fused_lstm_cell_backward
+    """.split()  # noqa: SIM905
 )
 # Generated kernels index in 32 bits; eager ops split larger tensors.
 _MAX_ELEMENTS = 2**30
@@ -49,6 +59,14 @@ _MAX_ELEMENTS = 2**30
 def _name(op: OpOverload) -> str:
     """A foreach op is lowered as its op on each tensor."""
     return str(op.overloadpacket.__name__).removeprefix("_foreach_")
+
+
+def is_random(op: object) -> bool:
+    return isinstance(op, OpOverload) and torch.Tag.nondeterministic_seeded in op.tags
+
+
+def _is_builtin(op: object) -> bool:
+    return isinstance(op, OpOverload) and op.namespace in ("aten", "prims")
 
 
 def _var_mean(x: torch.Tensor, dim: Any = None, *, correction: float | None = None, keepdim: bool = False) -> Any:
@@ -78,11 +96,8 @@ def _on_each(function: Callable[..., Any], tensors: list[torch.Tensor], other: A
 def decompositions() -> dict[Any, Callable[..., Any]]:
     with config.patch(fallback_random=True):
         table = select_decomp_table()
-    split = {
-        op: rule
-        for op, rule in table.items()
-        if not (isinstance(op, OpOverload) and any(part in _name(op) for part in _KEPT_WHOLE))
-    }
+    kept_whole = {op for op in table if is_random(op) or (_is_builtin(op) and _name(op) in _KEPT_WHOLE)}
+    split = {op: rule for op, rule in table.items() if op not in kept_whole}
     for name in ("add", "mul", "div"):
         packet = getattr(aten, f"_foreach_{name}")
         split |= dict.fromkeys((packet.List, packet.Scalar), functools.partial(_on_each, getattr(torch, name)))
@@ -113,15 +128,31 @@ def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
 def mark_eager_ops(graph: torch.fx.Graph) -> None:
     for node in graph.nodes:
         op = node.target
-        if not isinstance(op, OpOverload) or op.namespace not in ("aten", "prims") or _is_generated(node, op):
+        if not _is_builtin(op) or _is_generated(node, op):
             continue
         gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
         is_about_sizes = not gives_tensors and _name(op) != "_assert_async"
         is_free_view = op.is_view and _name(op) in _GENERATED and op is not aten.view.dtype
         if is_about_sizes or is_free_view:
             continue
-        if op not in lowering.lowerings:
-            lowering.make_fallback(op, warn=False, override_decomp=True)
         # Random ops are eager by a setting, and Inductor wraps them in a node that must not inherit the mark.
-        if torch.Tag.nondeterministic_seeded not in op.tags:
+        if not is_random(op):
             mutation.mark(node)
+
+
+@contextlib.contextmanager
+def fallbacks_for(module: torch.fx.GraphModule) -> Iterator[None]:
+    """Lets Inductor call the ops that it would have decomposed. Its tables serve every device, so only for a while."""
+    graphs = [each.graph for each in module.modules() if isinstance(each, torch.fx.GraphModule)]
+    ops = {node.target for graph in graphs for node in graph.nodes if _is_builtin(node.target)}
+    missing: set[Any] = ops - lowering.lowerings.keys()
+    tables = [(table, missing - set(table)) for table in (lowering.fallbacks, lowering.needs_realized_inputs)]
+    for op in missing:
+        lowering.make_fallback(op, warn=False, override_decomp=True)
+    try:
+        yield
+    finally:
+        for op in missing:
+            del lowering.lowerings[op]
+        for table, added in tables:
+            table.difference_update(added)

@@ -10,6 +10,7 @@ from torch._inductor import config
 from torch._inductor.codegen import common
 from torch._inductor.compile_fx import compile_fx, compile_fx_inner
 
+from .. import _compat
 from .._api import device as _device
 from . import eager, passes
 from .replay import replayed
@@ -69,16 +70,20 @@ class _WrapperLines(common.DeviceOpOverrides):
         return "torch.metalops.synchronize()"
 
 
-# Some releases load their own devices only while the table is empty.
-common.get_device_op_overrides("cpu")
+_compat.load_builtin_device_op_overrides()
 common.register_device_op_overrides("metalops", _WrapperLines())
 common.register_backend_for_device("metalops", Scheduling, Wrapper)
 register_interface_for_device("metalops", _Interface)
 
 
+def _compile_inner(graph: torch.fx.GraphModule, inputs: Sequence[Any], **keywords: Any) -> Any:
+    with eager.fallbacks_for(graph):
+        return compile_fx_inner(graph, inputs, **keywords)
+
+
 def _compile_for_replay(graph: torch.fx.GraphModule, inputs: Sequence[Any], **keywords: Any) -> Any:
     """A training graph is left alone, since every saved activation would be copied out and in again."""
-    compiled: Any = compile_fx_inner(graph, inputs, **keywords)
+    compiled = _compile_inner(graph, inputs, **keywords)
     if keywords.get("is_inference") and set(getattr(compiled, "device_types", ())) == {"metalops"}:
         compiled.current_callable = replayed(compiled.current_callable)
     return compiled
@@ -90,6 +95,6 @@ def compile_graph(graph: torch.fx.GraphModule, inputs: Sequence[Any], options: d
     replays = options.get("triton.cudagraphs", config.triton.cudagraphs)
     # A hit in AOTAutograd's cache would skip the inner compiler. Inductor's own cache still serves.
     with aot_config.patch({"enable_autograd_cache": False} if replays else {}):
-        inner: Any = _compile_for_replay if replays else compile_fx_inner
+        inner: Any = _compile_for_replay if replays else _compile_inner
         compiled: Any = compile_fx(graph, inputs, inner, settings, eager.decompositions())
     return compiled  # type: ignore[no-any-return]

@@ -1,24 +1,22 @@
 """Writes to part of a tensor.
 
 Inductor's plain call of an eager op doesn't know that the result is the argument, whose memory it then reuses, nor
-that fused code may still be waiting to read the old values. So `index_put` gets lowerings of its own.
+that fused code may still be waiting to read the old values. So `index_put` becomes an op of ours, which exists
+only to be lowered.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._inductor import inductor_prims, ir, lowering
+from torch._inductor import ir, lowering
+from torch._inductor.fx_passes import reinplace
 from torch._inductor.fx_utils import get_node_storage
 from torch._inductor.virtualized import V
 from torch.utils._pytree import tree_map_only
 
 aten = torch.ops.aten
 
-_MARK = "metalops_eager"
-# After our passes, Inductor turns the former into the latter wherever it thinks that it can.
 _PUTS = (aten.index_put.default, aten._unsafe_index_put.default)
-_PUTS_IN_PLACE = (aten.index_put_.default, inductor_prims._unsafe_index_put_)
 _RETYPING_VIEWS = (aten.view.dtype, aten.view_as_real.default, aten.view_as_complex.default)
 _VIEW_WRITES = (aten.slice_scatter, aten.select_scatter, aten.diagonal_scatter, aten.as_strided_scatter)
 
@@ -38,24 +36,38 @@ def _put_in_place(target: Any, indices: list[Any], values: Any, accumulate: bool
     return ir.TensorBox(target)
 
 
-def _lower_marked(op: Any, ours: Callable[..., Any]) -> None:
-    usual = lowering.lowerings[op]
-
-    def lower(*arguments: Any, **keywords: Any) -> Any:
-        return (ours if _MARK in V.graph.current_node.meta else usual)(*arguments, **keywords)
-
-    lowering.lowerings[op] = lower
+_LIBRARY = torch.library.Library("metalops_inductor", "DEF")
 
 
-_put = lowering.fallback_handler(aten.index_put.default, False)
-_LOWERINGS = dict.fromkeys(_PUTS, _put) | dict.fromkeys(_PUTS_IN_PLACE, _put_in_place)
-for _op, _ours in _LOWERINGS.items():
-    _lower_marked(_op, _ours)
+def _define(schema: str, meta: Any, lower: Any) -> Any:
+    name = _LIBRARY.define(schema)
+    _LIBRARY.impl(name, meta, "Meta")
+    op = getattr(torch.ops.metalops_inductor, name).default
+    lowering.register_lowering(op, type_promotion_kind=None)(lower)
+    return op
+
+
+_OPERANDS = "Tensor?[] indices, Tensor values, bool accumulate=False"
+_PUT = _define(
+    f"index_put(Tensor self, {_OPERANDS}) -> Tensor",
+    lambda target, *operands: torch.empty_like(target),
+    lowering.fallback_handler(aten.index_put.default, False),
+)
+_PUT_IN_PLACE = _define(
+    f"index_put_(Tensor(a!) self, {_OPERANDS}) -> Tensor(a!)", lambda target, *operands: target, _put_in_place
+)
+# After our passes, Inductor turns the former into the latter wherever it thinks that it can.
+reinplace.inplaceable_ops[_PUT] = reinplace.InplaceableOp(_PUT_IN_PLACE, 0)
 
 
 def mark(node: torch.fx.Node) -> None:
     """Has the node run as an eager op."""
-    node.meta[_MARK if node.target in _LOWERINGS else "should_fallback"] = True
+    if node.target in _PUTS:
+        node.target = _PUT
+    elif node.target is aten.index_put_.default:
+        node.target = _PUT_IN_PLACE
+    else:
+        node.meta["should_fallback"] = True
 
 
 def _writes_into_first(node: Any) -> bool:

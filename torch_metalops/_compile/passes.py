@@ -10,16 +10,19 @@ from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 from torch.utils.checkpoint import CheckpointPolicy
 
+from .. import _compat, _settings
 from .._api import device as _device
 from .._api import shader as _shader
-from .eager import mark_eager_ops
+from .eager import is_random, mark_eager_ops
 from .mutation import retype_copies_of_updated_inputs, write_into_copies
+
+_InferenceAware = _compat.inference_aware_pass()
 
 
 def _keep_random_results(graph: torch.fx.Graph) -> None:
     """To draw again in a checkpoint's backward pass, PyTorch restores a generator, and it knows only its own."""
     for node in graph.nodes:
-        if "recompute" in node.meta and torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
+        if "recompute" in node.meta and is_random(node.target):
             for kept in (node, *(user for user in node.users if user.target is operator.getitem)):
                 kept.meta["recompute"] = CheckpointPolicy.MUST_SAVE
 
@@ -31,24 +34,31 @@ def _use_one_stream(graph: torch.fx.Graph) -> None:
             node.meta["custom"] = {key: value for key, value in node.meta["custom"].items() if key != "stream"}
 
 
-class _AfterUsers(CustomGraphPass):
-    def __init__(self, users_pass: Any, *ours: Callable[[torch.fx.Graph], None]) -> None:
-        self._users_pass, self._ours = users_pass, ours
+class _AfterUsers(_InferenceAware):  # type: ignore[misc, valid-type]
+    def __init__(self, setting: Any, *ours: Callable[[torch.fx.Graph], None]) -> None:
+        """The user's `setting` is a pass, a list of them, or None."""
+        self._users = [*filter(None, setting if isinstance(setting, list | tuple) else [setting])]
+        self._ours = ours
 
-    def __call__(self, graph: torch.fx.Graph) -> None:
-        for each in filter(None, (self._users_pass, *self._ours)):
-            each(graph)
+    def __call__(self, graph: torch.fx.Graph, **keywords: bool) -> None:
+        for each in (*self._users, *self._ours):
+            each(graph, **(keywords if isinstance(each, _InferenceAware) else {}))
 
     def uuid(self) -> Any:
         """Part of the key of Inductor's caches, so it covers all that the generated code depends on."""
-        if self._users_pass and not (isinstance(self._users_pass, CustomGraphPass) and self._users_pass.uuid()):
+        users = [isinstance(each, CustomGraphPass) and each.uuid() for each in self._users]
+        if not all(users):
             return None
-        files = (*sorted(map(str, Path(__file__).parent.glob("*.py"))), _shader.__file__)
-        return get_hash_for_files(files), _device.get_device_name(), self._users_pass and self._users_pass.uuid()
+        files = (*sorted(map(str, Path(__file__).parent.glob("*.py"))), _shader.__file__, _compat.__file__)
+        return get_hash_for_files(files), _device.get_device_name(), _settings.PATCHES, *users
+
+
+def are_in_effect() -> bool:
+    return isinstance(config.post_grad_custom_post_pass, _AfterUsers)
 
 
 def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
-    """Inductor's settings that run our passes, each after the one that `options` or its config names."""
+    """Inductor's settings that run our passes, each after those that `options` or its config names."""
     passes = {
         "joint_custom_post_pass": [_keep_random_results],
         "post_grad_custom_post_pass": [

@@ -10,6 +10,7 @@ from torch._inductor.dependencies import MemoryDep
 from torch._inductor.virtualized import V
 
 from .._api.shader import GROUP_SIZE
+from . import passes, refuse
 from .kernel import Kernel
 
 
@@ -26,6 +27,8 @@ def conform(tensor: torch.Tensor, size: tuple[int, ...], stride: tuple[int, ...]
 class Wrapper(PythonWrapperCodegen):
     @staticmethod
     def create(is_subgraph: bool, *arguments: Any, **keywords: Any) -> Any:
+        if not passes.are_in_effect():
+            refuse()
         if is_subgraph:
             return PythonWrapperCodegen.create(is_subgraph, *arguments, **keywords)
         return Wrapper()  # type: ignore[no-untyped-call]

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import torch
+
+from support import output_of
+
+
+def replaced(setting):
+    return set(output_of(Path(__file__).with_name("replaced.py"), METALOPS_PATCHES=setting).split())
+
+
+def test_without_patches_a_model_trains_and_no_function_of_torch_is_replaced():
+    assert replaced("off") == set()
+
+
+def test_with_them_the_same_search_finds_ours_and_no_others():
+    expected = {
+        "torch._C._conv_determine_backend_memory_format",
+        "torch._TorchCompileInductorWrapper.__call__",
+        "torch.distributed.distributed_c10d.BackendConfig.__init__",
+        "torch.nn.parallel.data_parallel._get_available_device_type",
+    }
+    if not torch.metalops.get_device_properties()._details["float64"]:
+        expected |= {"torch._tensor_str._Formatter.__init__", "torch.amp.grad_scaler.GradScaler.unscale_"}
+    when_cuda_starts = {"torch.autograd._engine_run_backward", "torch.autograd.graph._engine_run_backward"}
+    assert replaced("on") - (when_cuda_starts if torch.cuda.is_available() else set()) == expected
