@@ -17,7 +17,7 @@
 namespace metalops::gpu {
 
 // Numbers a device's submissions, from 1. They complete in order.
-using Ticket = uint64_t;
+using SubmissionId = uint64_t;
 
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -77,10 +77,10 @@ class Device {
   virtual std::unique_ptr<Recording> record(std::function<void()> issue) = 0;
 
   // Submits the commands so far, followed by those of `recording`.
-  virtual Ticket submit(const Recording* recording = nullptr) = 0;
-  virtual Ticket completed() = 0;
+  virtual SubmissionId submit(const Recording* recording = nullptr) = 0;
+  virtual SubmissionId completed() = 0;
   // False if the time ran out. Otherwise the host now sees what that submission wrote to mapped memory.
-  virtual bool wait(Ticket ticket, std::chrono::nanoseconds timeout) = 0;
+  virtual bool wait(SubmissionId submission, std::chrono::nanoseconds timeout) = 0;
   // Nanoseconds in the first `count` slots, whose submissions must have completed. All calls count from one
   // origin.
   virtual std::vector<double> read_timestamps(uint32_t count) = 0;

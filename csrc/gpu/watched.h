@@ -11,8 +11,6 @@ class Watched final : public Device {
  public:
   explicit Watched(std::unique_ptr<Device> inner) : inner_(std::move(inner)) {}
 
-  // For tests: the call after these many fails, as if the device were lost.
-  void lose_after(int64_t calls) { calls_left_ = calls; }
   bool is_lost() const { return cause_; }
 
   // These two may fail and leave the device sound.
@@ -38,10 +36,10 @@ class Watched final : public Device {
   std::unique_ptr<Recording> record(std::function<void()> issue) override {
     return watch(&Device::record, issue);
   }
-  Ticket submit(const Recording* recording) override { return watch(&Device::submit, recording); }
-  Ticket completed() override { return watch(&Device::completed); }
-  bool wait(Ticket ticket, std::chrono::nanoseconds timeout) override {
-    return watch(&Device::wait, ticket, timeout);
+  SubmissionId submit(const Recording* recording) override { return watch(&Device::submit, recording); }
+  SubmissionId completed() override { return watch(&Device::completed); }
+  bool wait(SubmissionId submission, std::chrono::nanoseconds timeout) override {
+    return watch(&Device::wait, submission, timeout);
   }
   std::vector<double> read_timestamps(uint32_t count) override {
     return watch(&Device::read_timestamps, count);
@@ -60,7 +58,6 @@ class Watched final : public Device {
 
   void require_sound() {
     if (cause_) lose({});
-    if (calls_left_.load(std::memory_order_relaxed) >= 0 && calls_left_-- == 0) lose("a test asked for it");
   }
 
   [[noreturn]] void lose(std::string cause) {
@@ -73,7 +70,6 @@ class Watched final : public Device {
 
   const std::unique_ptr<Device> inner_;
   std::atomic<const std::string*> cause_ = nullptr;  // never freed, like the device
-  std::atomic<int64_t> calls_left_ = -1;
 };
 
 }  // namespace metalops::gpu

@@ -12,7 +12,7 @@ namespace metalops {
 namespace {
 
 // Only a pass that a daemon thread has left stuck takes this long.
-constexpr std::chrono::seconds kPatience{5};
+constexpr std::chrono::seconds kAutogradTimeout{5};
 
 struct Engine : torch::autograd::Engine {
   static bool has_threads() { return !(get_default_engine().*&Engine::device_ready_queues_).empty(); }
@@ -28,7 +28,7 @@ void wait_for_autograd(c10::DeviceIndex index) {
   });
   const std::future<void> done = pass.get_future();
   std::thread thread(std::move(pass));
-  done.wait_for(kPatience) == std::future_status::ready ? thread.join() : thread.detach();
+  done.wait_for(kAutogradTimeout) == std::future_status::ready ? thread.join() : thread.detach();
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ void prepare_to_exit() {
     if (Engine::has_threads()) wait_for_autograd(open->index);
     // A driver that is still running kernels may crash when the process tears it down. A lost device has
     // reported that already, or has nothing left to finish.
-    if (!open->gpu.is_lost()) open->stream.drain();
+    if (!open->gpu.is_lost()) open->stream.wait();
   }
 }
 

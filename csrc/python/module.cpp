@@ -9,6 +9,7 @@
 #include "python/shader.h"
 #include "runtime/device.h"
 #include "runtime/settings.h"
+#include "testing/module.h"
 #include "torch/accelerator.h"
 #include "torch/decompositions.h"
 #include "torch/fallback.h"
@@ -49,9 +50,9 @@ std::map<std::string, uint64_t> counters() {
   std::map<std::string, uint64_t> totals{
       {"dispatches", 0}, {"barriers", 0}, {"submissions", 0}, {"compilations", 0}};
   for (Device* open : open_devices()) {
-    totals["dispatches"] += open->stream.counters.dispatches;
-    totals["barriers"] += open->stream.counters.barriers;
-    totals["submissions"] += open->stream.counters.submissions;
+    totals["dispatches"] += open->stream.counters().dispatches;
+    totals["barriers"] += open->stream.counters().barriers;
+    totals["submissions"] += open->stream.counters().submissions;
     totals["compilations"] += open->kernels.compilations();
     totals["not_portable"] += open->kernels.not_portable_uses();
   }
@@ -75,7 +76,13 @@ void configure(std::string backend, std::string fallback, std::string shader_dir
   const FallbackMode mode = fallback == "error"   ? FallbackMode::Error
                             : fallback == "allow" ? FallbackMode::Allow
                                                   : FallbackMode::Warn;
-  settings() = {backend, mode, shader_dir, cache_dir, slang_library, raise_if_interrupted};
+  Settings& all = settings();
+  all.backend = std::move(backend);
+  all.fallback = mode;
+  all.shader_dir = std::move(shader_dir);
+  all.cache_dir = std::move(cache_dir);
+  all.slang_library = std::move(slang_library);
+  all.raise_if_interrupted = raise_if_interrupted;
   // Until then PyTorch takes no pointer for pinned. It starts nothing.
   at::globalContext().lazyInitDevice(c10::kPrivateUse1);
   main_thread = py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
@@ -92,6 +99,7 @@ PYBIND11_MODULE(_C, module) {
   };
   bind_properties(module);
   bind_shader(module);
+  bind_testing(module);
   module.def("configure", configure);
   module.def("python_decompositions", python_decompositions);
   module.def("fallback_counts", fallback_counts);
@@ -124,7 +132,6 @@ PYBIND11_MODULE(_C, module) {
   def("counters", [] { return counters(); });
   def("emit_new_as_msl", [] { return device().kernels.emit_new_as_msl(); });
   def("set_memory_limit", [](int8_t index, size_t bytes) { device(index).allocator.set_limit(bytes); });
-  def("lose_device_after", [](int64_t calls) { device().gpu.lose_after(calls); });
   def("share_accelerator", [] { share_accelerator(); });
   module.def("claim_accelerator", claim_accelerator);
   module.def("lend_accelerator", lend_accelerator);

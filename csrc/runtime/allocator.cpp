@@ -9,12 +9,15 @@ using c10::CachingAllocator::format_size;
 using c10::CachingAllocator::StatType;
 
 constexpr size_t kMiB = 1 << 20;
+// None of these sizes was measured against others.
 // Small blocks have buffers of their own, so that a long-lived one doesn't pin a large buffer.
 constexpr size_t kSmallBlock = kMiB;
 constexpr size_t kSmallBuffer = 4 * kMiB;
 // Drivers may allow only 4096 buffers, and take milliseconds to make one.
 constexpr size_t kLargeBuffer = 32 * kMiB;
 constexpr size_t kBufferStep = 2 * kMiB;
+// The cache is released once it is larger than this many times the peak in use, and some buffers to spare.
+constexpr int64_t kMaxCacheFactor = 2, kSpareBytes = 4 * kLargeBuffer;
 constexpr size_t kMargins = 2 * Allocator::kAlignment;
 constexpr size_t kAll = static_cast<size_t>(StatType::AGGREGATE);
 
@@ -50,7 +53,8 @@ Allocator::Block* Allocator::allocate(size_t requested, std::optional<Pool> from
   Block* block = take_cached(size, pool);
   if (!block) {
     // Shapes that keep growing leave a trail of buffers too small to use again.
-    const int64_t enough = 2 * std::max<int64_t>(most_allocated_, size) + 4 * kLargeBuffer + pooled_bytes_;
+    const int64_t enough =
+        kMaxCacheFactor * std::max<int64_t>(most_allocated_, size) + kSpareBytes + pooled_bytes_;
     if (stats_.reserved_bytes[kAll].current > enough) release_unused();
     block = take_new(size, pool, true);
   }
@@ -176,7 +180,7 @@ void Allocator::absorb_next(Block* block) {
 void Allocator::release_unused() {
   const auto is_spare = [](const Block* block) { return !block->pool && !block->previous && !block->next; };
   if (std::ranges::none_of(cached_, is_spare)) return;
-  stream_.drain();
+  stream_.wait();
   std::erase_if(cached_, [&](Block* block) {
     if (!is_spare(block)) return false;
     count_buffer(*block, -1);

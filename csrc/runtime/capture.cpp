@@ -1,5 +1,7 @@
 #include "runtime/capture.h"
 
+#include <c10/util/Exception.h>
+
 #include <cstring>
 
 namespace metalops {

@@ -21,6 +21,7 @@ struct Registry {
     } catch (const gpu::Error& error) {
       why_none = error.what();
     }
+    std::ranges::for_each(adapters, settings().on_adapter);
     devices = std::vector<std::atomic<Device*>>(adapters.size());
     if (!adapters.empty()) pthread_atfork(nullptr, nullptr, [] { forked = true; });
   }

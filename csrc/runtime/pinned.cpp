@@ -19,7 +19,7 @@ bool PinnedMemory::free(const void* start) {
 }
 
 void PinnedMemory::reclaim() {
-  const gpu::Ticket completed = stream_.completed();
+  const gpu::SubmissionId completed = stream_.completed();
   std::erase_if(freed_, [&](const Block& block) {
     if (block.busy_until <= completed) allocator_.free(block.memory);
     return block.busy_until <= completed;
@@ -47,12 +47,12 @@ std::optional<Location> PinnedMemory::locate(const void* pointer) {
   return Location{buffer, static_cast<size_t>(static_cast<const std::byte*>(pointer) - buffer.host)};
 }
 
-void PinnedMemory::hold_until(const void* pointer, gpu::Ticket ticket) {
+void PinnedMemory::hold_until(const void* pointer, gpu::SubmissionId submission) {
   const std::lock_guard lock(mutex_);
-  if (Block* block = find(pointer)) block->busy_until = std::max(block->busy_until, ticket);
+  if (Block* block = find(pointer)) block->busy_until = std::max(block->busy_until, submission);
 }
 
-gpu::Ticket PinnedMemory::busy_until(const void* pointer) {
+gpu::SubmissionId PinnedMemory::busy_until(const void* pointer) {
   const std::lock_guard lock(mutex_);
   const Block* block = find(pointer);
   return block ? block->busy_until : 0;

@@ -18,14 +18,14 @@ class PinnedMemory {
   // Here and below, a pointer may lie anywhere in a block, or in none.
   std::optional<Location> locate(const void* pointer);
   // Says that a submission touches the block.
-  void hold_until(const void* pointer, gpu::Ticket ticket);
+  void hold_until(const void* pointer, gpu::SubmissionId submission);
   // The last submission that does, or 0.
-  gpu::Ticket busy_until(const void* pointer);
+  gpu::SubmissionId busy_until(const void* pointer);
 
  private:
   struct Block {
     Allocator::Block* memory;
-    gpu::Ticket busy_until = 0;
+    gpu::SubmissionId busy_until = 0;
   };
 
   Block* find(const void* pointer);

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
+
+#include "gpu/gpu.h"
 
 namespace metalops {
 
@@ -16,6 +19,8 @@ struct Settings {
   std::string slang_library;
   void (*raise_if_interrupted)() = [] {};
   std::function<void(const std::string& op)> on_fallback = [](const std::string&) {};
+  // Sees each GPU as it is listed, and may change or replace it.
+  void (*on_adapter)(std::unique_ptr<gpu::Adapter>&) = [](std::unique_ptr<gpu::Adapter>&) {};
 };
 
 inline Settings& settings() {

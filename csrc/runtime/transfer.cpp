@@ -9,15 +9,16 @@
 namespace metalops {
 namespace {
 
-// Below this, a memcpy into the staging ring takes less time than a submission and its wait.
+// Below this, a memcpy into the staging ring takes less time than a submission and its wait, which are
+// 42 µs on an H200. The crossover itself was not measured.
 constexpr size_t kDirectBytes = 1 << 20;
 
 // Submits a copy, one side of which is the pinned memory at `host`.
-gpu::Ticket submit_copy(Device& gpu, Location to, Location from, size_t size, const void* host) {
+gpu::SubmissionId submit_copy(Device& gpu, Location to, Location from, size_t size, const void* host) {
   gpu.stream.copy(to, from, size);
-  const gpu::Ticket ticket = gpu.stream.flush();
-  gpu.pinned.hold_until(host, ticket);
-  return ticket;
+  const gpu::SubmissionId submission = gpu.stream.submit();
+  gpu.pinned.hold_until(host, submission);
+  return submission;
 }
 
 // Through two pieces of pinned memory: the GPU fills one while the host empties the other.
@@ -31,9 +32,9 @@ void download_staged(Device& gpu, std::byte* to, Location from, size_t size) {
   const auto request = [&](size_t done) {
     return submit_copy(gpu, *gpu.pinned.locate(piece(done).data()), from + done, piece(done).size(), staging);
   };
-  gpu::Ticket next = request(0);
+  gpu::SubmissionId next = request(0);
   for (size_t done = 0; done < size; done += kPiece) {
-    gpu.stream.wait(done + kPiece < size ? std::exchange(next, request(done + kPiece)) : next);
+    gpu.stream.synchronize(done + kPiece < size ? std::exchange(next, request(done + kPiece)) : next);
     std::memcpy(to + done, piece(done).data(), piece(done).size());
   }
 }
@@ -45,11 +46,11 @@ void upload(gpu::Address to, const void* from, size_t size) {
   gpu.stream.refuse_in_capture("copy from the host");
   const Location target = gpu.allocator.locate(to);
   // A direct copy has to be waited for. Behind other work, staging lets the host run ahead instead.
-  const bool direct = size > Stream::kStagingBytes || (size >= kDirectBytes && gpu.stream.is_idle());
+  const bool direct = size > Stream::kUploadRingBytes || (size >= kDirectBytes && gpu.stream.is_idle());
   if (const auto pinned = direct ? gpu.pinned.locate(from) : std::nullopt) {
-    return gpu.stream.wait(submit_copy(gpu, target, *pinned, size, from));
+    return gpu.stream.synchronize(submit_copy(gpu, target, *pinned, size, from));
   }
-  settle(from);
+  synchronize_downloads(from);
   gpu.stream.upload(target, from, size);
 }
 
@@ -58,17 +59,18 @@ void download(void* to, gpu::Address from, size_t size, bool non_blocking) {
   gpu.stream.refuse_in_capture("copy to the host, or read a tensor's values,");
   const Location source = gpu.allocator.locate(from);
   if (const auto pinned = gpu.pinned.locate(to)) {
-    const gpu::Ticket ticket = submit_copy(gpu, *pinned, source, size, to);
-    if (!non_blocking) gpu.stream.wait(ticket);
+    const gpu::SubmissionId submission = submit_copy(gpu, *pinned, source, size, to);
+    if (!non_blocking) gpu.stream.synchronize(submission);
     return;
   }
-  settle(to);
+  synchronize_downloads(to);
   download_staged(gpu, static_cast<std::byte*>(to), source, size);
 }
 
-void settle(const void* host) {
+void synchronize_downloads(const void* host) {
   for (Device* open : open_devices()) {
-    if (const gpu::Ticket ticket = open->pinned.busy_until(host)) open->stream.wait(ticket);
+    if (const gpu::SubmissionId submission = open->pinned.busy_until(host))
+      open->stream.synchronize(submission);
   }
 }
 

@@ -14,6 +14,6 @@ void upload(gpu::Address to, const void* from, size_t size);
 void download(void* to, gpu::Address from, size_t size, bool non_blocking);
 
 // Waits for any copy that is still on its way to this host memory.
-void settle(const void* host);
+void synchronize_downloads(const void* host);
 
 }  // namespace metalops

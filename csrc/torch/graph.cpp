@@ -13,7 +13,7 @@ Graph::~Graph() {
   }
   if (capturing_) stop_capturing();
   try {
-    device_->stream.await(last_replay_);
+    device_->stream.wait(last_replay_);
   } catch (const gpu::Error&) {
     // A lost device runs nothing, and its next use reports the loss.
   }

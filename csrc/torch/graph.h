@@ -47,7 +47,7 @@ class Graph {
   std::vector<Allocator::Block*> held_;
   std::vector<Draws> draws_;
   std::mutex replaying_;
-  gpu::Ticket last_replay_ = 0;
+  gpu::SubmissionId last_replay_ = 0;
 };
 
 }  // namespace metalops

@@ -9,8 +9,8 @@ namespace {
 
 struct Event {
   c10::DeviceIndex device;
-  gpu::Ticket ticket;
-  Stream::Mark mark;  // if it is timed
+  gpu::SubmissionId submission;
+  std::shared_ptr<Timestamp> timestamp;  // if it is timed
 };
 
 thread_local std::array<c10::StreamId, 128> current_streams{};
@@ -62,7 +62,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
 
   bool queryStream(const c10::Stream& stream) const override {
     Stream& work = device(stream.device_index()).stream;
-    return work.flush() <= work.completed();
+    return work.submit() <= work.completed();
   }
   void synchronizeStream(const c10::Stream& stream) const override {
     synchronizeDevice(stream.device_index());
@@ -74,18 +74,19 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
     TORCH_CHECK(index < 0 || index == stream.device_index(), "Event device index ", +index,
                 " does not match recording stream's device index ", +stream.device_index());
     Stream& work = device(stream.device_index()).stream;
-    const Stream::Mark mark = flag == c10::EventFlag::BACKEND_DEFAULT ? work.mark() : nullptr;
-    const Event recorded{stream.device_index(), work.flush(), mark};
+    const auto timestamp = flag == c10::EventFlag::BACKEND_DEFAULT ? work.timestamp() : nullptr;
+    const Event recorded{stream.device_index(), work.submit(), timestamp};
     if (!*event) *event = new Event;
     *static_cast<Event*>(*event) = recorded;
   }
 
   double elapsedTime(void* first, void* second, c10::DeviceIndex) const override {
     const Event start = *static_cast<Event*>(first), end = *static_cast<Event*>(second);
-    TORCH_CHECK(start.mark && end.mark, "Both events must be created with argument 'enable_timing=True'.");
+    TORCH_CHECK(start.timestamp && end.timestamp,
+                "Both events must be created with argument 'enable_timing=True'.");
     TORCH_CHECK(start.device == end.device, "Both events must be recorded on the same device.");
     Stream& work = device(start.device).stream;
-    return (work.nanoseconds(end.mark) - work.nanoseconds(start.mark)) / 1e6;
+    return (work.nanoseconds(*end.timestamp) - work.nanoseconds(*start.timestamp)) / 1e6;
   }
 
   void block(void* event, const c10::Stream& stream) const override {
@@ -94,12 +95,12 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
 
   bool queryEvent(void* event) const override {
     const auto* recorded = static_cast<Event*>(event);
-    return !recorded || device(recorded->device).stream.completed() >= recorded->ticket;
+    return !recorded || device(recorded->device).stream.completed() >= recorded->submission;
   }
 
   void synchronizeEvent(void* event) const override {
     if (const auto* recorded = static_cast<Event*>(event))
-      device(recorded->device).stream.wait(recorded->ticket);
+      device(recorded->device).stream.synchronize(recorded->submission);
   }
 
   void destroyEvent(void* event, c10::DeviceIndex) const noexcept override {

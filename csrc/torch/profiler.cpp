@@ -15,21 +15,21 @@ thread_local std::vector<uint64_t> enclosing;
 
 // What to add to the device's times to get the profiler's. They come out late by the time it takes to wake.
 int64_t clock_offset(Stream& stream) {
-  const double gpu_now = stream.nanoseconds(stream.mark());
+  const double gpu_now = stream.nanoseconds(*stream.timestamp());
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   return now.count() - static_cast<int64_t>(gpu_now);
 }
 
 class Session final : public libkineto::IActivityProfilerSession {
  public:
-  ~Session() override { Stream::trace_with(nullptr); }
+  ~Session() override { tracer = nullptr; }
 
   void start() override {
-    Stream::trace_with([]() -> uint64_t { return enclosing.empty() ? 0 : enclosing.back(); });
+    tracer = []() -> uint64_t { return enclosing.empty() ? 0 : enclosing.back(); };
   }
 
   void stop() override {
-    Stream::trace_with(nullptr);
+    tracer = nullptr;
     for (Device* open : open_devices()) {
       try {
         collect(*open);
@@ -72,18 +72,19 @@ class Session final : public libkineto::IActivityProfilerSession {
   static constexpr int64_t kAfterProcesses = 5'000'000;
 
   void collect(Device& open) {
-    const std::vector<Stream::Span> spans = open.stream.take_spans();
-    if (spans.empty()) return;
+    const std::vector<TraceEvent> events = open.stream.take_trace();
+    if (events.empty()) return;
     devices_.push_back(open.index);
-    open.stream.drain();
+    open.stream.wait();
     const int64_t offset = clock_offset(open.stream);
-    for (const Stream::Span& span : spans) {
-      trace_->emplace_activity(
-          trace_->span, span.is_copy ? ActivityType::GPU_MEMCPY : ActivityType::CONCURRENT_KERNEL, span.name);
+    for (const TraceEvent& event : events) {
+      trace_->emplace_activity(trace_->span,
+                               event.is_copy ? ActivityType::GPU_MEMCPY : ActivityType::CONCURRENT_KERNEL,
+                               event.name);
       libkineto::GenericTraceActivity& activity = *trace_->activities.back();
-      activity.startTime = offset + static_cast<int64_t>(open.stream.nanoseconds(span.begin));
-      activity.endTime = offset + static_cast<int64_t>(open.stream.nanoseconds(span.end));
-      activity.id = static_cast<int32_t>(span.cause);
+      activity.startTime = offset + static_cast<int64_t>(open.stream.nanoseconds(*event.begin));
+      activity.endTime = offset + static_cast<int64_t>(open.stream.nanoseconds(*event.end));
+      activity.id = static_cast<int32_t>(event.correlation_id);
       activity.device = open.index;
     }
   }

@@ -64,7 +64,7 @@ struct Exercise {
     gpu->barrier();
     launch(5);
     expect(take_result() == 15, "barriers order commands");
-    expect(gpu->submit() == gpu->completed(), "submitting nothing makes no ticket");
+    expect(gpu->submit() == gpu->completed(), "submitting nothing makes no submission");
   }
 
   void copies() {
@@ -108,9 +108,9 @@ struct Exercise {
   void waits() {
     stand_in_pause(true);
     launch(1);
-    const Ticket ticket = gpu->submit();
-    expect(!gpu->wait(ticket, 1ms) && gpu->completed() == ticket - 1, "a wait can time out");
-    std::thread other([&] { gpu->create_buffer(1, Memory::Arguments), gpu->wait(ticket, kForever); });
+    const SubmissionId submission = gpu->submit();
+    expect(!gpu->wait(submission, 1ms) && gpu->completed() == submission - 1, "a wait can time out");
+    std::thread other([&] { gpu->create_buffer(1, Memory::Arguments), gpu->wait(submission, kForever); });
     stand_in_pause(false);
     other.join();
     expect(take_result() == 1, "work goes on after a timeout");
@@ -131,8 +131,8 @@ struct Exercise {
                  [&] { gpu->create_pipeline(wrong.replace(wrong.find("*x ="), 2, "y"), 32); });
     stand_in_fail_next_command_buffer();
     launch(1);
-    const Ticket ticket = gpu->submit();
-    expect_error("a planted failure", [&] { gpu->wait(ticket, kForever); });
+    const SubmissionId submission = gpu->submit();
+    expect_error("a planted failure", [&] { gpu->wait(submission, kForever); });
     launch(1);  // left open for the destructor
     expect_error("a planted failure", [&] { gpu->submit(); });
   }

@@ -120,11 +120,12 @@ def test_exit_with_work_in_flight():
     assert (finished.returncode, finished.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("last", ["pass", "torch_metalops._C.lose_device_after(0)"], ids=["working", "lost"])
+@pytest.mark.parametrize("last", ["pass", "torch_metalops._C.testing.lose_device_after(0)"], ids=["working", "lost"])
 def test_exit_while_autograd_is_still_freeing_a_pass(last):
     """Now and then autograd's thread is the one to free a pass's context. This program ends while it does."""
     code = f"""
         import contextvars, threading, time
+        torch_metalops._C.testing.make_devices_losable()
         late = threading.Event()
         class SlowToFree:
             def __del__(self):
@@ -150,6 +151,7 @@ def test_a_lost_device_gives_errors_and_never_numbers():
     """Each child loses its device at another call to the GPU interface, until one gets through."""
     code = """
         import itertools, os, sys
+        torch_metalops._C.testing.make_devices_losable()
         def program():
             x = torch.ones(8, requires_grad=True).pin_memory().to("metalops").detach().requires_grad_()
             x.neg().backward(x)
@@ -157,7 +159,7 @@ def test_a_lost_device_gives_errors_and_never_numbers():
             return x.grad.tolist()
         def child(calls):
             kept = torch.ones(8, device="metalops")
-            torch_metalops._C.lose_device_after(calls)
+            torch_metalops._C.testing.lose_device_after(calls)
             try:
                 return program() != [-1] * 8
             except RuntimeError as error:

@@ -10,7 +10,7 @@ namespace metalops::gpu::metal {
 namespace {
 
 // Copies are a kernel. On macOS a blit takes only multiples of four bytes, and it would need a pass of its
-// own.
+// own. The sizes have not been measured.
 constexpr uint32_t kCopyGroupSize = 256;
 constexpr uint64_t kCopyGroupBytes = 16 * kCopyGroupSize;
 constexpr uint64_t kMaxCopyBytes = uint64_t{1} << 30;
@@ -121,18 +121,18 @@ class MetalDevice final : public Device {
     return recording;
   }
 
-  Ticket submit(const Recording* recording) override {
+  SubmissionId submit(const Recording* recording) override {
     progress_->completed();  // throws if the device has failed
     if (recording) static_cast<const MetalRecording*>(recording)->issue();
     if (!encoder_ && !has_unsubmitted_timestamp_) return submitted_;
-    commit({.ticket = submitted_ + 1});
+    commit({.submission = submitted_ + 1});
     has_unsubmitted_timestamp_ = false;
     return ++submitted_;
   }
 
-  Ticket completed() override { return progress_->completed(); }
-  bool wait(Ticket ticket, std::chrono::nanoseconds timeout) override {
-    return progress_->wait(ticket, timeout);
+  SubmissionId completed() override { return progress_->completed(); }
+  bool wait(SubmissionId submission, std::chrono::nanoseconds timeout) override {
+    return progress_->wait(submission, timeout);
   }
   std::vector<double> read_timestamps(uint32_t count) override { return progress_->timestamps(count); }
 
@@ -183,7 +183,7 @@ class MetalDevice final : public Device {
   Owned<MTL::ComputeCommandEncoder> encoder_;
   bool fence_is_in_use_ = false;
   bool has_unsubmitted_timestamp_ = false;
-  Ticket submitted_ = 0;
+  SubmissionId submitted_ = 0;
 };
 
 }  // namespace

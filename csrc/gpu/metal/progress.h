@@ -16,7 +16,7 @@ class Progress {
  public:
   // A command buffer either ends a submission, or ends at a timestamp inside one.
   struct Batch {
-    std::optional<Ticket> ticket;
+    std::optional<SubmissionId> submission;
     std::optional<uint32_t> timestamp;
     bool finished = false;
   };
@@ -34,24 +34,25 @@ class Progress {
     if (batch->timestamp) nanoseconds_[*batch->timestamp] = seconds * 1e9;
     if (!failure_) failure_ = std::move(failure);
     for (; !running_.empty() && running_.front().finished; running_.pop_front()) {
-      completed_ = running_.front().ticket.value_or(completed_);
+      completed_ = running_.front().submission.value_or(completed_);
     }
     changed_.notify_all();
   }
 
-  Ticket completed() {
+  SubmissionId completed() {
     const std::lock_guard lock(mutex_);
     throw_if_failed();
     return completed_;
   }
 
-  bool wait(Ticket ticket, std::chrono::nanoseconds timeout) {
+  bool wait(SubmissionId submission, std::chrono::nanoseconds timeout) {
     constexpr std::chrono::nanoseconds kForever =
         std::chrono::hours(100'000);  // a longer deadline may overflow
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, std::min(timeout, kForever), [&] { return completed_ >= ticket || failure_; });
+    changed_.wait_for(lock, std::min(timeout, kForever),
+                      [&] { return completed_ >= submission || failure_; });
     throw_if_failed();
-    return completed_ >= ticket;
+    return completed_ >= submission;
   }
 
   // Unlike `wait`, outlasts a failure.
@@ -74,7 +75,7 @@ class Progress {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Batch> running_;
-  Ticket completed_ = 0;
+  SubmissionId completed_ = 0;
   std::optional<std::string> failure_;
   std::array<double, Device::kTimestamps> nanoseconds_{};
 };

@@ -1,4 +1,4 @@
-// The GPU interface on one Vulkan queue. A timeline semaphore counts the tickets.
+// The GPU interface on one Vulkan queue. A timeline semaphore counts the submissions.
 #include <c10/util/ScopeExit.h>
 
 #include <chrono>
@@ -10,6 +10,8 @@
 namespace metalops::gpu::vulkan {
 namespace {
 
+// How long a wait polls before it sleeps. Not measured against other values.
+constexpr std::chrono::milliseconds kMaxSpin{2};
 constexpr VkPipelineStageFlags kStages =
     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
 constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
@@ -27,7 +29,7 @@ struct VulkanPipeline final : Pipeline {
 struct Batch {
   Owned<VkCommandPool> pool;
   VkCommandBuffer commands = nullptr;
-  Ticket ticket = 0;
+  SubmissionId submission = 0;
 };
 
 struct VulkanRecording final : Recording {
@@ -154,20 +156,20 @@ class VulkanDevice final : public Device {
     return recorded;
   }
 
-  Ticket submit(const Recording* recorded) override {
-    const Ticket ticket = submitted_ + 1;
+  SubmissionId submit(const Recording* recorded) override {
+    const SubmissionId submission = submitted_ + 1;
     VkCommandBuffer commands[2];
     uint32_t count = 0;
     if (open_.commands) {
       Batch& batch = in_flight_.emplace_back(close());
-      batch.ticket = ticket;
+      batch.submission = submission;
       commands[count++] = batch.commands;
     }
     if (recorded) commands[count++] = static_cast<const VulkanRecording*>(recorded)->batch.commands;
     if (count == 0) return submitted_;
     const VkTimelineSemaphoreSubmitInfo signal{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                                .signalSemaphoreValueCount = 1,
-                                               .pSignalSemaphoreValues = &ticket};
+                                               .pSignalSemaphoreValues = &submission};
     VkSemaphore timeline = timeline_.get();
     const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                             .pNext = &signal,
@@ -179,23 +181,23 @@ class VulkanDevice final : public Device {
     return ++submitted_;
   }
 
-  Ticket completed() override {
-    Ticket ticket;
-    check(vk_.GetSemaphoreCounterValue(device_.get(), timeline_.get(), &ticket), "poll the device");
-    return ticket;
+  SubmissionId completed() override {
+    SubmissionId submission;
+    check(vk_.GetSemaphoreCounterValue(device_.get(), timeline_.get(), &submission), "poll the device");
+    return submission;
   }
 
-  bool wait(Ticket ticket, std::chrono::nanoseconds timeout) override {
+  bool wait(SubmissionId submission, std::chrono::nanoseconds timeout) override {
     // Waking from a driver's wait takes longer than most waits last. A software driver needs the core.
-    const auto patience = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
-    while (adapter_.properties.kind != Kind::Software && std::chrono::steady_clock::now() < patience) {
-      if (completed() >= ticket) return true;
+    const auto spin_until = std::chrono::steady_clock::now() + kMaxSpin;
+    while (adapter_.properties.kind != Kind::Software && std::chrono::steady_clock::now() < spin_until) {
+      if (completed() >= submission) return true;
     }
     VkSemaphore timeline = timeline_.get();
     const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                    .semaphoreCount = 1,
                                    .pSemaphores = &timeline,
-                                   .pValues = &ticket};
+                                   .pValues = &submission};
     const VkResult result = vk_.WaitSemaphores(device_.get(), &info, timeout.count());
     if (result != VK_TIMEOUT) check(result, "wait for the device");
     return result != VK_TIMEOUT;
@@ -246,7 +248,7 @@ class VulkanDevice final : public Device {
 
   VkCommandBuffer recording() {
     if (open_.commands) return open_.commands;
-    if (!in_flight_.empty() && in_flight_.front().ticket <= completed()) {
+    if (!in_flight_.empty() && in_flight_.front().submission <= completed()) {
       open_ = std::move(in_flight_.front());
       in_flight_.pop_front();
       check(vk_.ResetCommandPool(device_.get(), open_.pool.get(), 0), "reuse a command buffer");
@@ -296,7 +298,7 @@ class VulkanDevice final : public Device {
   Batch open_;
   std::deque<Batch> in_flight_;
   VkPipeline bound_ = nullptr;
-  Ticket submitted_ = 0;
+  SubmissionId submitted_ = 0;
   uint64_t first_tick_ = 0;
 };
 

@@ -41,7 +41,7 @@ void copy_stored(const at::Tensor& to, const at::Tensor& from);
 // The CPU's side converts the dtype, so that a device without float64 can exchange it.
 void copy_across(const at::Tensor& to, const at::Tensor& from) {
   if (same_bytes(to, from)) return transfer(to, from);
-  settle((to.is_cpu() ? to : from).const_data_ptr());
+  synchronize_downloads((to.is_cpu() ? to : from).const_data_ptr());
   const at::Tensor& ours = to.is_cpu() ? from : to;
   const at::Tensor dense = ours.is_non_overlapping_and_dense() ? ours : at::empty_like(ours);
   const at::Tensor host = at::empty_like(dense, dense.options().device(c10::kCPU));
@@ -104,7 +104,7 @@ at::Tensor to_copy(const at::Tensor& self, std::optional<at::ScalarType> dtype,
                    std::optional<bool> pin_memory, bool non_blocking,
                    std::optional<at::MemoryFormat> format) {
   const at::Tensor copy = at::native::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, format);
-  if (non_blocking && copy.is_cpu() && copy.has_storage()) settle(copy.const_data_ptr());
+  if (non_blocking && copy.is_cpu() && copy.has_storage()) synchronize_downloads(copy.const_data_ptr());
   return copy;
 }
 

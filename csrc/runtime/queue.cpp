@@ -1,0 +1,63 @@
+#include "runtime/queue.h"
+
+namespace metalops {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// On an H200, a small dispatch takes 2.3 µs to record, and a submission with its wait 42 µs. The limits below
+// were picked to suit those costs; none was measured against other values.
+
+// An idle GPU gets a batch as soon as that is worth a submission, and a busy one gets large batches.
+constexpr size_t kCommandsWhenIdle = 24, kBytesWhenIdle = 16 << 20;
+constexpr size_t kCommandsWhenBusy = 128;
+// When the host is the slower of the two, the GPU is always idle, and a submission for each large op would
+// slow the host further. So after one, the next small batch waits for this many times as long as it took.
+constexpr int kBackoffFactor = 8;
+constexpr std::chrono::microseconds kMaxBackoff{400};
+// Bounds the memory in command buffers when the host runs far ahead.
+constexpr uint64_t kMaxInFlight = 32;
+// How long a wait goes without looking for Ctrl-C.
+constexpr std::chrono::milliseconds kWakeInterval{50};
+
+}  // namespace
+
+void Queue::end_command(std::span<const Access> accesses) {
+  ++pending_commands_;
+  for (const Access& touched : accesses) pending_bytes_ += touched.end - touched.begin;
+  if (pending_commands_ < kCommandsWhenIdle && pending_bytes_ < kBytesWhenIdle) return;
+  if (pending_commands_ < kCommandsWhenIdle && Clock::now() < backoff_until_) return;
+  const uint64_t in_flight = submitted_ - completed();
+  if (in_flight > 1 && pending_commands_ < kCommandsWhenBusy) return;
+  limit_in_flight(in_flight);
+  submit();
+}
+
+void Queue::write_timestamp(uint32_t slot) {
+  gpu_.timestamp(slot);
+  gpu_.barrier();
+  ++pending_commands_;
+}
+
+gpu::SubmissionId Queue::submit(const gpu::Recording* recording) {
+  const auto start = Clock::now();
+  const gpu::SubmissionId submission = gpu_.submit(recording);
+  const auto end = Clock::now();
+  if (submission > submitted_)
+    backoff_until_ = end + std::min<std::chrono::nanoseconds>(kBackoffFactor * (end - start), kMaxBackoff);
+  if (recording) hazards_ = {};  // it ends with a barrier
+  counters.submissions += submission - submitted_;
+  submitted_ = submission;
+  pending_commands_ = pending_bytes_ = 0;
+  return submission;
+}
+
+void Queue::limit_in_flight(uint64_t in_flight) {
+  if (in_flight >= kMaxInFlight) wait(submitted_ - kMaxInFlight + 1);
+}
+
+void Queue::wait(gpu::SubmissionId submission, void (*meanwhile)()) {
+  while (!gpu_.wait(submission, kWakeInterval)) meanwhile();
+}
+
+}  // namespace metalops

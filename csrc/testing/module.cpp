@@ -1,0 +1,12 @@
+#include "testing/module.h"
+
+#include "testing/devices.h"
+
+namespace metalops {
+
+void bind_testing(pybind11::module_& module) {
+  pybind11::module_ testing = module.def_submodule("testing");
+  bind_device_testing(testing);
+}
+
+}  // namespace metalops
