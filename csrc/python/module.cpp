@@ -124,6 +124,7 @@ PYBIND11_MODULE(_C, module) {
   def("synchronize", [](int8_t index) { device(index).stream.synchronize(); });
   def("prepare_to_exit", [] { prepare_to_exit(); });
   py::class_<Graph>(module, "Graph").def(py::init<>());
+  module.def("new_pool", Graph::new_pool);
   def("begin_capture", [](Graph& graph, uint64_t pool) { graph.begin_capture(pool); });
   def("end_capture", [](Graph& graph) { graph.end_capture(); });
   def("replay", [](Graph& graph) { graph.replay(); });

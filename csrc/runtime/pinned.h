@@ -14,6 +14,8 @@ class PinnedMemory {
   // False if the block is not from here.
   bool free(const void* start);
   void empty_cache();
+  // For its statistics, in which a freed block is in use until a later allocation finds its copies done.
+  Allocator& allocator() { return allocator_; }
 
   // Here and below, a pointer may lie anywhere in a block, or in none.
   std::optional<Location> locate(const void* pointer);

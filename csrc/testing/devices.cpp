@@ -1,5 +1,7 @@
 #include "testing/devices.h"
 
+#include <ATen/core/CachingHostAllocator.h>
+
 #include <atomic>
 #include <cstdlib>
 
@@ -82,6 +84,9 @@ void adjust(std::unique_ptr<Adapter>& adapter) {
 
 void bind_device_testing(pybind11::module_& testing) {
   settings().on_adapter = adjust;
+  // PyTorch has no Python function for an accelerator's host statistics.
+  testing.def("pinned_bytes_reserved",
+              [] { return at::getHostAllocator(c10::kPrivateUse1)->get_stats().allocated_bytes.current; });
   // It must come before the devices are listed.
   testing.def("make_devices_losable", [] { losable = true; });
   // The call to the GPU interface after these many fails.

@@ -1,4 +1,4 @@
-// Makes a GPU worse than it is: as limited as Apple's, or lost at a chosen call.
+// Makes a GPU as limited as Apple's or lost at a chosen call, and shows its pinned memory.
 #pragma once
 
 #include <pybind11/pybind11.h>

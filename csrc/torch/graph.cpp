@@ -22,6 +22,11 @@ Graph::~Graph() {
   device_->allocator.release(pool_, held_);
 }
 
+Allocator::Pool Graph::new_pool() {
+  static std::atomic<Allocator::Pool> made = 0;
+  return ++made;
+}
+
 void Graph::begin_capture(Allocator::Pool pool) {
   TORCH_INTERNAL_ASSERT(!work_);
   TORCH_CHECK_VALUE(pool != 0, "metalops: a graph's pool must come from Graph.pool()");

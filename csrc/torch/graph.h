@@ -10,10 +10,11 @@ namespace metalops {
 // Captures once, from one thread, on the device that is current then. Destroying it abandons a capture.
 class Graph {
  public:
-  Graph() = default;
+  explicit Graph(bool shows_in_streams = false) : shows_in_streams(shows_in_streams) {}
   Graph(const Graph&) = delete;
   ~Graph();
 
+  static Allocator::Pool new_pool();
   void begin_capture(Allocator::Pool pool);
   void end_capture();
   void replay();
@@ -24,6 +25,10 @@ class Graph {
   static Graph* capturing();
   // Turns a draw at `state` into one that follows the generator's state at each replay.
   Philox defer_draw(const at::Generator& generator, Philox::State state);
+
+  // Whether `Stream.is_capturing` tells of it. Optimizers then refuse to step unless they are `capturable`,
+  // which `torch.metalops.Graph` doesn't ask of them.
+  const bool shows_in_streams;
 
  private:
   struct Work : Capture {

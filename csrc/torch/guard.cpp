@@ -2,7 +2,9 @@
 // order of its launch, whatever the stream, and overlaps wherever it touches different memory.
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
-#include "runtime/device.h"
+#include "compat/hooks.h"
+#include "runtime/dtype.h"
+#include "torch/graph.h"
 
 namespace metalops {
 namespace {
@@ -44,6 +46,19 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
     return previous;
   }
 
+  // The dtypes that can be stored and cast.
+  c10::DeviceCapability getDeviceCapability(c10::Device device) const override {
+    const bool has_float64 = properties(device.index()).float64;
+    c10::DeviceCapability capability;
+    capability.capability_data.capability_bits = 0;
+    for (int bit = 0; bit < c10::NumScalarTypes; ++bit) {
+      const auto dtype = static_cast<c10::ScalarType>(bit), real = c10::toRealValueType(dtype);
+      if ((shader_type(dtype) || dtype == c10::kComplexHalf) && (real != c10::kDouble || has_float64))
+        capability.capability_data.capability_bits |= uint64_t{1} << bit;
+    }
+    return capability;
+  }
+
   c10::Stream getStream(c10::Device device) const override {
     return stream_on(device, current_streams[resolve(device).index()]);
   }
@@ -67,6 +82,16 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
   void synchronizeStream(const c10::Stream& stream) const override {
     synchronizeDevice(stream.device_index());
   }
+  void waitStream(const c10::Stream& waiter, const c10::Stream& source) const METALOPS_OVERRIDE_SINCE_2_16 {
+    if (waiter.device_index() != source.device_index()) synchronizeStream(source);
+  }
+  bool isStreamCapturing(const c10::Stream& stream) const METALOPS_OVERRIDE_SINCE_2_12 {
+    return getStreamCaptureId(stream) != 0;
+  }
+  uint64_t getStreamCaptureId(const c10::Stream& stream) const METALOPS_OVERRIDE_SINCE_2_16 {
+    const Graph* graph = stream.device_index() == current_device_index() ? Graph::capturing() : nullptr;
+    return graph && graph->shows_in_streams ? reinterpret_cast<uintptr_t>(graph) : 0;
+  }
   void synchronizeDevice(c10::DeviceIndex index) const override { device(index).stream.synchronize(); }
 
   void record(void** event, const c10::Stream& stream, c10::DeviceIndex index,
@@ -74,7 +99,7 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
     TORCH_CHECK(index < 0 || index == stream.device_index(), "Event device index ", +index,
                 " does not match recording stream's device index ", +stream.device_index());
     Stream& work = device(stream.device_index()).stream;
-    const auto timestamp = flag == c10::EventFlag::BACKEND_DEFAULT ? work.timestamp() : nullptr;
+    const auto timestamp = compat::is_timed(flag) ? work.timestamp() : nullptr;
     const Event recorded{stream.device_index(), work.submit(), timestamp};
     if (!*event) *event = new Event;
     *static_cast<Event*>(*event) = recorded;

@@ -1,7 +1,5 @@
 // Shows kernels and copies to `torch.profiler`, as a child of its Kineto profiler.
-#define FMT_HEADER_ONLY
-#include <kineto/libkineto.h>
-#include <kineto/output_base.h>
+#include "compat/profiler.h"
 
 #include "runtime/device.h"
 
@@ -41,9 +39,7 @@ class Session final : public libkineto::IActivityProfilerSession {
 
   void processTrace(libkineto::ActivityLogger& logger) override {
     for (const c10::DeviceIndex index : devices_) {
-      libkineto::ResourceInfo queue{0, 0, 0, "queue"};  // the order of its members differs between releases
-      queue.deviceId = index;
-      logger.handleResourceInfo(queue, 0);
+      logger.handleResourceInfo(compat::trace_row(index, "queue"), 0);
       logger.handleDeviceInfo({index, kAfterProcesses + index, "metalops", c10::str("GPU ", +index)}, 0);
     }
     for (const auto& activity : trace_->activities) activity->log(logger);
@@ -101,8 +97,9 @@ class Profiler final : public libkineto::IActivityProfiler {
   const std::string& name() const override { return name_; }
   const Types& availableActivities() const override { return types_; }
 
-  Made configure(const Types& wanted, const libkineto::Config&) override {
-    return wanted.contains(ActivityType::CONCURRENT_KERNEL) ? std::make_unique<Session>() : nullptr;
+  Made configure(const Types& wanted, const libkineto::Config& config) override {
+    const bool traces = wanted.contains(ActivityType::CONCURRENT_KERNEL) && compat::may_trace_devices(config);
+    return traces ? std::make_unique<Session>() : nullptr;
   }
   Made configure(int64_t, int64_t, const Types& wanted, const libkineto::Config& config) override {
     return configure(wanted, config);
@@ -112,8 +109,7 @@ class Profiler final : public libkineto::IActivityProfiler {
   const Types types_{ActivityType::CONCURRENT_KERNEL, ActivityType::GPU_MEMCPY};
 };
 
-[[maybe_unused]] const bool registered =
-    (libkineto::api().registerProfilerFactory([] { return std::make_unique<Profiler>(); }), true);
+REGISTER_PRIVATEUSE1_PROFILER(Profiler);
 
 }  // namespace
 }  // namespace metalops

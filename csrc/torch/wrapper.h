@@ -4,8 +4,8 @@
 #include <ATen/TensorIterator.h>
 #include <ATen/core/Tensor.h>
 #include <torch/library.h>
-#include <torch/version.h>
 
+#include "compat/structured.h"
 #include "runtime/dtype.h"
 #include "torch/fallback.h"
 
@@ -68,13 +68,6 @@ struct Output {
 
   at::Tensor tensor, stand_in;
 };
-
-// Named tensors left these hooks in PyTorch 2.13.
-#if TORCH_VERSION_MAJOR == 2 && TORCH_VERSION_MINOR < 13
-#define METALOPS_NAMES(...) __VA_ARGS__
-#else
-#define METALOPS_NAMES(...)
-#endif
 
 // Runs PyTorch's meta function `Base`, which checks the arguments and says what the outputs must be.
 template <class Base, size_t Outputs>

@@ -85,7 +85,7 @@ def on_edge_values(op, values, dtype):
 def dtypes_to_try(op, everything):
     """Each listed dtype costs a compilation, so unless all are asked for, ops take turns with the less usual ones."""
     names = list(dict.fromkeys([*_manifest.ORDINARY, *op.entry.dtypes]))
-    if not torch.metalops.get_device_properties()._details["float64"]:
+    if not torch.metalops._has_float64():
         names = [name for name in names if name not in ("float64", "complex128")]
     if everything:
         return names

@@ -28,9 +28,7 @@ NO_DRIVER = {
 
 def needs_float64(reason, raises=AssertionError):
     """A known failure on a device without float64, of a test that doesn't itself ask for it."""
-    return pytest.mark.xfail(
-        not torch.metalops.get_device_properties()._details["float64"], reason=reason, raises=raises
-    )
+    return pytest.mark.xfail(not torch.metalops._has_float64(), reason=reason, raises=raises)
 
 
 def to_device(values):

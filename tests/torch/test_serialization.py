@@ -3,6 +3,7 @@
 import copy
 import io
 import pickle
+from pathlib import Path
 
 import pytest
 import torch
@@ -66,6 +67,32 @@ def test_a_checkpoint_opens_without_this_package(tmp_path):
         print(torch.load(sys.argv[1], map_location="cpu")["view"].sum().item(), "torch_metalops" in sys.modules)
     """
     assert output_of("-c", code, tmp_path / "file") == "126.0 False\n"
+
+
+def test_a_checkpoint_of_release_0_1_0_resumes_with_the_same_draws():
+    """It was saved after one step of this run, with the losses of the next two. It must never be made anew."""
+    saved = torch.load(Path(__file__).with_name("checkpoint_0.1.0.pt"))
+    base, view = saved["views"]
+    assert (base.device.type, base.dtype) == (DEVICE, torch.bfloat16)
+    assert view.untyped_storage().data_ptr() == base.untyped_storage().data_ptr()
+    assert view.tolist() == [[1, 5, 9], [2, 6, 10], [3, 7, 11]]
+
+    nn = torch.nn
+    model = nn.Sequential(nn.Linear(8, 16), nn.BatchNorm1d(16), nn.Dropout(0.5), nn.Linear(16, 2)).to(DEVICE)
+    optimizer, scaler = torch.optim.AdamW(model.parameters(), fused=True), torch.amp.GradScaler(DEVICE)
+    for name, part in {"model": model, "optimizer": optimizer, "scaler": scaler}.items():
+        part.load_state_dict(saved[name])
+    torch.metalops.set_rng_state(saved["random"])  # for the dropout
+    inputs = torch.Generator(DEVICE).set_state(saved["generator"])
+    losses = []
+    for _ in range(2):
+        optimizer.zero_grad()
+        loss = model(torch.randn(4, 8, device=DEVICE, generator=inputs)).square().mean()
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        losses.append(loss.item())
+    assert losses == pytest.approx(saved["next_losses"], rel=1e-4)
 
 
 def test_a_copied_model_keeps_its_ties_and_gradients():

@@ -1,5 +1,6 @@
 """Streams, events and `torch.accelerator`."""
 
+import functools
 import threading
 import time
 
@@ -50,7 +51,7 @@ def test_work_on_a_side_stream_and_its_gradient():
     assert side.query()
 
 
-@pytest.mark.parametrize("new", [metalops.Event, torch.Event])
+@pytest.mark.parametrize("new", [metalops.Event, torch.Event, functools.partial(metalops.Event, blocking=True)])
 def test_events_measure_milliseconds(new):
     start, end = new(enable_timing=True), new(enable_timing=True)
     assert isinstance(start, metalops.Event)

@@ -85,6 +85,10 @@ def get_device_name(device: _Device = None) -> str:
     return get_device_properties(device).name
 
 
+def _has_float64() -> bool:
+    return _torch.float64 in _accelerator().get_device_capability(current_device())["supported_dtypes"]
+
+
 def is_bf16_supported(including_emulation: bool = True) -> bool:
     """bfloat16 works on every device. Without emulation, it asks for matrix hardware that takes it."""
     return including_emulation or bool(get_device_properties()._details["matrix_bfloat16"])

@@ -1,11 +1,9 @@
 """Capture and replay: `torch.metalops.Graph` and `torch.metalops.graph`."""
 
-import itertools
-
 from .. import _C
 from .streams import accelerator
 
-new_pool = itertools.count(1).__next__
+new_pool = _C.new_pool
 
 
 class Graph:

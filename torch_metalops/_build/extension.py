@@ -122,6 +122,8 @@ def _plan(root: Path, build: Path) -> list[str]:
             # Wrappers only forward: optimising them less halves their build time.
             extra = "-O1 -Wno-unused-parameter" if source in generated else "-Wmissing-declarations"
             extra += " -include pch.h" if _MACOS else " -include pch.h -fpch-preprocess"
+            if source.name == "profiler.cpp":  # PyTorch's hook includes Kineto's headers by their bare names
+                extra += " " + shlex.quote(f"-isystem{_TORCH / 'include/kineto'}")
             writer.build(objects[-1], "compile", path, implicit="pch.h.gch.sum", variables={"extra": extra})
         writer.build("_C.so", "link", objects)
     return objects

@@ -104,7 +104,7 @@ void topk(const Tensor& self, int64_t, int64_t dim, bool largest, bool, const Te
 }
 
 Tensor searchsorted(const Tensor& sequence, const Tensor& self, bool out_int32, bool right,
-                    std::optional<c10::string_view> side, const std::optional<Tensor>& sorter) {
+                    std::optional<std::string_view> side, const std::optional<Tensor>& sorter) {
   TORCH_CHECK(!side || side == "left" || side == "right",
               "torch.searchsorted(): side can only be 'left' or 'right' but got ", *side);
   TORCH_CHECK(!right || side != "left", "torch.searchsorted(): side and right can't be set to opposites");
@@ -139,7 +139,7 @@ Tensor searchsorted(const Tensor& sequence, const Tensor& self, bool out_int32, 
 }
 
 Tensor searchsorted(const Tensor& sequence, const at::Scalar& self, bool out_int32, bool right,
-                    std::optional<c10::string_view> side, const std::optional<Tensor>& sorter) {
+                    std::optional<std::string_view> side, const std::optional<Tensor>& sorter) {
   return ops::searchsorted(sequence, on_device(self, sequence), out_int32, right, side, sorter);
 }
 

@@ -42,7 +42,7 @@ def test_spaces():
     assert torch.linspace(1e-30, 0.7, 50, device=DEVICE)[::49].tolist() == torch.tensor([1e-30, 0.7]).tolist()
 
 
-@pytest.mark.xfail(not torch.metalops.get_device_properties()._details["float64"], reason="its exponents are float32")
+@pytest.mark.xfail(not torch.metalops._has_float64(), reason="its exponents are float32")
 def test_logspace_is_as_precise_as_float64():
     want = torch.logspace(-20, 3.3, 199, dtype=torch.float64).float()
     assert_same(torch.logspace(-20, 3.3, 199, device=DEVICE), want, rtol=2e-7, atol=0)

@@ -29,7 +29,7 @@ _FORMER_FILES = {
 
 def _dtypes(op: schemas.Op, every: bool) -> list[torch.dtype]:
     dtypes = [getattr(torch, name) for name in op.entry.dtypes] if every else [samples.main_dtype(op)]
-    has_float64 = _device.get_device_properties()._details["float64"]
+    has_float64 = _device._has_float64()
     return [dtype for dtype in dtypes if has_float64 or dtype not in _NEED_FLOAT64]
 
 
