@@ -19,7 +19,9 @@ from .rules import rule_for
 
 _FALLBACK = re.compile(r"(\S+) has no metalops kernel")
 # Errors that tell a user nothing, or that leave the device unusable.
-_BREAKDOWN = re.compile("INTERNAL ASSERT|device was lost|could not compile|maximum recursion depth", re.IGNORECASE)
+_BREAKDOWN = re.compile(
+    "INTERNAL ASSERT|device was lost|could not (compile|launch)|maximum recursion depth", re.IGNORECASE
+)
 
 
 class _Trial(NamedTuple):

@@ -7,10 +7,10 @@ void require_nonzero(const at::Tensor& tensor, const Fault& fault) {
   Launch("kernels/assertion")
       .type("Element", tensor.scalar_type())
       .constant("Rank", layout.rank())
-      .read(tensor)
-      .fault(fault)
-      .u32(tensor.numel())
-      .indexer(layout)
+      .read("input", tensor)
+      .fault(&fault)
+      .u32("count", tensor.numel())
+      .indexer("elements", layout)
       .run_threads(tensor.numel());
 }
 

@@ -28,8 +28,7 @@ at::Tensor interleaved(const at::Tensor& matrix) {
 // Each row of `b` twice: as it is, which the real part of an element of `a` multiplies, and times i, for the
 // imaginary part. `conjugate` makes that -i.
 at::Tensor with_turned_rows(const at::Tensor& b, bool conjugate, const at::Scalar& alpha) {
-  static const Functor kTurn("turn", {"z"}, {"re", "im", "swap"},
-                             "swap == 0 ? T(re.re * z.re, im.re * z.im) : T(re.re * z.im, im.re * z.re)");
+  static const Functor kTurn("kernels/functors/scale_parts", "ScaleParts", {"z"}, {"re", "im", "swap"});
   const at::Tensor scaled = alpha.equal(1) ? b : b.resolve_conj().mul(alpha);
   at::DimVector sizes(b.sizes());
   sizes.insert(sizes.end() - 1, 2);

@@ -6,8 +6,6 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "runtime/launch.h"
-
 namespace metalops {
 
 // The memory of `tensor`, without the negation or conjugation that it may put off.
@@ -20,12 +18,6 @@ double part(const c10::Scalar& number, int which);
 // Kernels that move bits take elements of up to 8 bytes.
 inline bool moves_by_parts(const at::Tensor& tensor) {
   return tensor.scalar_type() == c10::kComplexDouble;
-}
-
-// Appends a `Scalar<Dtype>`, also of complex128, which Launch::scalar has no room for.
-inline Launch& pass_number(Launch& launch, const c10::Scalar& number, c10::ScalarType dtype) {
-  if (dtype != c10::kComplexDouble) return launch.scalar(number, dtype);
-  return launch.scalar(part(number, 0), c10::kDouble).scalar(part(number, 1), c10::kDouble);
 }
 
 // `multiply_matrices` of complex tensors, which may be conjugate views.

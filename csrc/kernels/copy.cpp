@@ -65,22 +65,22 @@ bool try_transpose(Layout batch, const Region& to, const Region& from) {
       .constant("RankY", y.rank())
       .constant("RankBatch", batch.rank())
       .flag("Aligned", rows_are_aligned(from, x, 1, pack) && rows_are_aligned(from, batch, 1, pack))
-      .write(to)
-      .read(from)
-      .u32(x.numel())
-      .u32(y.numel())
-      .divisor(tiles_x)
-      .divisor(tiles_y)
-      .indexer(x)
-      .indexer(y)
-      .indexer(batch)
+      .write("output", to)
+      .read("input", from)
+      .u32("sizeX", x.numel())
+      .u32("sizeY", y.numel())
+      .divisor("tilesX", tiles_x)
+      .divisor("tilesY", tiles_y)
+      .indexer("x", x)
+      .indexer("y", y)
+      .indexer("batch", batch)
       .run(tiles_x * tiles_y * batch.numel(), group_size);
   return true;
 }
 
 }  // namespace
 
-const Functor kIdentity("copy", {"x"}, {}, "x");
+const Functor kIdentity("kernels/functors/copy", "Copy", {"x"});
 
 at::Tensor new_tensor(c10::IntArrayRef sizes, c10::ScalarType dtype) {
   constexpr c10::DispatchKeySet kKeys(c10::DispatchKey::PrivateUse1);

@@ -18,15 +18,8 @@ uint64_t parameter_bits(double value, c10::ScalarType real) {
 
 }  // namespace
 
-Distribution::Distribution(const char* name, const char* expression, const char* fails, const Fault* fault)
-    : name(name),
-      fault(fault),
-      source(c10::str(
-          "[ForceInline] void store(inout Pack<Out> pack, uint i, Draw random, T a, T b, T x) { pack.set(i, ",
-          expression, "); }\nbool fails(T x) { return ", fails, "; }")) {}
-
-void draw(const at::Tensor& out, const Distribution& distribution,
-          const std::optional<at::Generator>& generator, const DrawOptions& options) {
+void draw(const at::Tensor& out, const Functor& distribution, const std::optional<at::Generator>& generator,
+          const DrawOptions& options) {
   const Philox philox = Philox::next(generator);
   if (out.numel() == 0) return;
   const bool reads = options.input.defined();
@@ -40,23 +33,28 @@ void draw(const at::Tensor& out, const Distribution& distribution,
   const Chunking chunks{1, out.numel(), wide ? 2 : 4, true};
   // With an input, a second load in flight keeps memory busy.
   const int64_t unroll = reads ? 2 : 1;
+  const c10::ScalarType parameter = options.integers ? c10::kUInt64 : real;
   const auto [a, b] =
       options.integers.value_or(std::pair(parameter_bits(options.a, real), parameter_bits(options.b, real)));
 
   Launch launch("kernels/draw");
-  launch.source(distribution.name, distribution.source.c_str())
+  distribution.plug_into(launch)
       .type("Out", out.scalar_type())
       .type("In", in)
       .type("Real", real)
+      .type("Parameter", parameter)
       .flag("Reads", reads)
       .flag("Masks", options.mask.defined())
       .constant("Unroll", unroll)
-      .write(target)
-      .read(input)
-      .write(options.mask);
-  philox.pass_to(launch).u64(a).u64(b);
-  distribution.fault ? launch.fault(*distribution.fault) : launch.u64(0);
-  chunks.pass_to(launch).run_threads(ceil_div(chunks.count(), unroll));
+      .write("output", target)
+      .read("input", input)
+      .write("mask", options.mask)
+      .nested("philox", philox)
+      .scalar_bits("scalars", a, parameter)
+      .scalar_bits("scalars", b, parameter)
+      .fault(distribution.options.fault)
+      .nested("chunks", chunks)
+      .run_threads(ceil_div(chunks.count(), unroll));
   if (!target.is_same(out)) copy_on_device(out, target);
 }
 

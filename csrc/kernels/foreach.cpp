@@ -17,7 +17,7 @@ std::optional<at::TensorList> leading_list(c10::ArrayRef<ListOperand> operands) 
   const auto suits = [&](const ListOperand& operand) {
     if (const auto* list = std::get_if<at::TensorList>(&operand))
       return list->data() == lead.data() ? list->size() == lead.size()
-                                         : std::ranges::equal(*list, lead, lie_alike);
+                                         : std::ranges::equal(*list, lead, same_layout);
     if (const auto* numbers = std::get_if<c10::ArrayRef<c10::Scalar>>(&operand))
       return numbers->size() == lead.size() && std::ranges::all_of(*numbers, is_real);
     if (const auto* number = std::get_if<c10::Scalar>(&operand)) return is_real(*number);
@@ -31,7 +31,7 @@ std::optional<at::TensorList> leading_list(c10::ArrayRef<ListOperand> operands) 
   return is_uniform(lead) && std::ranges::all_of(operands, suits) ? std::optional(lead) : std::nullopt;
 }
 
-void run_each(const ListFunctor& functor, at::TensorList outputs, c10::ArrayRef<ListOperand> operands) {
+void run_each(const Functor& functor, at::TensorList outputs, c10::ArrayRef<ListOperand> operands) {
   const c10::ScalarType dtype = outputs[0].scalar_type();
   const auto bits = [&](const c10::Scalar& number) -> uint64_t {
     return dtype == c10::kDouble ? value_bits(number, dtype)
@@ -60,11 +60,11 @@ void run_each(const ListFunctor& functor, at::TensorList outputs, c10::ArrayRef<
   table.run(
       "kernels/foreach",
       [&](Launch& launch) {
-        launch.source(functor.name, functor.source.c_str())
+        functor.plug_into(launch)
             .type("Single", single.defined() ? single.scalar_type() : c10::kFloat)
             .constant("Listed", listed);
-        for (const c10::Scalar& number : numbers) launch.u64(bits(number));
-        launch.read(single).u32(per_entry).u32(from_single);
+        for (const c10::Scalar& number : numbers) launch.scalar_bits("numbers", bits(number), dtype);
+        launch.read("single", single).u32("perEntry", per_entry).u32("fromSingle", from_single);
       },
       extras);
 }
@@ -76,7 +76,7 @@ bool is_uniform(at::TensorList list) {
   return !list.empty() && list[0].is_privateuseone() && contains(kFloating, list[0].scalar_type()) &&
          std::ranges::all_of(list, [&](const at::Tensor& tensor) {
            return tensor.dtype() == list[0].dtype() && tensor.device() == list[0].device() &&
-                  tensor.numel() <= kMaxIndex && lie_alike(tensor, tensor);
+                  tensor.numel() <= kMaxIndex && same_layout(tensor, tensor);
          });
 }
 
@@ -84,8 +84,7 @@ bool is_real(const c10::Scalar& number) {
   return !number.isComplex() && !number.isBoolean();
 }
 
-std::optional<std::vector<at::Tensor>> try_each(const ListFunctor& functor,
-                                                c10::ArrayRef<ListOperand> operands) {
+std::optional<std::vector<at::Tensor>> try_each(const Functor& functor, c10::ArrayRef<ListOperand> operands) {
   const auto lead = leading_list(operands);
   if (!lead) return std::nullopt;
   std::vector<at::Tensor> outputs;
@@ -99,7 +98,7 @@ std::optional<std::vector<at::Tensor>> try_each(const ListFunctor& functor,
   return outputs;
 }
 
-bool try_each_in_place(const ListFunctor& functor, c10::ArrayRef<ListOperand> operands) {
+bool try_each_in_place(const Functor& functor, c10::ArrayRef<ListOperand> operands) {
   const auto lead = leading_list(operands);
   if (!lead) return false;
   // Autograd does this itself only for single tensors.

@@ -24,7 +24,7 @@ struct Gemm {
   int64_t interleave = 1;
   // Where C's columns follow each other in memory, the bitwise or of the offsets at which such a stretch may
   // start or end, in elements from address 0. The columns are stored in packs if these allow it.
-  int64_t seams = 1;
+  int64_t boundaries = 1;
 };
 
 // A contiguous, aligned tensor with the last dimension padded to whole packs. No copy if it is that already.

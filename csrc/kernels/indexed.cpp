@@ -23,9 +23,8 @@ constexpr int64_t kRadix = 64;
 
 // One index of offsets that does the work of two. It is out of range where either is.
 Indexed::Index merge(const Indexed::Index& a, const Indexed::Index& b) {
-  static const Functor kMerge("merge_indices", {"a", "b"}, {"sizeA", "strideA", "sizeB", "strideB"},
-                              "a < -sizeA || a >= sizeA || b < -sizeB || b >= sizeB ? T(0x7fffffff) : "
-                              "(a < 0 ? a + sizeA : a) * strideA + (b < 0 ? b + sizeB : b) * strideB");
+  static const Functor kMerge("kernels/functors/merge_indices", "MergeIndices", {"a", "b"},
+                              {"sizeA", "strideA", "sizeB", "strideB"});
   const auto iter = pointwise({}, {a.values.to(c10::kLong), b.values}, Result::Common);
   map(iter, kMerge, {a.size, a.stride, b.size, b.stride});
   return {iter.output(), (a.size - 1) * a.stride + (b.size - 1) * b.stride + 1, 1};
@@ -107,18 +106,17 @@ Region Indexed::table_region(const at::Tensor& base) const {
 }
 
 void Indexed::run(Launch& launch, Action action, const Layout& points, int64_t width) const {
-  launch.fault(rule.fault);
+  launch.fault(&rule.fault);
   for (const Index& index : indices) {
-    launch.read(index.values)
-        .u32(index.size)
-        .u32(index.size > 1 ? index.stride / width : 0)
-        .u32(index.values.element_size() / 4)
-        .u32(rule.wraps ? index.size : 0);
+    launch.read("indices.values", index.values)
+        .u32("indices.size", index.size)
+        .u32("indices.stride", index.size > 1 ? index.stride / width : 0)
+        .u32("indices.words", index.values.element_size() / 4)
+        .u32("indices.wrap", rule.wraps ? index.size : 0);
   }
-  if (indices.empty()) launch.u64(0).u64(0).u64(0);
-  launch.u32(points.numel())
-      .u32(start / width)
-      .indexer(points)
+  launch.u32("count", points.numel())
+      .u32("start", start / width)
+      .indexer("points", points)
       .constant("Action", static_cast<int>(action))
       .constant("Indices", indices.size())
       .constant("Rank", points.rank())
@@ -148,7 +146,7 @@ void Indexed::move(bool gathers) const {
   }
   Launch launch("kernels/indexed");
   launch.type("Element", "U8").type("Sum", "I32").constant("Bytes", width * near.element_size);
-  gathers ? launch.write(near).read(far) : launch.read(near).write(far);
+  launch.write("target", gathers ? near : far).read("source", gathers ? far : near);
   run(launch, gathers ? Action::Gather : Action::Scatter, points, width);
 }
 
@@ -157,8 +155,8 @@ void Indexed::add_atomically(const at::Tensor& sums) const {
   launch.type("Element", plain.scalar_type())
       .type("Sum", sums.scalar_type())
       .constant("Bytes", plain.element_size())
-      .read(plain)
-      .write(table_region(sums));
+      .write("target", table_region(sums))
+      .read("source", plain);
   run(launch, Action::AtomicAdd, space);
 }
 
@@ -177,7 +175,11 @@ void Indexed::reduce_sorted(std::optional<ReductionType> reduction) const {
   const int64_t count = rows.numel();
   const at::Tensor unsorted = new_tensor({count}, c10::kInt);
   Launch locate("kernels/indexed");
-  locate.type("Element", "U8").type("Sum", "I32").constant("Bytes", 4).write(unsorted).u64(0);
+  locate.type("Element", "U8")
+      .type("Sum", "I32")
+      .constant("Bytes", 4)
+      .write("target", unsorted)
+      .read("source", {});
   run(locate, Action::Locate, located);
 
   const auto [places, order] = unsorted.sort(/*stable=*/std::optional(true), 0, false);
@@ -191,19 +193,19 @@ void Indexed::reduce_sorted(std::optional<ReductionType> reduction) const {
         .type("Partial", wide)
         .constant("RowRank", rows.rank())
         .constant("ColumnRank", columns.rank())
-        .write(table_region(table))
-        .read(plain)
-        .write(partials)
-        .read(places)
-        .read(order)
-        .i32(reduction ? static_cast<int>(*reduction) : -1)
-        .u32(count)
-        .u32(step)
-        .u32(std::min(step * kRadix, int64_t{1} << 30))
-        .u32(space.numel())
-        .divisor(columns.numel())
-        .indexer(rows)
-        .indexer(columns)
+        .write("table", table_region(table))
+        .read("source", plain)
+        .write("partials", partials)
+        .read("places", places)
+        .read("order", order)
+        .i32("reduction", reduction ? static_cast<int>(*reduction) : -1)
+        .u32("rows", count)
+        .u32("step", step)
+        .u32("block", std::min(step * kRadix, int64_t{1} << 30))
+        .u32("count", space.numel())
+        .divisor("columns", columns.numel())
+        .indexer("row", rows)
+        .indexer("column", columns)
         .run_threads(space.numel());
   }
 }

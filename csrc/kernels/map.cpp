@@ -1,16 +1,16 @@
 #include "kernels/map.h"
 
-#include "kernels/complex.h"
 #include "kernels/copy.h"
 #include "runtime/chunking.h"
 
 namespace metalops {
 namespace {
 
-constexpr const char* kInputTypes[] = {"In0", "In1", "In2", "In3"};
-constexpr size_t kMaxInputs = std::size(kInputTypes);
+constexpr size_t kMaxInputs = Functor::kMaxFields;
 // Leaves room below 2^31 for the partial chunks at the ends of rows.
 constexpr int64_t kMaxElements = int64_t{1} << 30;
+// Without packs, a thread needs several loads in flight to keep memory busy.
+constexpr int64_t kSingleElementsPerThread = 4;
 
 // The CPU casts a number to the common dtype before the op: integers wrap, and floats may overflow.
 uint64_t host_value_bits(const at::Tensor& number, c10::ScalarType common, bool wide) {
@@ -58,22 +58,7 @@ void map_in_halves(Layout layout, c10::ArrayRef<MapOperand> operands, c10::Scala
   map(layout, rest, common, functor, scalars);
 }
 
-std::string bind(Functor::Names names, const char* array) {
-  std::string lines;
-  for (size_t i = 0; i < names.size(); ++i)
-    lines += c10::str("let ", names.begin()[i], " = ", array, "[", i, "];\n");
-  return lines;
-}
-
 }  // namespace
-
-Functor::Functor(const char* name, Names inputs, Names scalars, const char* expression, Options options)
-    : name(name), inputs(inputs.size()), options(options) {
-  const std::string operands = bind(inputs, "inputs");
-  source = "T apply(T inputs[4], T scalars[4]) {\n" + operands + bind(scalars, "scalars") + "return T(" +
-           expression + ");\n}\nbool fails(T inputs[4]) {\n" + operands + "return " + options.fails + ";\n}";
-  if (source.find("special::") != std::string::npos) source.insert(0, "import lib.special;\n");
-}
 
 void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType common, const Functor& functor,
          c10::ArrayRef<c10::Scalar> scalars) {
@@ -83,7 +68,7 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
   TORCH_INTERNAL_ASSERT(inputs <= kMaxInputs && scalars.size() <= 4);
   c10::SmallVector<Region, 5> regions;
   for (size_t i = 0; i <= inputs; ++i) {
-    regions.emplace_back(operands[i].address, layout.span(i), c10::elementSize(operands[i].dtype));
+    regions.emplace_back(operands[i].address, layout.span(i), operands[i].dtype);
     if (std::max(layout.numel(), regions[i].span) > kMaxElements) {
       return map_in_halves(layout, operands, common, functor, scalars);
     }
@@ -95,18 +80,14 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
   int64_t repeated = 0, on_host = 0, converted = (operands[0].dtype != common) << kMaxInputs;
 
   Launch launch("kernels/map");
-  launch.source(functor.name, functor.source.c_str())
-      .type("Out", operands[0].dtype)
-      .type("Common", common)
-      .write(regions[0]);
+  functor.plug_into(launch).type("Out", operands[0].dtype).type("Common", common).write("output", regions[0]);
   for (size_t i = 0; i < kMaxInputs; ++i) {
     if (i >= inputs || operands[i + 1].value_bits) {
       launch.type(kInputTypes[i], "Bool");
-      if (i < std::max<size_t>(inputs, 1)) launch.u64(i < inputs ? *operands[i + 1].value_bits : 0);
-      on_host |= 1 << i;
+      on_host |= (i < inputs) << i;
       continue;
     }
-    launch.type(kInputTypes[i], operands[i + 1].dtype).read(regions[i + 1]);
+    launch.type(kInputTypes[i], operands[i + 1].dtype).read("tensors", regions[i + 1]);
     converted |= (operands[i + 1].dtype != common) << i;
     if (width > 1 && row.strides[i + 1] == 0) {
       repeated |= 1 << i;
@@ -114,14 +95,15 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
       chunks.aligned &= rows_are_aligned(regions[i + 1], layout, i + 1, width);
     }
   }
-  for (const c10::Scalar& scalar : scalars) pass_number(launch, scalar, common);
-  if (scalars.empty()) pass_number(launch, 0, common);
-  functor.options.fault ? launch.fault(*functor.options.fault) : launch.u64(0);
+  for (const MapOperand& operand : operands) {
+    if (operand.value_bits) launch.scalar_bits("numbers", *operand.value_bits, common);
+  }
+  for (const c10::Scalar& scalar : scalars) launch.scalar("scalars", scalar, common);
+  launch.fault(functor.options.fault);
 
-  // Single elements need several loads in flight per thread to keep memory busy.
-  const int64_t unroll = width > 1 ? 1 : 4;
-  chunks.pass_to(launch)
-      .indexer(layout)
+  const int64_t unroll = width > 1 ? 1 : kSingleElementsPerThread;
+  launch.nested("chunks", chunks)
+      .indexer("rows", layout)
       .constant("Inputs", inputs)
       .constant("Scalars", scalars.size())
       .constant("Repeated", repeated)

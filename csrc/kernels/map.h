@@ -3,31 +3,9 @@
 
 #include <ATen/TensorIterator.h>
 
-#include "runtime/launch.h"
+#include "kernels/functor.h"
 
 namespace metalops {
-
-// One Slang expression, of type T. The manifest's `expr` becomes one. It must be static: kernels refer to it.
-struct Functor {
-  struct Options {
-    // A number on the CPU keeps the precision of T, where it would be rounded to a half type.
-    bool wide_scalars = false;
-    // A condition on the inputs, and what it raises.
-    const char* fails = "false";
-    const Fault* fault = nullptr;
-  };
-  using Names = std::initializer_list<const char*>;
-
-  // At most four inputs and four scalars.
-  Functor(const char* name, Names inputs, Names scalars, const char* expression, Options options);
-  Functor(const char* name, Names inputs, Names scalars, const char* expression)
-      : Functor(name, inputs, scalars, expression, Options{}) {}
-
-  const char* name;
-  int inputs;
-  Options options;
-  std::string source;
-};
 
 // Its one input.
 extern const Functor kIdentity;

@@ -46,6 +46,10 @@ struct Operand {
     stride = strides[along_k ? 1 : 2];
   }
 
+  void pass_to(Launch& launch) const {
+    launch.read("matrix", tensor).u32("batchStride", batch_stride).u32("stride", stride);
+  }
+
   at::Tensor tensor;
   bool along_k, aligned, ragged;
   int64_t batch_stride, stride;
@@ -76,7 +80,7 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   const c10::ScalarType dtype = out.scalar_type();
   const Strides steps = strides_of(out, swap);
   const bool in_runs = steps[2] == 1 && (!added.defined() || strides_of(added, swap)[2] == 1);
-  const int64_t seams =
+  const int64_t boundaries =
       Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
   const Gemm gemm{dtype,
                   out.dim() == 3 ? out.size(0) : 1,
@@ -86,16 +90,14 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
                   left.along_k,
                   right.along_k,
                   1,
-                  in_runs ? seams : 1};
+                  in_runs ? boundaries : 1};
   gemm.run("kernels/matmul", [&](Launch& launch) {
     launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
     launch.flag("AlignedB", right.aligned).flag("RaggedB", right.ragged);
-    for (const Operand* operand : {&left, &right})
-      launch.read(operand->tensor).u32(operand->batch_stride).u32(operand->stride);
-    launch.write(out).read(added).scalar(alpha, dtype).scalar(beta, dtype);
-    for (const at::Tensor* tensor : {&out, &added}) {
-      for (const int64_t stride : strides_of(*tensor, swap)) launch.u32(stride);
-    }
+    launch.nested("a", left).nested("b", right).write("output", out).read("addend", added);
+    launch.scalar("alpha", alpha, dtype).scalar("beta", beta, dtype);
+    for (const int64_t stride : steps) launch.u32("outputStrides", stride);
+    for (const int64_t stride : strides_of(added, swap)) launch.u32("addendStrides", stride);
   });
 }
 

@@ -40,27 +40,19 @@ Tensor as_statistic(const Tensor& saved, const Tensor& input, at::IntArrayRef si
   return saved.defined() ? saved.to(value_type(input.scalar_type())).contiguous().view(sizes) : saved;
 }
 
-void measure(const Tensor& mean, const Tensor& spread, const Tensor& input, DimMask dims,
-             std::optional<double> eps) {
-  static const Reducer kMoments(
-      "moments",
-      {.fields = 3,
-       .helpers = "moments",
-       .lift = "x, 0, 1",
-       .merge = "mergeMoments(a, b)",
-       .finish = "a.x, s1 == 0 ? math::divide(a.y, a.z) : math::rsqrt(math::divide(a.y, a.z) + s0)"});
-  reduce(kMoments, {mean, spread}, input, dims, mean.scalar_type(),
+void compute_statistics(const Tensor& mean, const Tensor& variance_or_rstd, const Tensor& input, DimMask dims,
+                        std::optional<double> eps) {
+  static const Reducer kMoments("kernels/reducers/normalize", "MeanAndVariance", {"x"}, {"eps", "wantsRstd"},
+                                {.numbers = 3});
+  reduce(kMoments, {mean, variance_or_rstd}, input, dims, mean.scalar_type(),
          {eps.value_or(0), double(eps.has_value())});
 }
 
 void sum_gradient(const Tensor& sum, const Tensor& moment, const Tensor& grad, const Tensor& input,
                   const Tensor& mean, const Tensor& rstd, DimMask dims) {
-  static const Reducer kCentered("norm_backward", {.inputs = {"dy", "x", "mean", "rstd"},
-                                                   .fields = 2,
-                                                   .lift = "dy, dy * ((x - mean) * rstd)",
-                                                   .merge = "a.x + b.x, a.y + b.y"});
-  static const Reducer kUncentered("rms_norm_backward",
-                                   {.inputs = {"dy", "x", "rstd"}, .lift = "dy * (x * rstd)"});
+  static const Reducer kCentered("kernels/reducers/normalize", "GradientSums", {"dy", "x", "mean", "rstd"},
+                                 {}, {.numbers = 2});
+  static const Reducer kUncentered("kernels/reducers/normalize", "GradientMoment", {"dy", "x", "rstd"});
   if (mean.defined())
     return reduce(kCentered, {sum, moment}, {grad, input, mean, rstd}, dims, rstd.scalar_type());
   reduce(kUncentered, moment, {grad, input, rstd}, dims, rstd.scalar_type());
@@ -78,7 +70,8 @@ Tensor Normalize::backward(const Tensor& grad, const Tensor& sum, const Tensor& 
 
   uint64_t addresses = Region(input).address | Region(grad).address;
   if (channels_last) {
-    for (const Tensor* tensor : {&weight, &bias, &mean, &spread}) addresses |= Region(*tensor).address;
+    for (const Tensor* tensor : {&weight, &bias, &mean, &variance_or_rstd})
+      addresses |= Region(*tensor).address;
   }
   const int64_t pack = Chunking::kPackBytes / input.element_size();
   const bool packed =
@@ -92,32 +85,33 @@ Tensor Normalize::backward(const Tensor& grad, const Tensor& sum, const Tensor& 
                           : bias.defined() ? bias
                                            : input)
                              .scalar_type())
-      .type("Statistic", spread.scalar_type())
+      .type("Statistic", variance_or_rstd.scalar_type())
+      .type("Wide", value_type(input.scalar_type()))
       .constant("Width", width)
       .constant("Unroll", kPositionsPerThread)
       .flag("ChannelsLast", channels_last)
       .flag("PerChannel", !groups)
       .flag("Backward", grad.defined())
-      .write(output)
-      .read(input)
-      .read(grad)
-      .read(weight)
-      .read(bias)
-      .read(mean)
-      .read(spread)
-      .read(sum)
-      .read(moment)
-      .scalar(eps.value_or(0), input.scalar_type())
-      .u32(eps.has_value())
-      .u32(population)
-      .u32(elements)
-      .u32(threads)
-      .u32(groups)
-      .divisor(group_size)
-      .divisor(channels)
-      .divisor(positions)
-      .divisor(channels / width)
-      .divisor(steps)
+      .write("output", output)
+      .read("input", input)
+      .read("gradOutput", grad)
+      .read("weight", weight)
+      .read("bias", bias)
+      .read("mean", mean)
+      .read("varianceOrRstd", variance_or_rstd)
+      .read("sum", sum)
+      .read("moment", moment)
+      .scalar("eps", eps.value_or(0), input.scalar_type())
+      .u32("isVariance", eps.has_value())
+      .u32("population", population)
+      .u32("elements", elements)
+      .u32("threads", threads)
+      .u32("groups", groups)
+      .divisor("groupSize", group_size)
+      .divisor("channels", channels)
+      .divisor("positions", positions)
+      .divisor("chunksPerPosition", channels / width)
+      .divisor("stepsPerBatch", steps)
       .run_threads(threads);
   return output;
 }

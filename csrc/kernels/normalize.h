@@ -17,8 +17,8 @@ c10::ScalarType check_parameters(const char* op, const at::Tensor& input, at::Te
 at::Tensor as_statistic(const at::Tensor& saved, const at::Tensor& input, at::IntArrayRef sizes);
 
 // The mean and the biased variance; or, given `eps`, the mean and rstd = 1 / sqrt(variance + eps).
-void measure(const at::Tensor& mean, const at::Tensor& spread, const at::Tensor& input, DimMask dims,
-             std::optional<double> eps);
+void compute_statistics(const at::Tensor& mean, const at::Tensor& variance_or_rstd, const at::Tensor& input,
+                        DimMask dims, std::optional<double> eps);
 
 // The sums of dy and of dy (x - mean) rstd. Either may be undefined; without a mean, the first must be.
 void sum_gradient(const at::Tensor& sum, const at::Tensor& moment, const at::Tensor& grad,
@@ -29,8 +29,8 @@ struct Normalize {
   at::Tensor input;  // contiguous or channels-last
   int64_t batch, channels;
   int64_t groups = 0;  // none: a statistic for each channel, over the whole batch
-  at::Tensor weight, bias, mean, spread;
-  std::optional<double> eps;  // given if `spread` is a variance
+  at::Tensor weight, bias, mean, variance_or_rstd;
+  std::optional<double> eps;  // given if `variance_or_rstd` is a variance
 
   // The results, and `grad`, lie in memory as the input does.
   at::Tensor forward() const { return backward({}, {}, {}); }

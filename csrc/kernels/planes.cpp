@@ -30,14 +30,17 @@ void DenseOutput::finish() const {
   if (!tensor.is_same(given)) copy_on_device(given, tensor);
 }
 
-Launch& pass_planes(Launch& launch, const at::Tensor& output, const at::Tensor& input, int64_t rank) {
+void Planes::pass_to(Launch& launch) const {
   const int64_t channels = output.size(-1 - rank);
   const bool channels_last = !output.is_contiguous();
-  launch.u32(output.numel()).u32(input.dim() == rank + 2 ? input.stride(0) : 0).u32(input.stride(-1 - rank));
-  launch.divisor(channels_last ? channels : 1).divisor(channels_last ? 1 : channels);
-  for (int64_t axis = 0; axis < kSpaceAxes; ++axis) launch.divisor(extent(output, rank, axis));
-  for (int64_t axis = 0; axis < kSpaceAxes; ++axis) launch.u32(axis < rank ? input.stride(-1 - axis) : 0);
-  return launch;
+  launch.u32("count", output.numel())
+      .u32("batchStride", input.dim() == rank + 2 ? input.stride(0) : 0)
+      .u32("channelStride", input.stride(-1 - rank))
+      .divisor("innerChannels", channels_last ? channels : 1)
+      .divisor("outerChannels", channels_last ? 1 : channels);
+  for (int64_t axis = 0; axis < kSpaceAxes; ++axis) launch.divisor("sizes", extent(output, rank, axis));
+  for (int64_t axis = 0; axis < kSpaceAxes; ++axis)
+    launch.u32("strides", axis < rank ? input.stride(-1 - axis) : 0);
 }
 
 }  // namespace metalops

@@ -28,7 +28,12 @@ struct DenseOutput {
   at::Tensor given, tensor;
 };
 
-// Appends a `Planes`, which leads from each element of the dense `output` to its plane of `input`.
-Launch& pass_planes(Launch& launch, const at::Tensor& output, const at::Tensor& input, int64_t rank);
+// Leads from each element of the dense `output` to its plane of `input`.
+struct Planes {
+  void pass_to(Launch& launch) const;
+
+  const at::Tensor &output, &input;
+  int64_t rank;
+};
 
 }  // namespace metalops

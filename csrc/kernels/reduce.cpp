@@ -8,12 +8,12 @@
 namespace metalops {
 namespace {
 
-constexpr const char* kInputTypes[] = {"In0", "In1", "In2", "In3"};
-
 // A thread keeps a state for each element of a chunk.
 constexpr int64_t kMaxWidth = 8;
 // Lanes that read neighbouring chunks of a kept row: 512 bytes, where chunks are packs.
 constexpr int64_t kLanesAcross = 32;
+// Lanes whose packs make up a cache line of 128 bytes.
+constexpr int64_t kLanesInCacheLine = 8;
 // A team grows until a member has this many chunks at most, which pays for merging the team.
 constexpr int64_t kChunksPerThread = 16;
 // Teams grow further while there are fewer threads than this for each compute unit.
@@ -50,7 +50,8 @@ Grid choose_grid(int64_t items, int64_t chunks, bool across, int64_t unroll, boo
   const int64_t units = properties().compute_units;
   const int64_t lanes_across = across ? std::bit_ceil<uint64_t>(std::min(items, kLanesAcross)) : 1;
   // Along a reduced row, a team should read whole cache lines.
-  int64_t team = across ? 1 : std::bit_floor<uint64_t>(std::clamp<int64_t>(chunks / unroll, 1, 8));
+  int64_t team =
+      across ? 1 : std::bit_floor<uint64_t>(std::clamp<int64_t>(chunks / unroll, 1, kLanesInCacheLine));
   while (team * lanes_across < Launch::kGroupSize &&
          chunks > team * (items * team < units * kThreadsPerUnit ? unroll : kChunksPerThread)) {
     team *= 2;
@@ -82,7 +83,8 @@ void merge_parts(const Problem& problem, const at::Tensor& partials) {
                 problem.outputs, Layout(planes + outputs), Layout(planes),  true};
   const gpu::Address address = Region(partials).address;
   for (size_t i = 0; i < planes; ++i)
-    merge.inputs.push_back({Region(address + i * plane * size, plane, size), partials.scalar_type()});
+    merge.inputs.push_back(
+        {Region(address + i * plane * size, plane, partials.scalar_type()), partials.scalar_type()});
   int64_t step = 1;
   for (const Layout::Dim& dim : problem.kept.dims) {
     Layout::Dim& added = merge.kept.dims.emplace_back(Layout::Dim{dim.size, {}});
@@ -109,7 +111,7 @@ void run(const Problem& problem) {
   int64_t repeated = 0, converted = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Region& region = inputs[i].region;
-    launch.read(region);
+    launch.read("inputs", region);
     converted |= (inputs[i].dtype != common) << i;
     if (width > 1 && row.strides[i] == 0) {
       repeated |= 1 << i;
@@ -127,18 +129,19 @@ void run(const Problem& problem) {
   const Grid grid = choose_grid(items, chunks, across, unroll, !merging);
 
   const at::Tensor partials =
-      grid.parts > 1
-          ? new_tensor({reducer.fields + reducer.indexed, grid.parts, all_kept.numel()}, value_type(common))
-          : at::Tensor();
-  for (size_t i = 0; i < 2; ++i)
-    i < outputs.size() && grid.parts == 1 ? launch.write(outputs[i].region) : launch.u64(0);
-  launch.write(partials);
+      grid.parts > 1 ? new_tensor({reducer.fields, grid.parts, all_kept.numel()}, value_type(common))
+                     : at::Tensor();
+  const auto output = [&](size_t i) {
+    return i < outputs.size() && grid.parts == 1 ? outputs[i].region : Region();
+  };
+  launch.write("first", output(0)).write("second", output(1)).write("partials", partials);
   for (const double scalar : scalars) {
-    launch.u64(c10::toRealValueType(common) == c10::kDouble ? std::bit_cast<uint64_t>(scalar)
-                                                            : std::bit_cast<uint32_t>(float(scalar)));
-    if (common == c10::kComplexDouble) launch.u64(0);
+    const bool wide = c10::toRealValueType(common) == c10::kDouble;
+    launch.scalar_bits(
+        "scalars", wide ? std::bit_cast<uint64_t>(scalar) : std::bit_cast<uint32_t>(float(scalar)), common);
   }
-  reducer.pass_to(launch)
+  reducer.plug_into(launch)
+      .type("Partial", value_type(common))
       .type("Common", common)
       .type("Out0", outputs.front().dtype)
       .type("Out1", outputs.back().dtype)
@@ -153,47 +156,29 @@ void run(const Problem& problem) {
       .flag("Across", across)
       .flag("Aligned", aligned)
       .flag("Merging", merging)
-      .u32(all_kept.numel())
-      .u32(items)
-      .u32(chunks)
-      .u32(round_up(ceil_div(chunks, grid.parts), grid.team))
-      .u32(grid.parts)
-      .u32(std::countr_zero<uint64_t>(grid.team))
-      .u32(row.size)
-      .u32(row.strides[inputs.size()])
-      .u32(row.strides[inputs.size() + 1])
-      .divisor(grid.tiles)
-      .divisor(per_row)
-      .indexer(kept)
-      .indexer(reduced)
+      .u32("outputElements", all_kept.numel())
+      .u32("items", items)
+      .u32("chunks", chunks)
+      .u32("chunksPerPart", round_up(ceil_div(chunks, grid.parts), grid.team))
+      .u32("parts", grid.parts)
+      .u32("teamShift", std::countr_zero<uint64_t>(grid.team))
+      .u32("columns", row.size)
+      .u32("outputSteps", row.strides[inputs.size()])
+      .u32("outputSteps", row.strides[inputs.size() + 1])
+      .divisor("tiles", grid.tiles)
+      .divisor("perRow", per_row)
+      .indexer("kept", kept)
+      .indexer("reduced", reduced)
       .run(grid.tiles * grid.parts);
   if (grid.parts > 1) merge_parts(problem, partials);
 }
 
 }  // namespace
 
-const Reducer kSum("sum", {});
-const Reducer kLength("norm2", {.lift = "x * x", .finish = "math::sqrt(a.x)"});
-const Reducer kDot("dot", {.inputs = {"x", "y"}, .lift = "x * y"});
-const Reducer kProduct("prod", {.identity = "1", .merge = "a.x * b.x"});
-
-Reducer::Reducer(const char* name, const Parts& parts)
-    : name(name), fields(parts.fields), indexed(parts.indexed) {
-  const auto returns = [](const char* arguments) {
-    return std::string("return State(") + arguments + "); }\n";
-  };
-  if (parts.helpers) source = std::string("#include \"kernels/reducers/") + parts.helpers + ".slang\"\n";
-  source += "struct Reducer : IMerge {\nstatic State identity() { " + returns(parts.identity);
-  source += "static State lift(T inputs[4], uint index, T s0, T s1) { ";
-  for (size_t i = 0; i < parts.inputs.size(); ++i)
-    source += c10::str("let ", parts.inputs.begin()[i], " = inputs[", i, "]; ");
-  source += returns(parts.lift) + "static State merge(State a, State b) { " + returns(parts.merge);
-  source += "static State finish(State a, T s0, T s1) { " + returns(parts.finish) + "}";
-}
-
-Launch& Reducer::pass_to(Launch& launch) const {
-  return launch.source(name, source.c_str()).constant("Fields", fields).flag("Indexed", indexed);
-}
+const Reducer kSum("kernels/reducers/sum", "Sum");
+const Reducer kProduct("kernels/reducers/sum", "Product");
+const Reducer kDot("kernels/reducers/sum", "Dot", {"x", "y"});
+const Reducer kLength("kernels/reducers/norm", "Norm2");
 
 void reduce(const Reducer& reducer, at::TensorList outputs, at::TensorList inputs, DimMask dims,
             c10::ScalarType common, std::array<double, 2> scalars) {

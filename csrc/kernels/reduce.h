@@ -5,33 +5,29 @@
 
 #include <bitset>
 
-#include "runtime/launch.h"
+#include "kernels/functor.h"
 
 namespace metalops {
 
-// A way to combine elements, as Slang expressions. Each gives a State (lib/team.slang) or its members: up to
-// three numbers of type T, then an index. It must be static: kernels refer to it.
-struct Reducer {
-  struct Parts {
-    std::initializer_list<const char*> inputs = {"x"};
-    int fields = 1;
-    bool indexed = false;
-    const char* helpers = nullptr;  // a file under shaders/reducers
-    const char* identity = "0";
-    const char* lift = "x";           // from the inputs, their `index`, and the scalars s0 and s1
-    const char* merge = "a.x + b.x";  // from the states a and b
-    const char* finish = "a";         // from a, s0 and s1. The outputs get x, and then y or the index.
+// An IReducer, of shaders/kernels/reducer.slang. It has at most two scalars.
+struct Reducer : Functor {
+  // The fields of its State, which sizes the partial results.
+  struct State {
+    int numbers = 1;
+    bool indexed = false;  // an index follows the numbers, and is the second result
   };
 
-  Reducer(const char* name, const Parts& parts);
+  Reducer(const char* file, const char* name, Fields inputs = {"x"}, Fields scalars = {})
+      : Reducer(file, name, inputs, scalars, State{}) {}
+  Reducer(const char* file, const char* name, Fields inputs, Fields scalars, State state)
+      : Functor(file, name, inputs, scalars), fields(state.numbers + state.indexed), indexed(state.indexed) {}
 
-  // Defines Reducer, Fields and Indexed.
-  Launch& pass_to(Launch& launch) const;
+  Launch& plug_into(Launch& launch) const {
+    return Functor::plug_into(launch).constant("Fields", fields).flag("Indexed", indexed);
+  }
 
-  const char* name;
   int fields;
   bool indexed;
-  std::string source;
 };
 
 extern const Reducer kSum;

@@ -39,14 +39,14 @@ class Rows {
     team_ = team_for(elements_);
   }
 
-  // Defines Width and Chunks, appends a `Rows`, and runs.
+  // Gives Width and Chunks, passes `rows`, and runs.
   void run(Launch& launch) const {
     const int64_t group_size = std::max(team_, Launch::kGroupSize);
     launch.constant("Width", width_)
         .constant("Chunks", elements_ / width_)
-        .u32(count_)
-        .u32(columns_)
-        .u32(std::countr_zero<uint64_t>(team_))
+        .u32("rows.count", count_)
+        .u32("rows.columns", columns_)
+        .u32("rows.teamShift", std::countr_zero<uint64_t>(team_))
         .run(ceil_div(count_, group_size / team_), group_size);
   }
 

@@ -1,5 +1,7 @@
 #include "kernels/tensor_table.h"
 
+#include <bit>
+
 #include "runtime/chunking.h"
 
 namespace metalops {
@@ -10,7 +12,7 @@ constexpr size_t kReservedBytes = 128;
 
 }  // namespace
 
-bool lie_alike(const at::Tensor& a, const at::Tensor& b) {
+bool same_layout(const at::Tensor& a, const at::Tensor& b) {
   if (a.dtype() != b.dtype() || a.device() != b.device() || a.layout() != c10::kStrided ||
       b.layout() != c10::kStrided || a.sizes() != b.sizes() || !a.is_non_overlapping_and_dense()) {
     return false;
@@ -25,10 +27,9 @@ TensorTable& TensorTable::add(at::TensorList list, Use use) {
   loads_ |= (use & kLoad ? 1 : 0) << lists_.size();
   stores_ |= (use & kStore ? 1 : 0) << lists_.size();
   lists_.push_back(list);
-  aligned_ = aligned_ &&
-             (use == kPeek || std::ranges::all_of(list, [](const at::Tensor& tensor) {
-                return reinterpret_cast<gpu::Address>(tensor.const_data_ptr()) % Chunking::kPackBytes == 0;
-              }));
+  aligned_ = aligned_ && (std::ranges::all_of(list, [](const at::Tensor& tensor) {
+               return reinterpret_cast<gpu::Address>(tensor.const_data_ptr()) % Chunking::kPackBytes == 0;
+             }));
   return *this;
 }
 
@@ -44,25 +45,33 @@ int64_t TensorTable::unroll() const {
 void TensorTable::run(const char* shader, c10::function_ref<void(Launch&)> settings,
                       c10::ArrayRef<uint64_t> extras) const {
   const at::TensorList first = lists_[0];
-  const size_t capacity = (Launch::kMaxArgumentBytes - kReservedBytes) / (8 * (lists_.size() + 2));
+  const size_t entry_bytes = 8 * (lists_.size() + !step_counts_.empty() + 2);
+  const size_t capacity = (Launch::kMaxArgumentBytes - kReservedBytes) / entry_bytes;
   for (size_t next = 0; next < first.size();) {
     Launch launch(shader);
-    settings(launch);
+    launch.nested("settings", settings);
     int64_t groups = 0;
     size_t entries = 0;
     for (; next < first.size() && entries < capacity; ++next) {
       const int64_t count = first[next].numel();
       if (count == 0) continue;
-      for (size_t l = 0; l < lists_.size(); ++l)
-        stores_ >> l & 1 ? launch.write(lists_[l][next]) : launch.read(lists_[l][next]);
-      launch.u64(extras.empty() ? 0 : extras[next]).u32(count).u32(groups);
+      for (size_t l = 0; l < lists_.size(); ++l) {
+        if (stores_ >> l & 1) launch.write("entries.outputs", lists_[l][next]);
+      }
+      for (size_t l = 0; l < lists_.size(); ++l) {
+        if (!(stores_ >> l & 1)) launch.read("entries.inputs", lists_[l][next]);
+      }
+      if (!step_counts_.empty()) launch.read("entries.stepCount", step_counts_[next]);
+      launch.u64("entries.extra", extras.empty() ? 0 : extras[next]);
+      launch.u32("entries.count", count).u32("entries.firstGroup", groups);
       groups += ceil_div(count, piece());
       ++entries;
     }
-    for (size_t word = entries * (lists_.size() + 2); word < capacity * (lists_.size() + 2); ++word)
-      launch.u64(~uint64_t{0});
-    launch.type("Element", first[0].scalar_type())
+    launch.unused("entries", (capacity - entries) * entry_bytes)
+        .type("Element", first[0].scalar_type())
+        .flag("HasStepCounts", !step_counts_.empty())
         .constant("Lists", lists_.size())
+        .constant("Outputs", std::popcount<uint64_t>(stores_))
         .constant("Capacity", capacity)
         .constant("Loads", loads_)
         .constant("Stores", stores_)

@@ -10,17 +10,19 @@
 namespace metalops {
 
 // Whether both are dense, with one dtype and shape, and their elements in the same order in memory.
-bool lie_alike(const at::Tensor& a, const at::Tensor& b);
+bool same_layout(const at::Tensor& a, const at::Tensor& b);
 
 class TensorTable {
  public:
-  enum Use { kLoad = 1, kStore = 2, kUpdate = 3, kPeek = 4 };  // kPeek: the kernel reads it in its own way
+  enum Use { kLoad = 1, kStore = 2, kUpdate = 3 };
 
   // `packs` is how many each thread takes from each list.
   explicit TensorTable(int64_t packs = 2) : packs_(packs) {}
 
-  // Unless it is kPeek, each tensor must lie like its counterpart in the first list, and all have one dtype.
+  // Each tensor must have the dtype and layout of its counterpart in the first list.
   TensorTable& add(at::TensorList list, Use use);
+  // An optimizer's, one float32 for each entry.
+  void add_step_counts(at::TensorList counts) { step_counts_ = counts; }
 
   // The elements that one group takes.
   int64_t piece() const { return Launch::kGroupSize * unroll() * width(); }
@@ -36,6 +38,7 @@ class TensorTable {
 
   int64_t packs_;
   c10::SmallVector<at::TensorList, 6> lists_;
+  at::TensorList step_counts_;
   int64_t loads_ = 0, stores_ = 0;
   bool aligned_ = true;
 };

@@ -54,7 +54,6 @@ std::map<std::string, uint64_t> counters() {
     totals["barriers"] += open->stream.counters().barriers;
     totals["submissions"] += open->stream.counters().submissions;
     totals["compilations"] += open->kernels.compilations();
-    totals["not_portable"] += open->kernels.not_portable_uses();
   }
   return totals;
 }
@@ -131,7 +130,6 @@ PYBIND11_MODULE(_C, module) {
   def("written_addresses", [](Graph& graph) { return graph.written_addresses(); });
   def("is_capturing", [] { return Graph::capturing() != nullptr; });
   def("counters", [] { return counters(); });
-  def("emit_new_as_msl", [] { return device().kernels.emit_new_as_msl(); });
   def("set_memory_limit", [](int8_t index, size_t bytes) { device(index).allocator.set_limit(bytes); });
   def("share_accelerator", [] { share_accelerator(); });
   module.def("claim_accelerator", claim_accelerator);

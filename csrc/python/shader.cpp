@@ -26,14 +26,15 @@ const char* intern(std::string text) {
 // Its `struct Args` is a Fault, the thread count in 64 bits, and a member for each parameter.
 class Shader {
  public:
-  // Each parameter is "read", "write" or "number", with its dtype. A number is a Scalar. With `flat`, a
-  // tensor must be contiguous and is an Input or an Output; otherwise it is a Memory, whose layout the source
-  // knows.
+  // Each parameter has a name, the role "read", "write" or "number", and a dtype. A number is a Scalar. With
+  // `flat`, a tensor must be contiguous, and is a checked::Input or Output; otherwise it is a plain one,
+  // whose layout the source knows.
   Shader(std::string name, std::string source,
-         const std::vector<std::pair<std::string, c10::ScalarType>>& parameters, bool flat, bool float64)
+         const std::vector<std::tuple<std::string, std::string, c10::ScalarType>>& parameters, bool flat,
+         bool float64)
       : name_(intern(std::move(name))), source_(intern(std::move(source))), flat_(flat), float64_(float64) {
-    for (const auto& [role, dtype] : parameters)
-      parameters_.push_back({role != "number", role == "write", dtype});
+    for (const auto& [member, role, dtype] : parameters)
+      parameters_.push_back({intern(member), role != "number", role == "write", dtype});
   }
 
   void launch(int64_t threads, int64_t group_size, const py::args& arguments) const {
@@ -44,16 +45,15 @@ class Shader {
     bool aligned = true;
     for (size_t i = 0; i < parameters_.size(); ++i) {
       if (!parameters_[i].is_tensor) {
-        launch.scalar(number(i, arguments[i]), parameters_[i].dtype);
+        launch.scalar(parameters_[i].name, number(i, arguments[i]), parameters_[i].dtype);
         continue;
       }
       const at::Tensor& tensor = checked_tensor(i, arguments[i]);
       const Region region(tensor);
-      parameters_[i].writes ? launch.write(region) : launch.read(region);
+      pass(launch, parameters_[i], region, tensor.numel());
       aligned &= region.address % Chunking::kPackBytes == 0;
-      if (!flat_) continue;
-      launch.u64(tensor.numel());
-      if (parameters_[i].writes && !tensor.is_inference()) tensor.unsafeGetTensorImpl()->bump_version();
+      if (flat_ && parameters_[i].writes && !tensor.is_inference())
+        tensor.unsafeGetTensorImpl()->bump_version();
     }
     const py::gil_scoped_release released;
     launch.flag("Aligned", aligned && !flat_).run(ceil_div(threads, group_size), group_size);
@@ -62,17 +62,35 @@ class Shader {
   // Compiles a flat kernel now, by running one group in which no thread has work.
   void compile(int64_t group_size) const {
     Launch launch = start(0, group_size);
-    for (const Parameter& parameter : parameters_) parameter.is_tensor ? launch.u64(0).u64(0) : launch.u64(0);
+    for (const Parameter& parameter : parameters_) {
+      parameter.is_tensor ? pass(launch, parameter, Region(0, 0, parameter.dtype), 0)
+                          : launch.scalar(parameter.name, 0, parameter.dtype);
+    }
     const py::gil_scoped_release released;
     launch.flag("Aligned", false).run(1, group_size);
   }
 
+  std::string exports(int64_t group_size) const {
+    Launch launch = start(0, group_size);
+    const py::gil_scoped_release released;
+    return launch.flag("Aligned", false).exports(group_size);
+  }
+
  private:
   struct Parameter {
+    const char* name;
     bool is_tensor;
     bool writes;
     c10::ScalarType dtype;
   };
+
+  Launch& pass(Launch& launch, const Parameter& parameter, const Region& region, int64_t count) const {
+    const auto memory = [&](const char* name) -> Launch& {
+      return parameter.writes ? launch.write(name, region) : launch.read(name, region);
+    };
+    if (!flat_) return memory(parameter.name);
+    return launch.nested(parameter.name, [&](Launch&) { memory("_memory").u64("_count", count); });
+  }
 
   Launch start(int64_t threads, int64_t group_size) const {
     const gpu::Properties& limits = properties();
@@ -81,7 +99,7 @@ class Shader {
     TORCH_CHECK_VALUE(group_size >= 1 && group_size <= limits.max_group_size, name_,
                       ": group_size must be from 1 to ", limits.max_group_size, ", but is ", group_size);
     Launch launch("kernels/compiled");
-    launch.source(name_, source_).fault(kOutOfRange).u64(threads);
+    launch.source(name_, source_).fault(&kOutOfRange).u64("threads", threads);
     if (float64_) launch.type("Widest", c10::kDouble);  // raises on a device without it
     return launch;
   }
@@ -122,13 +140,16 @@ class Shader {
 
 void bind_shader(py::module_& module) {
   py::class_<Shader>(module, "Shader")
-      .def(py::init<std::string, std::string, const std::vector<std::pair<std::string, c10::ScalarType>>&,
-                    bool, bool>())
+      .def(py::init<std::string, std::string,
+                    const std::vector<std::tuple<std::string, std::string, c10::ScalarType>>&, bool, bool>())
       .def("launch", torch::wrap_pybind_function(
                          [](const Shader& shader, int64_t threads, int64_t group_size,
                             const py::args& arguments) { shader.launch(threads, group_size, arguments); }))
       .def("compile", torch::wrap_pybind_function(
-                          [](const Shader& shader, int64_t group_size) { shader.compile(group_size); }));
+                          [](const Shader& shader, int64_t group_size) { shader.compile(group_size); }))
+      .def("exports", torch::wrap_pybind_function([](const Shader& shader, int64_t group_size) {
+             return shader.exports(group_size);
+           }));
 }
 
 }  // namespace metalops

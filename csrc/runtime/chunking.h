@@ -27,13 +27,10 @@ struct Chunking {
   int64_t per_row() const { return ceil_div(aligned ? columns : columns + width - 1, width); }
   int64_t count() const { return rows * per_row(); }
 
-  // Defines Width and Aligned, and appends a `Chunking<Width, Aligned>`.
-  Launch& pass_to(Launch& launch) const {
-    return launch.constant("Width", width)
-        .flag("Aligned", aligned)
-        .u32(count())
-        .u32(columns)
-        .divisor(per_row());
+  // Also gives Width and Aligned.
+  void pass_to(Launch& launch) const {
+    launch.constant("Width", width).flag("Aligned", aligned);
+    launch.u32("count", count()).u32("columns", columns).divisor("perRow", per_row());
   }
 
   int64_t rows, columns, width;

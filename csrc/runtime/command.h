@@ -15,7 +15,7 @@ struct KernelKey {
   static constexpr uint32_t kHeaderBytes = 8;
 
   struct Definition {
-    enum class Kind { Constant, Flag, Type, Source } kind;
+    enum class Kind { Constant, Flag, Type, Include, Source } kind;
     const char* name;
     const char* text;
     int64_t value;
@@ -26,17 +26,23 @@ struct KernelKey {
   const char* shader;
   uint32_t group_size = 0;
   uint32_t argument_bytes = 0;
+  // A hash of the arguments' names and types, so that each way of passing them is checked once.
+  uint64_t signature = 0;
   bool portable = true;  // false if it uses a capability that Metal lacks
   c10::SmallVector<Definition, 24> definitions = {};
 
   bool operator==(const KernelKey&) const = default;
+
+  struct Hash {
+    size_t operator()(const KernelKey& key) const;
+  };
 };
 
 // Bytes that a command reads or writes.
 struct Access {
   gpu::Address begin, end;
   bool writes;
-  uint64_t team = 0;  // writes of one team other than 0 are known to touch different bytes
+  uint64_t partition = 0;  // writes of one partition other than 0 are known to touch different bytes
 };
 
 // An error that only a kernel can see, such as an index out of range. Must outlive the process's work.

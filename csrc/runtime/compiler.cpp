@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "runtime/reflection.h"
 #include "runtime/settings.h"
 
 namespace metalops {
@@ -41,18 +42,22 @@ std::string text(const Ref<slang::IBlob>& blob) {
                     : "";
 }
 
+void* load_library() {
+  void* library = dlopen(settings().slang_library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  TORCH_CHECK(library, "metalops could not load the Slang compiler: ", dlerror());
+  return library;
+}
+
 class Compiler {
  public:
-  Compiler() {
-    void* library = dlopen(settings().slang_library.c_str(), RTLD_NOW | RTLD_LOCAL);
-    TORCH_CHECK(library, "metalops could not load the Slang compiler: ", dlerror());
+  explicit Compiler(void* library) : reflection_(library) {
     const auto create =
         reinterpret_cast<decltype(&slang_createGlobalSession)>(dlsym(library, "slang_createGlobalSession"));
     TORCH_CHECK(create && SLANG_SUCCEEDED(create(SLANG_API_VERSION, global_.receive())),
                 "metalops could not start the Slang compiler in ", settings().slang_library);
   }
 
-  std::string compile(const std::string& source, const CompileTarget& target) {
+  Compiled compile(const std::string& source, const CompileTarget& target, Product product) {
     const std::lock_guard lock(mutex_);
     Session& session = sessions_[target];
     if (session.modules % kModulesPerSession == 0) open(session, target);
@@ -66,6 +71,15 @@ class Compiler {
     slang::IModule* module = session.slang->loadModuleFromSourceString(
         name.c_str(), (name + ".slang").c_str(), (source + "\n// " + name).c_str(), messages.receive());
     require(module);
+    Compiled compiled;
+    for (int i = 0; i < module->getDependencyFileCount(); ++i) {
+      if (const std::string path = module->getDependencyFilePath(i); path != name + ".slang")
+        compiled.files.push_back(path);
+    }
+    if (product == Product::Exports) {
+      compiled.reflection = reflection_.exports(module);
+      return compiled;
+    }
     Ref<slang::IEntryPoint> entry;
     require(SLANG_SUCCEEDED(module->findEntryPointByName("run", entry.receive())));
     slang::IComponentType* parts[] = {module, entry.get()};
@@ -74,7 +88,9 @@ class Compiler {
         session.slang->createCompositeComponentType(parts, 2, program.receive(), messages.receive())));
     require(SLANG_SUCCEEDED(program->link(linked.receive(), messages.receive())));
     require(SLANG_SUCCEEDED(linked->getEntryPointCode(0, 0, code.receive(), messages.receive())));
-    return text(code);
+    compiled.reflection = reflection_.arguments(linked->getLayout());
+    compiled.code = text(code);
+    return compiled;
   }
 
  private:
@@ -118,13 +134,14 @@ class Compiler {
   std::mutex mutex_;
   Ref<slang::IGlobalSession> global_;
   std::map<CompileTarget, Session> sessions_;
+  Reflection reflection_;
 };
 
 }  // namespace
 
-std::string compile(const std::string& source, const CompileTarget& target) {
-  static auto* compiler = new Compiler;
-  return compiler->compile(source, target);
+Compiled compile(const std::string& source, const CompileTarget& target, Product product) {
+  static auto* compiler = new Compiler(load_library());
+  return compiler->compile(source, target, product);
 }
 
 }  // namespace metalops

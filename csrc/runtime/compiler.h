@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gpu/gpu.h"
 
@@ -9,6 +10,10 @@ namespace metalops {
 
 // What the modules in shaders/lib are compiled for.
 struct CompileTarget {
+  static CompileTarget of(const gpu::Properties& device) {
+    return {device.target, device.subgroup_size, device.ieee_division, device.atomic_float32};
+  }
+
   gpu::Target target;
   uint32_t subgroup_size;
   bool ieee_division;
@@ -17,7 +22,17 @@ struct CompileTarget {
   auto operator<=>(const CompileTarget&) const = default;
 };
 
+enum class Product { Kernel, Exports };
+
+struct Compiled {
+  // Of a Kernel, a line of "offset name type" for each member of its Args. Otherwise a line for each `export
+  // void` function: its name and its parameters' types, between tabs.
+  std::string reflection;
+  std::string code;                // of a Kernel
+  std::vector<std::string> files;  // that the compiler read
+};
+
 // `source` has one entry point, `run`. Raises with the compiler's messages.
-std::string compile(const std::string& source, const CompileTarget& target);
+Compiled compile(const std::string& source, const CompileTarget& target, Product product);
 
 }  // namespace metalops

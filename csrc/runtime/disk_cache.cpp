@@ -4,11 +4,11 @@
 #include <c10/util/hash.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 #include "runtime/settings.h"
 
@@ -17,8 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Raise it when compiler.cpp starts to produce other code from the same source.
-constexpr int kCompilerOptionsVersion = 1;
+// Raise it when compiler.cpp starts to produce another result from the same source.
+constexpr int kCompilerOptionsVersion = 2;
 constexpr size_t kDigestLength = 40;
 
 std::string digest(const std::string& text) {
@@ -42,53 +42,50 @@ void write(const fs::path& path, const std::string& contents) {
   fs::rename(draft, path, ignored);
 }
 
-// The file that a line such as `import lib.dtype;` or `#include "gemm/core.slang"` names, or "".
-std::string imported_file(const std::string& line) {
-  if (line.starts_with("#include \"")) return line.substr(10, line.rfind('"') - 10);
-  if (!line.starts_with("import ") && !line.starts_with("__exported import ")) return "";
-  const size_t begin = line.find("import ") + 7;
-  std::string module = line.substr(begin, line.find(';') - begin);
-  std::ranges::replace(module, '.', '/');
-  return module + ".slang";
-}
-
 }  // namespace
 
-std::string DiskCache::digest_of_imports(const std::string& source) {
+// `files` has a path on each line.
+std::string DiskCache::digests_of(const std::string& files) {
   std::string digests;
-  std::istringstream lines(source);
-  for (std::string line; std::getline(lines, line);) {
-    const std::string file = imported_file(line);
-    if (file.empty()) continue;
-    if (!file_digests_.contains(file)) {
-      const fs::path path = fs::path(settings().shader_dir) / file;
-      const auto text = read(path);
-      TORCH_CHECK(text, "metalops could not read the shader ", path.string());
-      file_digests_.emplace(file, digest(*text + digest_of_imports(*text)));
-    }
-    digests += file_digests_.at(file);
+  std::istringstream lines(files);
+  for (std::string file; std::getline(lines, file);) {
+    if (!file_digests_.contains(file))
+      file_digests_[file] = digest(file + read(fs::path(settings().shader_dir) / file).value_or(""));
+    digests += file_digests_[file];
   }
   return digests;
 }
 
-std::string DiskCache::code(const std::string& source, const CompileTarget& target) {
+// Only a compilation tells which files a source needs. So one entry lists those of its last compilation, and
+// their contents lead to another, which holds the result.
+Compiled DiskCache::get(const std::string& source, const CompileTarget& target, Product product) {
   // The library's file name carries its version.
   const std::string key =
-      c10::str(kCompilerOptionsVersion, fs::path(settings().slang_library).filename().string(), " ",
-               target.subgroup_size, " ", target.ieee_division, target.atomic_float32,
-               digest_of_imports(source), source);
-  const char* extension = target.target == gpu::Target::Spirv ? ".spv" : ".metal";
-  const fs::path path = fs::path(settings().cache_dir) / (digest(key) + extension);
+      digest(c10::str(kCompilerOptionsVersion, fs::path(settings().slang_library).filename().string(), " ",
+                      static_cast<int>(product), static_cast<int>(target.target), target.ieee_division,
+                      target.atomic_float32, target.subgroup_size, " ", source));
+  const fs::path folder = settings().cache_dir, list = folder / (key + ".files");
+  const auto result_for = [&](const std::string& files) {
+    return folder / (digest(key + digests_of(files)) + ".kernel");
+  };
 
-  // An entry is the digest of the code, then the code.
-  if (const auto entry = read(path); entry && entry->size() > kDigestLength) {
-    std::string code = entry->substr(kDigestLength);
-    if (entry->starts_with(digest(code))) return code;
+  // A result is the digest of the rest, the reflection, a zero byte and the code.
+  if (const auto files = read(list)) {
+    const std::string entry = read(result_for(*files)).value_or("");
+    const size_t end = entry.find('\0', kDigestLength);
+    if (end != std::string::npos && entry.starts_with(digest(entry.substr(kDigestLength))))
+      return {entry.substr(kDigestLength, end - kDigestLength), entry.substr(end + 1), {}};
   }
-  std::string code = compile(source, target);
+  Compiled compiled = compile(source, target, product);
   ++compilations;
-  write(path, digest(code) + code);
-  return code;
+  std::string files;
+  // Relative, so that two copies of the package share their kernels.
+  for (const std::string& file : std::exchange(compiled.files, {}))
+    files += fs::absolute(file).lexically_proximate(settings().shader_dir).string() + "\n";
+  const std::string result = compiled.reflection + '\0' + compiled.code;
+  write(result_for(files), digest(result) + result);
+  write(list, files);
+  return compiled;
 }
 
 }  // namespace metalops

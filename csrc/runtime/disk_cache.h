@@ -1,4 +1,5 @@
-// Compiled kernels on disk, keyed by their source, all that it imports, the compiler and the target.
+// Compiled kernels on disk, keyed by their source, the files that Slang read for it, the compiler and the
+// target.
 #pragma once
 
 #include <map>
@@ -10,14 +11,14 @@ namespace metalops {
 
 class DiskCache {
  public:
-  // The cache is disposable: a damaged entry is compiled again, and a folder that can't be written is
-  // ignored.
-  std::string code(const std::string& source, const CompileTarget& target);
+  // The result has no `files`. The cache is disposable: a damaged entry is compiled again, and a folder that
+  // can't be written is ignored.
+  Compiled get(const std::string& source, const CompileTarget& target, Product product);
 
   size_t compilations = 0;
 
  private:
-  std::string digest_of_imports(const std::string& source);
+  std::string digests_of(const std::string& files);
 
   std::map<std::string, std::string> file_digests_;
 };

@@ -38,6 +38,17 @@ const char* shader_type(c10::ScalarType dtype) {
   return kNames[static_cast<size_t>(dtype)];
 }
 
+const std::vector<c10::ScalarType>& shader_dtypes() {
+  static const auto kDtypes = [] {
+    std::vector<c10::ScalarType> named;
+    for (int i = 0; i < static_cast<int>(NumOptions); ++i) {
+      if (shader_type(c10::ScalarType(i))) named.push_back(c10::ScalarType(i));
+    }
+    return named;
+  }();
+  return kDtypes;
+}
+
 c10::ScalarType bits_type(size_t element_size) {
   TORCH_INTERNAL_ASSERT(element_size <= 8);
   return element_size == 1 ? Byte : element_size == 2 ? UInt16 : element_size == 4 ? UInt32 : UInt64;

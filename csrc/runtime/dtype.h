@@ -21,6 +21,9 @@ constexpr bool contains(DtypeSet set, c10::ScalarType dtype) {
 // Its name in Slang, or null if kernels can only move its bits.
 const char* shader_type(c10::ScalarType dtype);
 
+// Those that have such a name.
+const std::vector<c10::ScalarType>& shader_dtypes();
+
 // The unsigned integer that moves elements of up to 8 bytes unchanged.
 c10::ScalarType bits_type(size_t element_size);
 

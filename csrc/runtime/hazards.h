@@ -33,7 +33,7 @@ class Hazards {
 
     bool overlaps(const Access& access) {
       for (auto r = first_ending_after(access.begin); r != ranges.end() && r->begin < access.end; ++r) {
-        if (!access.team || r->team != access.team) return true;
+        if (!access.partition || r->partition != access.partition) return true;
       }
       return false;
     }
@@ -44,7 +44,7 @@ class Hazards {
       for (; last != ranges.end() && last->begin < access.end; ++last) {
         access.begin = std::min(access.begin, last->begin);
         access.end = std::max(access.end, last->end);
-        if (last->team != access.team) access.team = 0;
+        if (last->partition != access.partition) access.partition = 0;
       }
       ranges.insert(ranges.erase(first, last), access);
     }

@@ -3,97 +3,89 @@
 #include <c10/util/StringUtil.h>
 #include <c10/util/hash.h>
 
-#include <cstring>
-#include <utility>
-
-#include "gpu/metal/msl.h"
-
 namespace metalops {
 namespace {
 
-using Kind = KernelKey::Definition::Kind;
+using Definition = KernelKey::Definition;
+using Kind = Definition::Kind;
 
-constexpr CompileTarget kMetal{gpu::Target::Msl, gpu::metal::kSubgroupSize, true, true};
-
-std::string declaration(const KernelKey::Definition& d) {
+std::string given(const Definition& d) {
   if (d.kind == Kind::Constant) return c10::str("static const uint ", d.name, " = ", d.value, ";\n");
   if (d.kind == Kind::Flag)
     return c10::str("static const bool ", d.name, " = ", d.value ? "true" : "false", ";\n");
-  if (d.kind == Kind::Type) return c10::str("typealias ", d.name, " = ", d.text, ";\n");
-  return c10::str(d.text, "\n");
+  return d.kind == Kind::Type ? c10::str("typealias ", d.name, " = ", d.text, ";\n") : "";
 }
 
-// The definitions, then the shader file, inside the entry point that lib/entry.slang gives every kernel.
-std::string source_of(const KernelKey& key, uint32_t max_argument_bytes) {
-  std::string source = c10::str("static const uint GroupSize = ", key.group_size, ";\n",
-                                "static const uint GridWidth = ", KernelKey::kGridWidth, ";\n",
-                                "static const uint ArgumentBytes = ", key.argument_bytes, ";\n",
-                                "#define ARGUMENTS_IN_MEMORY ", key.argument_bytes > max_argument_bytes, "\n",
-                                "#include \"lib/entry.slang\"\n");
-  for (const auto& definition : key.definitions) source += declaration(definition);
-  return c10::str(source, "#include \"", key.shader, ".slang\"\n");
-}
-
-std::string name_of(const KernelKey& key) {
-  std::string name = key.shader;
-  for (const auto& d : key.definitions) {
-    if (d.kind == Kind::Source) name += c10::str(" ", d.name);
-    if (d.kind == Kind::Type) name += c10::str(" ", d.text);
-    if (d.kind == Kind::Constant) name += c10::str(" ", d.name, "=", d.value);
-    if (d.kind == Kind::Flag && d.value) name += c10::str(" ", d.name);
-  }
-  return name;
+// Complex numbers are slow to compile, so only a variant that names their dtype imports them.
+std::string added_code(const Definition& d) {
+  if (d.kind == Kind::Include) return c10::str("#include \"", d.text, ".slang\"\n");
+  if (d.kind == Kind::Source) return c10::str(d.text, "\n");
+  const std::string_view type = d.kind == Kind::Type ? d.text : "";
+  if (type != "C64" && type != "C128") return "";
+  return c10::str("#undef COMPLEX\n#define COMPLEX\nimport lib.complex", type.substr(1), ";\n");
 }
 
 }  // namespace
 
-size_t KernelCache::Hash::operator()(const KernelKey& key) const {
-  size_t hash = reinterpret_cast<size_t>(key.shader) + key.group_size;
+std::string source_of(const KernelKey& key, uint32_t max_argument_bytes) {
+  std::string source = "namespace given {\n", code;
+  source += given({Kind::Constant, "GroupSize", nullptr, key.group_size});
+  source += given({Kind::Constant, "GridWidth", nullptr, KernelKey::kGridWidth});
+  for (const Definition& definition : key.definitions) {
+    source += given(definition);
+    code += added_code(definition);
+  }
+  return c10::str(source, "}\n#define ARGUMENTS_IN_MEMORY ", key.argument_bytes > max_argument_bytes,
+                  "\n#include \"lib/entry.slang\"\n", code, "#include \"", key.shader, ".slang\"\n");
+}
+
+std::string_view short_name(std::string_view shader) {
+  return shader.substr(shader.find('/') + 1);
+}
+
+std::string name_of(const KernelKey& key) {
+  std::string name(short_name(key.shader));
+  for (const Definition& d : key.definitions) {
+    if (d.kind == Kind::Include) name += c10::str(" ", short_name(d.text));
+    if (d.kind == Kind::Type) name += c10::str(" ", d.text);
+    if (d.kind == Kind::Constant) name += c10::str(" ", d.name, "=", d.value);
+    if (d.kind == Kind::Source || (d.kind == Kind::Flag && d.value)) name += c10::str(" ", d.name);
+  }
+  return name;
+}
+
+size_t KernelKey::Hash::operator()(const KernelKey& key) const {
+  size_t hash = reinterpret_cast<size_t>(key.shader) + key.group_size + key.signature;
   for (const auto& d : key.definitions)
     hash = c10::hash_combine(hash, reinterpret_cast<size_t>(d.text) + d.value);
   return hash;
 }
 
-CompileTarget KernelCache::target() const {
-  return {properties_.target, properties_.subgroup_size, properties_.ieee_division,
-          properties_.atomic_float32};
-}
-
-const Kernel& KernelCache::get(const KernelKey& key) {
+const Kernel& KernelCache::get(const KernelKey& key, std::span<const Argument> arguments) {
+  if (const auto observe = observer.load(std::memory_order_relaxed)) observe(key);
   const std::lock_guard lock(mutex_);
-  not_portable_uses_ += !key.portable;
   if (const auto found = by_key_.find(key); found != by_key_.end()) return *found->second;
 
   const std::string source = source_of(key, properties_.max_argument_bytes);
   if (!by_source_.contains(source)) {
-    by_source_.emplace(
-        source, Kernel{name_of(key), gpu_.create_pipeline(disk_.code(source, target()), key.group_size)});
-    if (key.portable && properties_.target == gpu::Target::Spirv) not_yet_msl_.push_back(key);
+    const Compiled compiled = disk_.get(source, CompileTarget::of(properties_), Product::Kernel);
+    by_source_.emplace(source, Kernel{name_of(key), compiled.reflection,
+                                      gpu_.create_pipeline(compiled.code, key.group_size)});
   }
-  return *(by_key_[key] = &by_source_.at(source));
+  const Kernel& kernel = by_source_.at(source);
+  check_arguments(key.shader, arguments, kernel.declared_arguments);
+  return *(by_key_[key] = &kernel);
+}
+
+std::string KernelCache::exports(const KernelKey& key) {
+  const std::lock_guard lock(mutex_);
+  const std::string source = source_of(key, properties_.max_argument_bytes);
+  return disk_.get(source, CompileTarget::of(properties_), Product::Exports).reflection;
 }
 
 size_t KernelCache::compilations() {
   const std::lock_guard lock(mutex_);
   return disk_.compilations;
-}
-
-size_t KernelCache::not_portable_uses() {
-  const std::lock_guard lock(mutex_);
-  return not_portable_uses_;
-}
-
-std::vector<std::tuple<std::string, std::string, std::vector<uint32_t>>> KernelCache::emit_new_as_msl() {
-  const std::lock_guard lock(mutex_);
-  decltype(emit_new_as_msl()) emitted;
-  for (const KernelKey& key : std::exchange(not_yet_msl_, {})) {
-    const std::string msl = disk_.code(source_of(key, gpu::metal::kArgumentBytes), kMetal);
-    const std::string spirv = disk_.code(source_of(key, properties_.max_argument_bytes), target());
-    std::vector<uint32_t> words(spirv.size() / 4);
-    std::memcpy(words.data(), spirv.data(), words.size() * 4);
-    emitted.emplace_back(name_of(key), gpu::metal::strict_msl(msl), std::move(words));
-  }
-  return emitted;
 }
 
 }  // namespace metalops

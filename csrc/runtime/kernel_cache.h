@@ -1,18 +1,20 @@
 // From a shader file and its definitions to a pipeline, compiling on first use.
 #pragma once
 
+#include <atomic>
 #include <mutex>
-#include <tuple>
 #include <unordered_map>
 
 #include "gpu/gpu.h"
 #include "runtime/command.h"
 #include "runtime/disk_cache.h"
+#include "runtime/signature.h"
 
 namespace metalops {
 
 struct Kernel {
   std::string name;
+  std::string declared_arguments;
   std::unique_ptr<gpu::Pipeline> pipeline;
 };
 
@@ -20,31 +22,34 @@ class KernelCache {
  public:
   KernelCache(gpu::Device& gpu, const gpu::Properties& properties) : gpu_(gpu), properties_(properties) {}
 
-  const Kernel& get(const KernelKey& key);
+  // Checks the arguments the first time that it sees the key.
+  const Kernel& get(const KernelKey& key, std::span<const Argument> arguments);
+
+  // The `export void` functions of a variant. `Compiled::reflection` has their form.
+  std::string exports(const KernelKey& key);
 
   // How many kernels were not found on disk.
   size_t compilations();
-  // How often a kernel was asked for that needs what Metal lacks.
-  size_t not_portable_uses();
-  // Each portable kernel first used on a Vulkan device since the last call, as (name, MSL, SPIR-V).
-  std::vector<std::tuple<std::string, std::string, std::vector<uint32_t>>> emit_new_as_msl();
+
+  // Unless null, it is called with the key of every launch on any device.
+  static inline std::atomic<void (*)(const KernelKey&)> observer = nullptr;
 
  private:
-  struct Hash {
-    size_t operator()(const KernelKey& key) const;
-  };
-
-  CompileTarget target() const;
-
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
   std::mutex mutex_;
-  std::unordered_map<KernelKey, const Kernel*, Hash> by_key_;
+  std::unordered_map<KernelKey, const Kernel*, KernelKey::Hash> by_key_;
   // Equal literals in two files may have different addresses.
   std::unordered_map<std::string, Kernel> by_source_;
-  std::vector<KernelKey> not_yet_msl_;
-  size_t not_portable_uses_ = 0;
   DiskCache disk_;
 };
+
+// The definitions, then the shader file, inside the entry point that lib/entry.slang gives every kernel.
+std::string source_of(const KernelKey& key, uint32_t max_argument_bytes);
+
+// What the profiler shows: the shader's short name, and the definitions.
+std::string name_of(const KernelKey& key);
+// A shader's path without its first folder.
+std::string_view short_name(std::string_view shader);
 
 }  // namespace metalops

@@ -21,6 +21,7 @@ Region::Region(const at::TensorBase& tensor) {
   TORCH_CHECK(tensor.device() == current,
               "Expected all tensors to be on the same device, but found at least ", "two devices, ", current,
               " and ", tensor.device(), "!");
+  dtype = tensor.scalar_type();
   if (tensor.numel() == 0) return;
   address = reinterpret_cast<gpu::Address>(tensor.const_data_ptr());
   element_size = tensor.element_size();
@@ -33,10 +34,6 @@ Region::Region(const at::TensorBase& tensor) {
 
 Launch& Launch::type(const char* name, c10::ScalarType dtype) {
   TORCH_CHECK_NOT_IMPLEMENTED(shader_type(dtype), "metalops cannot compute in ", dtype);
-  if (dtype == c10::kComplexFloat)
-    source("complex", "#undef COMPLEX\n#define COMPLEX\nimport lib.complex64;");
-  if (dtype == c10::kComplexDouble)
-    source("complex", "#undef COMPLEX\n#define COMPLEX\nimport lib.complex128;");
   if (dtype == c10::kDouble || dtype == c10::kComplexDouble) {
     // Not a TypeError, which `*` and the other operators would replace with one of their own.
     TORCH_CHECK_NOT_IMPLEMENTED(device_.properties.float64, device_.properties.name,
@@ -51,77 +48,118 @@ Launch& Launch::not_portable() {
   return *this;
 }
 
-void Launch::check_index(int64_t magnitude) const {
-  TORCH_CHECK(magnitude <= kMaxIndex, "metalops: the ", key_.shader, " kernel indexes at most ", kMaxIndex,
-              " elements, but this call needs ", magnitude);
+int32_t Launch::checked_index(int64_t value) const {
+  TORCH_CHECK(std::abs(value) <= kMaxIndex, "metalops: the ", short_name(key_.shader),
+              " kernel indexes at most ", kMaxIndex, " elements, but this call needs ", std::abs(value));
+  return static_cast<int32_t>(value);
 }
 
-Launch& Launch::touch(const Region& region, bool writes) {
-  check_index(region.span);
-  if (region.span) accesses_.push_back(access_to(region, writes));
+Launch& Launch::note(const Argument& argument) {
+  constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+  TORCH_INTERNAL_ASSERT(count_ < std::size(arguments_));
+  arguments_[count_++] = argument;
+  const uint64_t type = static_cast<uint64_t>(argument.kind) | static_cast<uint64_t>(argument.dtype) << 8 |
+                        uint64_t{argument.rank} << 16 | uint64_t{argument.operands} << 24;
+  const uint64_t word = reinterpret_cast<uintptr_t>(argument.name) ^ std::rotl(type, 40);
+  key_.signature = (std::rotl(key_.signature, 23) ^ word) * kOddMultiplier;
   return *this;
 }
 
-Launch& Launch::u32(int64_t value) {
+Launch& Launch::tensor(const char* name, const Region& region, bool writes) {
+  if (checked_index(region.span)) accesses_.push_back(access_to(region, writes));
+  return pass(name, writes ? Kind::Output : Kind::Input, region.address, region.dtype);
+}
+
+Launch& Launch::u32(const char* name, int64_t value) {
   TORCH_INTERNAL_ASSERT(value >= 0);
-  return i32(value);
+  return pass(name, Kind::UInt, checked_index(value));
 }
 
-Launch& Launch::i32(int64_t value) {
-  check_index(std::abs(value));
-  return append(static_cast<int32_t>(value));
+Launch& Launch::i32(const char* name, int64_t value) {
+  return pass(name, Kind::Int, checked_index(value));
 }
 
-Launch& Launch::divisor(int64_t value) {
+Launch& Launch::scalar(const char* name, const c10::Scalar& value, c10::ScalarType dtype) {
+  if (dtype != c10::kComplexDouble) return scalar_bits(name, value_bits(value, dtype), dtype);
+  const c10::complex<double> parts = value.toComplexDouble();
+  return scalar_bits(name, std::bit_cast<uint64_t>(parts.real()), dtype,
+                     std::bit_cast<uint64_t>(parts.imag()));
+}
+
+Launch& Launch::scalar_bits(const char* name, uint64_t bits, c10::ScalarType dtype, uint64_t high_bits) {
+  pass(name, Kind::Scalar, bits, dtype);
+  return dtype == c10::kComplexDouble ? append(high_bits) : *this;
+}
+
+void Launch::append_divisor(int64_t value) {
   // n / d = (mulhi(n, m) + n) >> s, with s = ceil(log2 d) and m = floor(2^32 (2^s - d) / d) + 1.
   const uint64_t d = std::max<int64_t>(value, 1);
   const uint32_t shift = std::bit_width(d - 1);
-  return u32(d).append(static_cast<uint32_t>((((uint64_t{1} << shift) - d) << 32) / d + 1)).append(shift);
+  append(checked_index(d));
+  append(static_cast<uint32_t>((((uint64_t{1} << shift) - d) << 32) / d + 1)).append(shift);
 }
 
-Launch& Launch::indexer(const Layout& layout) {
-  check_index(layout.numel());
+Launch& Launch::divisor(const char* name, int64_t value) {
+  note({name, static_cast<uint16_t>(size_), Kind::Divisor, kNoDtype, 0, 0}).append_divisor(value);
+  return *this;
+}
+
+Launch& Launch::indexer(const char* name, const Layout& layout) {
+  checked_index(layout.numel());
+  note({name, static_cast<uint16_t>(size_), Kind::Indexer, kNoDtype, static_cast<uint8_t>(layout.rank()),
+        static_cast<uint8_t>(layout.operands)});
   static constexpr Layout::Dim kOneElement;
   for (int64_t d = 0; d < layout.rank(); ++d) {
     const Layout::Dim& dim = layout.dims.empty() ? kOneElement : layout.dims[d];
-    divisor(dim.size);
-    for (size_t i = 0; i < layout.operands; ++i) i32(dim.strides[i]);
+    append_divisor(dim.size);
+    for (size_t i = 0; i < layout.operands; ++i) append(checked_index(dim.strides[i]));
   }
   return *this;
 }
 
-Launch& Launch::fault(const Fault& fault) {
-  return u64(device_.stream.fault_flag(fault));
+Launch& Launch::fault(const Fault* fault) {
+  return pass("fault", Kind::Fault, fault ? device_.stream.fault_flag(*fault) : gpu::Address{0});
+}
+
+Launch& Launch::unused(const char* name, size_t bytes) {
+  TORCH_INTERNAL_ASSERT(size_ + bytes <= kMaxArgumentBytes);
+  std::memset(bytes_ + size_, 0xff, bytes);
+  size_ += bytes;
+  return note({name, static_cast<uint16_t>(size_), Kind::Unused, kNoDtype, 0, 0});
+}
+
+std::string Launch::exports(int64_t group_size) {
+  key_.group_size = group_size;
+  return device_.kernels.exports(key_);
 }
 
 void Launch::run(int64_t groups, int64_t group_size) {
   if (groups == 0) return;
   constexpr int64_t kWidth = KernelKey::kGridWidth;
-  check_index(groups + kWidth);
+  checked_index(groups + kWidth);
   const uint64_t header = groups;
-  std::memcpy(arguments_, &header, sizeof(header));
+  std::memcpy(bytes_, &header, sizeof(header));
   key_.group_size = group_size;
   key_.argument_bytes = round_up(size_, 8);
-  const Kernel& kernel = device_.kernels.get(key_);
+  const Kernel& kernel = device_.kernels.get(key_, {arguments_, count_});
 
   if (disjoint_writes) {
     const Access& whole = disjoint_writes->whole_;
     for (Access& access : accesses_) {
       if (access.writes && access.begin >= whole.begin && access.end <= whole.end)
-        access.team = disjoint_writes->team_;
+        access.partition = disjoint_writes->partition_;
     }
   }
   const gpu::Grid grid = groups <= device_.properties.max_groups
                              ? gpu::Grid{static_cast<uint32_t>(groups), 1}
                              : gpu::Grid{kWidth, static_cast<uint32_t>(ceil_div(groups, kWidth))};
-  device_.stream.dispatch(
-      {*kernel.pipeline, kernel.name, {arguments_, key_.argument_bytes}, accesses_, grid});
+  device_.stream.dispatch({*kernel.pipeline, kernel.name, {bytes_, key_.argument_bytes}, accesses_, grid});
 }
 
 DisjointWrites::DisjointWrites(const at::TensorBase& output)
     : whole_(access_to(output, true)), outer_(std::exchange(disjoint_writes, this)) {
-  static std::atomic<uint64_t> teams = 0;
-  team_ = ++teams;
+  static std::atomic<uint64_t> partitions = 0;
+  partition_ = ++partitions;
 }
 
 DisjointWrites::~DisjointWrites() {

@@ -1,8 +1,10 @@
-// The one way to run a kernel.
+// The one way to run a kernel. docs/kernels.md explains it.
 //
-//   Launch("scale")                    // shaders/scale.slang
-//       .type("Element", x.scalar_type())
-//       .write(y).read(x).u32(n)       // the members of the shader's `struct Args`, in order
+//   Launch("ops/tensor/scale")            // shaders/ops/tensor/scale.slang
+//       .type("Element", x.scalar_type())  // given::Element
+//       .write("output", y)                // the members of the shader's `struct Args`, in order
+//       .read("input", x)
+//       .u32("count", n)
 //       .run_threads(n);
 #pragma once
 
@@ -16,6 +18,7 @@
 #include "runtime/dtype.h"
 #include "runtime/layout.h"
 #include "runtime/registry.h"
+#include "runtime/signature.h"
 
 namespace metalops {
 
@@ -23,12 +26,14 @@ namespace metalops {
 struct Region {
   // Raises unless the tensor is on the current device. An undefined or empty tensor is a null pointer.
   Region(const at::TensorBase& tensor);
-  Region(gpu::Address address, int64_t span, int64_t element_size)
-      : address(address), span(span), element_size(element_size) {}
+  Region() = default;
+  Region(gpu::Address address, int64_t span, c10::ScalarType dtype)
+      : address(address), span(span), element_size(c10::elementSize(dtype)), dtype(dtype) {}
 
   gpu::Address address = 0;
   int64_t span = 0;  // elements from the first to the last
   int64_t element_size = 1;
+  c10::ScalarType dtype = c10::ScalarType::Undefined;
 };
 
 class Launch {
@@ -38,38 +43,68 @@ class Launch {
 
   explicit Launch(const char* shader) : device_(device()), key_{shader} {}
 
-  // Definitions, which the shader sees as global names. Each set of them is compiled once, so none may be a
-  // shape. Strings must be literals or live as long.
-  Launch& constant(const char* name, int64_t value) { return define({Kind::Constant, name, nullptr, value}); }
-  Launch& flag(const char* name, bool value) { return define({Kind::Flag, name, nullptr, value}); }
-  Launch& type(const char* name, const char* slang_type) { return define({Kind::Type, name, slang_type, 0}); }
+  // Definitions, which the shader finds in the namespace `given`. Each set of them is compiled once, so none
+  // may be a shape. Here and below, strings must be literals or live as long.
+  Launch& constant(const char* name, int64_t value) {
+    return define({Given::Constant, name, nullptr, value});
+  }
+  Launch& flag(const char* name, bool value) { return define({Given::Flag, name, nullptr, value}); }
+  Launch& type(const char* name, const char* slang_type) {
+    return define({Given::Type, name, slang_type, 0});
+  }
   Launch& type(const char* name, c10::ScalarType dtype);
-  Launch& source(const char* label, const char* slang) { return define({Kind::Source, label, slang, 0}); }
+  // Adds another file under shaders/, such as one of several tiers.
+  Launch& include(const char* file) { return define({Given::Include, nullptr, file, 0}); }
+  // Adds generated code: the binding of a Functor, or a compiled kernel.
+  Launch& source(const char* label, const char* slang) { return define({Given::Source, label, slang, 0}); }
   // Marks a variant that is chosen only where the device has a capability that Metal lacks.
   Launch& not_portable();
 
-  // Arguments. A tensor is a `Memory<Dtype>`; one that is read and written is passed to `write`.
-  Launch& read(const Region& region) { return touch(region, false).u64(region.address); }
-  Launch& write(const Region& region) { return touch(region, true).u64(region.address); }
-  Launch& u32(int64_t value);
-  Launch& i32(int64_t value);
-  Launch& u64(uint64_t value) { return append(value); }
-  Launch& f32(float value) { return append(value); }
-  // A `Scalar<Dtype>`.
-  Launch& scalar(const c10::Scalar& value, c10::ScalarType dtype) { return u64(value_bits(value, dtype)); }
+  // Arguments, each by its name in `struct Args`. "axis.size" is a member of `axis`, and an array's name is
+  // repeated for each element. They are checked against the shader when a variant is first launched.
+
+  // An `Input<Dtype>`.
+  Launch& read(const char* name, const Region& region) { return tensor(name, region, false); }
+  // An `Output<Dtype>`, which the kernel may read too.
+  Launch& write(const char* name, const Region& region) { return tensor(name, region, true); }
+  Launch& u32(const char* name, int64_t value);
+  Launch& i32(const char* name, int64_t value);
+  Launch& u64(const char* name, uint64_t value) { return pass(name, Kind::UInt64, value); }
+  Launch& f32(const char* name, float value) { return pass(name, Kind::Float, value); }
+  // A `Scalar<Dtype>`, from a number or from the bits of its Value.
+  Launch& scalar(const char* name, const c10::Scalar& value, c10::ScalarType dtype);
+  Launch& scalar_bits(const char* name, uint64_t bits, c10::ScalarType dtype, uint64_t high_bits = 0);
   // A `Divisor`.
-  Launch& divisor(int64_t value);
+  Launch& divisor(const char* name, int64_t value);
   // An `Indexer<layout.rank(), layout.operands>`.
-  Launch& indexer(const Layout& layout);
-  // A `Fault`.
-  Launch& fault(const Fault& fault);
+  Launch& indexer(const char* name, const Layout& layout);
+  // The `Fault fault`. Null is for a kernel that raises none.
+  Launch& fault(const Fault* fault);
+  // A struct, whose members `members(*this)` or `members.pass_to(*this)` passes.
+  template <class Members>
+  Launch& nested(const char* name, const Members& members) {
+    note({name, 0, Kind::Enter, kNoDtype, 0, 0});
+    if constexpr (std::is_invocable_v<Members, Launch&>) {
+      members(*this);
+    } else {
+      members.pass_to(*this);
+    }
+    return note({"", 0, Kind::Leave, kNoDtype, 0, 0});
+  }
+  // Sets every bit in the rest of an array.
+  Launch& unused(const char* name, size_t bytes);
+
+  // The `export void` functions of this variant, which is not run. `Compiled::reflection` has their form.
+  std::string exports(int64_t group_size);
 
   // With no groups, nothing is compiled or run.
   void run(int64_t groups, int64_t group_size = kGroupSize);
   void run_threads(int64_t threads) { run(ceil_div(threads, kGroupSize)); }
 
  private:
-  using Kind = KernelKey::Definition::Kind;
+  using Given = KernelKey::Definition::Kind;
+  using Kind = Argument::Kind;
+  static constexpr c10::ScalarType kNoDtype = c10::ScalarType::Undefined;
 
   Launch& define(const KernelKey::Definition& definition) {
     key_.definitions.push_back(definition);
@@ -78,21 +113,29 @@ class Launch {
 
   template <class T>
   Launch& append(T value) {
-    size_ = round_up(size_, sizeof(T));
     TORCH_INTERNAL_ASSERT(size_ + sizeof(T) <= kMaxArgumentBytes);
-    std::memcpy(arguments_ + size_, &value, sizeof(T));
+    std::memcpy(bytes_ + size_, &value, sizeof(T));
     size_ += sizeof(T);
     return *this;
   }
 
-  Launch& touch(const Region& region, bool writes);
-  void check_index(int64_t magnitude) const;
+  template <class T>
+  Launch& pass(const char* name, Kind kind, T value, c10::ScalarType dtype = kNoDtype) {
+    size_ = round_up(size_, sizeof(T));
+    return note({name, static_cast<uint16_t>(size_), kind, dtype, 0, 0}).append(value);
+  }
+
+  Launch& note(const Argument& argument);
+  Launch& tensor(const char* name, const Region& region, bool writes);
+  void append_divisor(int64_t value);
+  int32_t checked_index(int64_t value) const;
 
   Device& device_;
   KernelKey key_;
   c10::SmallVector<Access, 8> accesses_;
-  size_t size_ = KernelKey::kHeaderBytes;
-  std::byte arguments_[kMaxArgumentBytes];
+  size_t size_ = KernelKey::kHeaderBytes, count_ = 0;
+  std::byte bytes_[kMaxArgumentBytes];
+  Argument arguments_[kMaxArgumentBytes / 4];
 };
 
 // While it lives, the launches on this thread promise to write disjoint elements of `output` and not to read
@@ -107,7 +150,7 @@ class DisjointWrites {
   friend class Launch;
 
   Access whole_;
-  uint64_t team_;
+  uint64_t partition_;
   DisjointWrites* outer_;
 };
 

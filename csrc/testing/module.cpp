@@ -1,12 +1,14 @@
 #include "testing/module.h"
 
 #include "testing/devices.h"
+#include "testing/kernels.h"
 
 namespace metalops {
 
 void bind_testing(pybind11::module_& module) {
   pybind11::module_ testing = module.def_submodule("testing");
   bind_device_testing(testing);
+  bind_kernel_testing(testing);
 }
 
 }  // namespace metalops

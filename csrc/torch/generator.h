@@ -16,7 +16,9 @@ struct Philox {
   // Advances `generator`, or the current device's default one.
   static Philox next(const std::optional<at::Generator>& generator = std::nullopt);
 
-  Launch& pass_to(Launch& launch) const { return launch.u64(state.seed).u64(state.offset).u64(origin); }
+  void pass_to(Launch& launch) const {
+    launch.u64("state.seed", state.seed).u64("state.offset", state.offset).u64("origin", origin);
+  }
 
   State state;
   // In a graph, where each replay puts the generator's State. The offset above counts from that one's.

@@ -2,8 +2,11 @@
 import lib.index;
 import lib.memory;
 
+typealias Element = given::Element;
+static const uint Rank = given::Rank;
+
 struct Args {
-  Memory<Element> input;
+  Input<Element> input;
   Fault fault;
   uint count;
   Indexer<Rank, 1> elements;

@@ -1,50 +1,57 @@
-// What kernels from compile_shader and torch.compile are written with. Their source comes as a definition.
-// Aligned: every tensor starts on a multiple of 16 bytes.
+// What kernels from compile_shader and torch.compile are written with. The host adds their source.
 import lib.limits;
 import lib.math;
 import lib.memory;
 
-// A contiguous tensor. An index out of range touches no memory, and raises on the host.
+static const bool Aligned = given::Aligned;  // every tensor starts on a multiple of 16 bytes
+
+// The public types of compile_shader, whose sources lie within this namespace. Each is a contiguous tensor. An index
+// out of range touches no memory, and raises on the host.
+namespace checked {
+
+bool _holds(uint index, uint count) {
+  if (index >= count) args.fault.raise();
+  return index < count;
+}
+
 struct Input<D : IDtype> {
-  Memory<D> _memory;
+  Memory<D, false> _memory;
   uint64_t _count;
 
   property uint count { get { return uint(_count); } }
 
-  bool _holds(uint index) {
-    if (index >= count) args.fault.raise();
-    return index < count;
-  }
-
   __subscript(uint index) -> D.Value {
-    get { return _holds(index) ? _memory.load(index) : D.Value.of(0); }
+    get { return _holds(index, count) ? _memory.load(index) : D.Value.of(0); }
   }
 }
 
 struct Output<D : IDtype> {
-  Input<D> _elements;
+  Memory<D, true> _memory;
+  uint64_t _count;
 
-  property uint count { get { return _elements.count; } }
+  property uint count { get { return uint(_count); } }
 
   __subscript(uint index) -> D.Value {
-    get { return _elements[index]; }
+    get { return _holds(index, count) ? _memory.load(index) : D.Value.of(0); }
     [nonmutating]
     set {
-      if (_elements._holds(index)) _elements._memory.store(index, newValue);
+      if (_holds(index, count)) _memory.store(index, newValue);
     }
   }
+}
+
 }
 
 namespace fused {
 
 // `index` is a multiple of Count.
 [ForceInline]
-Pack<D> load<let Count : uint, D : IDtype>(Memory<D> memory, uint index) {
+Pack<D> load<let Count : uint, D : IDtype, let Writable : bool>(Memory<D, Writable> memory, uint index) {
   return Aligned ? memory.loadPack<Count>(index) : memory.loadUnaligned<Count>(index);
 }
 
 [ForceInline]
-void store<let Count : uint, D : IDtype>(Memory<D> memory, uint index, Pack<D> pack) {
+void store<let Count : uint, D : IDtype>(Output<D> memory, uint index, Pack<D> pack) {
   if (Aligned) {
     memory.storePack<Count>(index, pack);
   } else {

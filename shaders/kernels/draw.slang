@@ -1,21 +1,27 @@
 // Draws one value per element of a contiguous tensor. A thread turns one Philox block into `Width` of them: four of
 // 32 random bits each, or two of 64. Both tensors are aligned to a pack.
-//
-// Definitions: the dtypes Out and In; Real, in which to compute; `store`, which sets one element of a pack; and
-// `fails`. With Reads, each element has an input. With Masks, `mask` gets whether its `open` is below `a`.
 import lib.chunk;
 import lib.math;
 import lib.philox;
 
+typealias Out = given::Out;
+typealias In = given::In;
+typealias Real = given::Real;  // in which to compute
+typealias Parameter = given::Parameter;  // of the distribution's scalars
+static const bool Reads = given::Reads;  // each element has an input
+static const bool Masks = given::Masks;  // `mask` gets whether an element's `open` is below the first scalar
+static const uint Unroll = given::Unroll;
+static const uint Width = given::Width;
+
 typealias T = Real.Value;
+typealias Number = Parameter.Value;
 
 struct Args {
-  Memory<Out> output;
-  Memory<In> input;
-  Memory<Bool> mask;
+  Output<Out> output;
+  Input<In> input;
+  Output<Bool> mask;
   PhiloxSource philox;
-  uint64_t a;
-  uint64_t b;
+  Scalar<Parameter> scalars[2];
   Fault fault;
   Chunking<Width, true> chunks;
 }
@@ -49,7 +55,14 @@ struct Draw {
   uint64_t below(uint64_t range) { return Width == 4 ? uint(bits) % uint(range) : range == 0 ? bits : bits % range; }
 }
 
-uint64_t share(uint4 block, uint i) { return Width == 4 ? block[i] : uint64_t(block[(2 * i + 1) % 4]) << 32 | block[2 * i % 4]; }
+// Its fields are an element's input, of type T, and the launch's scalars: the host's Functor names them, and gives
+// `makeFunctor`. It also has `sample(Draw random)`, which returns any type of number.
+interface IDistribution {
+  // Whether the kernel raises the distribution's fault for this input.
+  bool fails() { return false; }
+}
+
+uint64_t bitsOf(uint4 block, uint i) { return Width == 4 ? block[i] : uint64_t(block[(2 * i + 1) % 4]) << 32 | block[2 * i % 4]; }
 
 void kernel(uint group, uint lane) {
   Pack<In> inputs[Unroll];
@@ -68,11 +81,11 @@ void kernel(uint group, uint lane) {
     var kept = Pack<Bool>();
     [ForceUnroll]
     for (uint i = 0; i < Width; i++) {
-      let random = Draw(share(block, i & ~1u), share(block, i | 1), i % 2 == 1);
-      let x = inputs[u].get(i).to<T>();
-      store(values, i, random, T.fromBits(args.a), T.fromBits(args.b), x);
-      if (Masks) kept.set(i, random.open < T.fromBits(args.a) ? 1 : 0);
-      if (fails(x) && args.chunks.holds(column + int(i))) args.fault.raise();
+      let random = Draw(bitsOf(block, i & ~1u), bitsOf(block, i | 1), i % 2 == 1);
+      let distribution = makeFunctor({ inputs[u].get(i).to<T>(), 0, 0, 0 }, { args.scalars[0].value, args.scalars[1].value, 0, 0 });
+      values.set(i, distribution.sample(random));
+      if (Masks) kept.set(i, random.open < args.scalars[0].value.to<T>() ? 1 : 0);
+      if (distribution.fails() && args.chunks.holds(column + int(i))) args.fault.raise();
     }
     args.chunks.store(args.output, 0, column, values);
     if (Masks) args.chunks.store(args.mask, 0, column, kept);

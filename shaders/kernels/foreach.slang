@@ -1,15 +1,19 @@
-// output = compute(a, b, c, d) over lists of tensors. List 0 is the output, and the operands that are lists follow.
+// output = functor(a, b, c, d) over lists of tensors. List 0 is the output, and the operands that are lists follow.
 //
 // Bit i of Listed: operand i is a list. Otherwise it is the entry's own number if i is `perEntry`, the element
 // of `single` if i is `fromSingle`, and else numbers[i].
 import lib.math;
 import lib.memory;
+#include "kernels/functor.slang"
+
+typealias Single = given::Single;
+static const uint Listed = given::Listed;
 
 typealias T = Element.Value;
 
 struct Settings {
   Scalar<Element> numbers[4];
-  Memory<Single> single;
+  Input<Single> single;
   uint perEntry;
   uint fromSingle;
 }
@@ -27,7 +31,7 @@ struct Update : IUpdate {
       let earlier = Listed & ((1u << i) - 1);
       if ((Listed >> i & 1) != 0) operands[i] = x[(1 + (earlier & 1) + (earlier >> 1 & 1) + (earlier >> 2)) % Lists];
     }
-    x[0] = compute(operands[0], operands[1], operands[2], operands[3]);
+    x[0] = makeFunctor(operands, {}).apply();
   }
 }
 

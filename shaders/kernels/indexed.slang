@@ -1,7 +1,15 @@
 // Pairs each point of an index space with an element of `plain`, and through index tensors with one of `table`.
-// Offsets count units of `Bytes`. Element and Sum, the two tensors' dtypes, matter only to AtomicAdd.
+// Of the two tensors, the one that the Action writes is `target`.
 import lib.atomic;
 import lib.index;
+
+static const uint Action = given::Action;
+static const uint Bytes = given::Bytes;  // the unit of offsets
+typealias Element = given::Element;  // the source's dtype, for AtomicAdd
+typealias Sum = given::Sum;  // the target's
+static const uint Indices = given::Indices;
+static const uint Rank = given::Rank;
+static const uint Unroll = given::Unroll;
 
 static const uint Gather = 0;     // plain = table[...]
 static const uint Scatter = 1;    // table[...] = plain
@@ -9,10 +17,9 @@ static const uint AtomicAdd = 2;  // table[...] += plain
 static const uint Locate = 3;     // plain = the offset in the table, or Nowhere
 
 static const uint Nowhere = 0x7fffffff;
-static const int Slots = Indices > 0 ? Indices : 1;
 
 struct Index {
-  Memory<I32> values;
+  Input<Untyped> values;
   uint size;
   uint stride;
   uint words;  // 1 for int32, 2 for int64
@@ -20,16 +27,17 @@ struct Index {
 }
 
 struct Args {
-  uint64_t plain;
-  uint64_t table;
+  Output<Untyped> target;
+  Input<Untyped> source;
   Fault fault;
-  Index indices[Slots];
+  Index indices[Indices];
   uint count;
   uint start;
   Indexer<Rank, Indices + 2> points;
 }
 
-Memory<U8> unit(uint64_t base, uint offset) { return Memory<U8>(base + uint64_t(offset) * Bytes); }
+Input<U8> sourceAt(uint offset) { return args.source.viewAs<U8>(uint64_t(offset) * Bytes); }
+Output<U8> targetAt(uint offset) { return args.target.viewAs<U8>(uint64_t(offset) * Bytes); }
 
 [ForceInline]
 uint locate(uint offsets[Indices + 2]) {
@@ -38,7 +46,7 @@ uint locate(uint offsets[Indices + 2]) {
   [ForceUnroll]
   for (int i = 0; i < Indices; i++) {
     let index = args.indices[i];
-    let words = Memory<I32>(index.values.address + uint64_t(offsets[i + 2]) * (4 * index.words));
+    let words = index.values.viewAs<I32>(uint64_t(offsets[i + 2]) * (4 * index.words));
     let low = words.load(0);
     let high = words.load(index.words - 1);
     let position = uint(low) + (low < 0 ? index.wrap : 0);
@@ -48,11 +56,12 @@ uint locate(uint offsets[Indices + 2]) {
   return inside ? place : Nowhere;
 }
 
-void add(uint64_t address, float value) { atomicAdd(Memory<F32>(address), 0, value); }
-void add(uint64_t address, int value) { atomicAdd(Memory<I32>(address), 0, value); }
+void add(Output<Sum> place, float value) { atomicAdd(place.viewAs<F32>(), 0, value); }
+void add(Output<Sum> place, int value) { atomicAdd(place.viewAs<I32>(), 0, value); }
 
 // Word by word. Each addition that wraps the low word sees it, so the carries add up in any order.
-void add(uint64_t address, int64_t value) {
+void add(Output<Sum> place, int64_t value) {
+  let address = place.addressOf(0);
   let low = uint(value);
   let before = ((Atomic<uint>*)address).add(low);
   let high = uint(value >> 32) + (before + low < low ? 1u : 0u);
@@ -72,7 +81,7 @@ void kernel(uint group, uint lane) {
   [ForceUnroll]
   for (uint u = 0; u < Unroll; u++) {
     // A bad index gathers the output's own value, as the table may be empty.
-    let source = Action == Gather && fars[u] != Nowhere ? unit(args.table, fars[u]) : unit(args.plain, nears[u]);
+    let source = Action != Gather ? sourceAt(nears[u]) : fars[u] != Nowhere ? sourceAt(fars[u]) : targetAt(nears[u]).asInput;
     packs[u] = Action == Locate ? Pack<U8>(uint4(fars[u])) : source.loadPack<Bytes>(0);
   }
   [ForceUnroll]
@@ -80,10 +89,10 @@ void kernel(uint group, uint lane) {
     if ((group * Unroll + u) * GroupSize + lane >= args.count) return;
     if (fars[u] == Nowhere) args.fault.raise();
     if (Action == Gather || Action == Locate) {
-      unit(args.plain, nears[u]).storePack<Bytes>(0, packs[u]);
+      targetAt(nears[u]).storePack<Bytes>(0, packs[u]);
     } else if (fars[u] != Nowhere) {
-      if (Action == Scatter) unit(args.table, fars[u]).storePack<Bytes>(0, packs[u]);
-      if (Action == AtomicAdd) add(Memory<Sum>(args.table).addressOf(fars[u]), Pack<Element>(packs[u].words).get(0));
+      if (Action == Scatter) targetAt(fars[u]).storePack<Bytes>(0, packs[u]);
+      if (Action == AtomicAdd) add(args.target.viewAs<Sum>().from(fars[u]), Pack<Element>(packs[u].words).get(0));
     }
   }
 }

@@ -1,18 +1,33 @@
-// output = apply(inputs, scalars), element by element. A thread does `Unroll` chunks of `Width` elements.
-//
-// Definitions: the dtypes Out, Common and In0 to In3; the counts Inputs and Scalars; `apply` and `fails`.
-// Bit i of Repeated: input i has one value per row. Bit i of OnHost: it is a number among the arguments.
-// Bit i of Converted: its dtype is not Common; bit 4 says so of the output.
+// output = functor(inputs, scalars), element by element. A thread does `Unroll` chunks of `Width` elements.
 import lib.chunk;
 import lib.math;
+#include "kernels/functor.slang"
+
+typealias Out = given::Out;
+typealias In0 = given::In0;
+typealias In1 = given::In1;
+typealias In2 = given::In2;
+typealias In3 = given::In3;
+typealias Common = given::Common;  // what the inputs are converted to
+static const uint Inputs = given::Inputs;
+static const uint Scalars = given::Scalars;
+static const uint Repeated = given::Repeated;  // bit i: input i has one value per row
+static const uint OnHost = given::OnHost;  // bit i: input i is a number among the arguments
+static const uint Converted = given::Converted;  // bit i: input i's dtype is not Common. Bit 4: nor the output's
+static const uint Rank = given::Rank;
+static const uint Unroll = given::Unroll;
+static const uint Width = given::Width;
+static const bool Aligned = given::Aligned;
+static const bool OneRow = given::OneRow;
 
 typealias T = Common.Value;
-static const int Slots = Inputs > 0 ? Inputs : 1;
+static const uint Numbers = (OnHost & 1) + (OnHost >> 1 & 1) + (OnHost >> 2 & 1) + (OnHost >> 3);
 
 struct Args {
-  Memory<Out> output;
-  uint64_t inputs[Slots];
-  Scalar<Common> scalars[Scalars > 0 ? Scalars : 1];
+  Output<Out> output;
+  Input<Untyped> tensors[Inputs - Numbers];  // these two are the inputs
+  Scalar<Common> numbers[Numbers];
+  Scalar<Common> scalars[Scalars];
   Fault fault;
   Chunking<Width, Aligned> chunks;
   Indexer<Rank, Inputs + 1> rows;
@@ -24,17 +39,19 @@ struct Operands {
 
 [ForceInline]
 void gather<D : IDtype, let I : int>(inout Operands operands, uint start, int column) {
-  let slot = I < Slots ? I : 0;
-  let input = Memory<D>(args.inputs[slot]);
+  static const uint Earlier = OnHost & ((1 << I) - 1);
+  static const uint NumbersBefore = (Earlier & 1) + (Earlier >> 1 & 1) + (Earlier >> 2);
+  let repeated = (Repeated >> I & 1) != 0;
   var pack = Pack<D>();
   if ((OnHost >> I & 1) == 0) {
-    pack = (Repeated >> I & 1) != 0 ? input.loadPack<1>(start) : args.chunks.load(input, start + column);
+    let input = args.tensors[I - NumbersBefore].viewAs<D>();
+    pack = repeated ? input.loadPack<1>(start) : args.chunks.load(input, start + column);
   }
   [ForceUnroll]
   for (uint i = 0; i < Width; i++) {
-    let value = pack.get((Repeated >> I & 1) != 0 ? 0 : i);
+    let value = pack.get(repeated ? 0 : i);
     if ((OnHost >> I & 1) != 0) {
-      operands.values[i][I] = T.fromBits(args.inputs[slot]);
+      operands.values[i][I] = args.numbers[NumbersBefore].value;
     } else {
       operands.values[i][I] = (Converted >> I & 1) != 0 ? roundTo<Common>(value) : value.to<T>();
     }
@@ -68,9 +85,10 @@ void kernel(uint group, uint lane) {
     var pack = Pack<Out>();
     [ForceUnroll]
     for (uint i = 0; i < Width; i++) {
-      let result = apply(operands[u].values[i], scalars);
+      let functor = makeFunctor(operands[u].values[i], scalars);
+      let result = functor.apply();
       pack.set(i, (Converted >> 4 & 1) != 0 ? roundTo<Common>(result) : result);
-      if (fails(operands[u].values[i]) && args.chunks.holds(columns[u] + int(i))) args.fault.raise();
+      if (functor.fails() && args.chunks.holds(columns[u] + int(i))) args.fault.raise();
     }
     args.chunks.store(args.output, starts[u], columns[u], pack);
   }

@@ -1,8 +1,13 @@
 // output = alpha A B + beta addend.
 #include "kernels/gemm/core.slang"
 
+static const bool AlignedA = given::AlignedA;
+static const bool RaggedA = given::RaggedA;
+static const bool AlignedB = given::AlignedB;
+static const bool RaggedB = given::RaggedB;
+
 struct Operand {
-  Memory<In> matrix;
+  Input<In> matrix;
   uint batchStride;
   uint stride;  // of the dimension that packs don't run along
 }
@@ -11,8 +16,8 @@ struct Args {
   Schedule schedule;
   Operand a;
   Operand b;
-  Memory<In> output;
-  Memory<In> addend;  // may be null
+  Output<In> output;
+  Input<In> addend;  // may be null
   Scalar<In> alpha;
   Scalar<In> beta;
   uint outputStrides[3];

@@ -11,21 +11,30 @@ import lib.index;
 import lib.math;
 import lib.values;
 
+typealias Element = given::Element;
+typealias Parameter = given::Parameter;
+typealias Statistic = given::Statistic;
+typealias Wide = given::Wide;  // Element's compute type
+static const bool ChannelsLast = given::ChannelsLast;
+static const bool PerChannel = given::PerChannel;
+static const bool Backward = given::Backward;
+static const uint Unroll = given::Unroll;
+static const uint Width = given::Width;
+
 typealias T = Element.Value;
-typealias Wide = Plain<T, sizeof(T)>;
 
 struct Args {
-  Memory<Element> output;
-  Memory<Element> input;
-  Memory<Element> gradOutput;
-  Memory<Parameter> weight;
-  Memory<Parameter> bias;
-  Memory<Statistic> mean;
-  Memory<Statistic> spread;
-  Memory<Wide> sum;
-  Memory<Wide> moment;
+  Output<Element> output;
+  Input<Element> input;
+  Input<Element> gradOutput;
+  Input<Parameter> weight;
+  Input<Parameter> bias;
+  Input<Statistic> mean;
+  Input<Statistic> varianceOrRstd;
+  Input<Wide> sum;
+  Input<Wide> moment;
   Scalar<Element> eps;
-  uint spreadIsVariance;  // or else rstd
+  uint isVariance;  // or else rstd
   uint population;
   uint elements;
   uint threads;
@@ -38,7 +47,7 @@ struct Args {
 }
 
 // What one channel of one batch element does to its elements.
-struct Line {
+struct Affine {
   T mean, scale, slope, offset;
 
   T at(T x, T dy) {
@@ -48,7 +57,7 @@ struct Line {
 }
 
 [ForceInline]
-T[Count] statistics<let Count : uint, D : IDtype>(Memory<D> memory, uint batch, uint channel) {
+T[Count] statistics<let Count : uint, D : IDtype>(Input<D> memory, uint batch, uint channel) {
   if (PerChannel) return loadValuesOr<T, Count, D>(memory, channel, T(0));
   T values[Count] = {};
   if (memory.isNull) return values;
@@ -61,22 +70,22 @@ T[Count] statistics<let Count : uint, D : IDtype>(Memory<D> memory, uint batch, 
 
 // Of `Count` channels, from an aligned one.
 [ForceInline]
-Line[Count] linesOf<let Count : uint>(uint batch, uint channel) {
+Affine[Count] mapsOf<let Count : uint>(uint batch, uint channel) {
   let weight = loadValuesOr<T, Count, Parameter>(args.weight, channel, T(1));
   let bias = loadValuesOr<T, Count, Parameter>(args.bias, channel, T(0));
   let mean = statistics<Count, Statistic>(args.mean, batch, channel);
-  let spread = statistics<Count, Statistic>(args.spread, batch, channel);
+  let varianceOrRstd = statistics<Count, Statistic>(args.varianceOrRstd, batch, channel);
   let sum = statistics<Count, Wide>(args.sum, batch, channel);
   let moment = statistics<Count, Wide>(args.moment, batch, channel);
-  Line lines[Count];
+  Affine maps[Count];
   [ForceUnroll]
   for (uint i = 0; i < Count; i++) {
-    let rstd = PerChannel && args.spreadIsVariance != 0 ? math::rsqrt(spread[i] + args.eps.value) : spread[i];
+    let rstd = PerChannel && args.isVariance != 0 ? math::rsqrt(varianceOrRstd[i] + args.eps.value) : varianceOrRstd[i];
     let scale = rstd * weight[i];
-    let share = math::divide(PerChannel ? -scale : -rstd, T(args.population));
-    lines[i] = { mean[i], scale, share * rstd * moment[i], Backward ? share * sum[i] : bias[i] };
+    let perElement = math::divide(PerChannel ? -scale : -rstd, T(args.population));
+    maps[i] = { mean[i], scale, perElement * rstd * moment[i], Backward ? perElement * sum[i] : bias[i] };
   }
-  return lines;
+  return maps;
 }
 
 struct Operands {
@@ -101,20 +110,20 @@ void acrossChannels(uint thread) {
     places[u] = (batch * positions + min(first + u, positions - 1)) * args.channels.value + channel;
     operands[u] = Operands(places[u]);
   }
-  let lines = linesOf<Width>(batch, channel);
+  let maps = mapsOf<Width>(batch, channel);
   [ForceUnroll]
   for (uint u = 0; u < Unroll; u++) {
     var pack = Pack<Element>();
     [ForceUnroll]
-    for (uint i = 0; i < Width; i++) pack.set(i, lines[i].at(operands[u].x.get(i), operands[u].dy.get(i)));
+    for (uint i = 0; i < Width; i++) pack.set(i, maps[i].at(operands[u].x.get(i), operands[u].dy.get(i)));
     if (first + u < positions) args.output.storePack<Width>(places[u], pack);
   }
 }
 
-Line lineOfPlane(uint plane) {
+Affine mapOfPlane(uint plane) {
   var batch = plane;
   let channel = args.channels.split(batch);
-  return linesOf<1>(batch, channel)[0];
+  return mapsOf<1>(batch, channel)[0];
 }
 
 // A thread has one aligned chunk of the whole tensor, which may reach into the next plane but no further.
@@ -123,9 +132,9 @@ void alongPositions(uint thread) {
   let operands = Operands(place);
   var plane = place;
   let left = args.positions.value - args.positions.split(plane);
-  let own = lineOfPlane(plane);
+  let own = mapOfPlane(plane);
   var next = own;
-  if (Width > 1 && left < Width && place + left < args.elements) next = lineOfPlane(plane + 1);
+  if (Width > 1 && left < Width && place + left < args.elements) next = mapOfPlane(plane + 1);
   var pack = Pack<Element>();
   [ForceUnroll]
   for (uint i = 0; i < Width; i++) {

@@ -7,22 +7,39 @@
 //
 // A long reduction is cut into parts, each for one group. Their states go to `partials`, as
 // [field][part][output element], and are the inputs of a second launch (Merging).
-//
-// Definitions: the dtypes Common, Out0, Out1 and In0 to In3; the counts Inputs and Outputs; a Reducer.
-// Bit i of Repeated: input i has one value per row. Bit i of Converted: its dtype is not Common.
 import lib.index;
 import lib.limits;
 import lib.math;
 import lib.memory;
+#include "kernels/reducer.slang"
+
+typealias Out0 = given::Out0;
+typealias Out1 = given::Out1;
+typealias In0 = given::In0;
+typealias In1 = given::In1;
+typealias In2 = given::In2;
+typealias In3 = given::In3;
+typealias Common = given::Common;  // what the inputs are converted to
+typealias Partial = given::Partial;  // its compute type
+static const uint Inputs = given::Inputs;
+static const uint Outputs = given::Outputs;
+static const uint Repeated = given::Repeated;  // bit i: input i has one value per row
+static const uint Converted = given::Converted;  // bit i: input i's dtype is not Common
+static const uint KeptRank = given::KeptRank;
+static const uint ReducedRank = given::ReducedRank;
+static const uint Unroll = given::Unroll;
+static const uint Width = given::Width;
+static const bool Across = given::Across;
+static const bool Aligned = given::Aligned;
+static const bool Merging = given::Merging;
 
 typealias T = Common.Value;
-#include "lib/team.slang"
 
 struct Args {
-  uint64_t inputs[Inputs];
-  Memory<Out0> first;
-  Memory<Out1> second;
-  Memory<Plain<T, sizeof(T)>> partials;
+  Input<Untyped> inputs[Inputs];
+  Output<Out0> first;
+  Output<Out1> second;
+  Output<Partial> partials;
   Scalar<Common> scalars[2];
   uint outputElements;
   uint items;
@@ -38,6 +55,7 @@ struct Args {
   Indexer<ReducedRank, Inputs> reduced;
 }
 
+static const uint FieldWords = sizeof(T) / 4;
 static const uint Results = Across ? Width : 1;
 // An unaligned row that is reduced is cut where the first input's packs are aligned.
 static const bool Shifted = !Across && !Aligned;
@@ -45,13 +63,14 @@ static const bool Shifted = !Across && !Aligned;
 struct Chunk {
   T values[Width][4] = {};
   uint indices[Width] = {};
+  Words states[Width] = {};  // if Merging
   int column = 0;
 }
 
 [ForceInline]
 void gather<D : IDtype, let I : int>(inout Chunk chunk, uint starts[Inputs]) {
   if (I >= Inputs) return;
-  let input = Memory<D>(args.inputs[I % Inputs]);
+  let input = args.inputs[I % Inputs].viewAs<D>();
   let start = starts[I % Inputs];
   let repeated = (Repeated >> I & 1) != 0;
   let pack = repeated                          ? input.loadPack<1>(start)
@@ -61,7 +80,10 @@ void gather<D : IDtype, let I : int>(inout Chunk chunk, uint starts[Inputs]) {
   for (uint i = 0; i < Width; i++) {
     let value = pack.get(repeated ? 0 : i);
     chunk.values[i][I] = (Converted >> I & 1) != 0 ? roundTo<Common>(value) : value.to<T>();
-    if (Merging && Indexed && I == Fields) chunk.indices[i] = uint(pack.bits(i));
+    [ForceUnroll]
+    for (uint w = 0; w < FieldWords; w++) {
+      if (Merging) chunk.states[i][(I * FieldWords + w) % StateWords] = pack.words[(i * FieldWords + w) % 4];
+    }
   }
 }
 
@@ -73,7 +95,7 @@ Chunk loadChunk(uint bases[Inputs + Outputs], uint itemColumn, uint number) {
   var starts = args.reduced.offsets(row);
   [ForceUnroll]
   for (uint i = 0; i < Inputs; i++) starts[i] += bases[i];
-  if (Shifted) chunk.column -= int(Memory<In0>(args.inputs[0]).misalignment(starts[0], Width));
+  if (Shifted) chunk.column -= int(args.inputs[0].viewAs<In0>().misalignment(starts[0], Width));
   [ForceUnroll]
   for (uint i = 0; i < Width; i++) chunk.indices[i] = Across ? row : row * args.columns + chunk.column + i;
   gather<In0, 0>(chunk, starts);
@@ -83,23 +105,30 @@ Chunk loadChunk(uint bases[Inputs + Outputs], uint itemColumn, uint number) {
   return chunk;
 }
 
-void storePartial(uint index, State state) {
-  let plane = args.parts * args.outputElements;
-  args.partials.store(index, state.x);
-  if (Fields > 1) args.partials.store(plane + index, state.y);
-  if (Fields > 2) args.partials.store(2 * plane + index, state.z);
-  if (Indexed) args.partials.storeBits(Fields * plane + index, state.index);
+[ForceInline]
+Functor reducerOf(T inputs[4]) { return makeFunctor(inputs, { args.scalars[0].value, args.scalars[1].value, T(0), T(0) }); }
+
+void storePartial(uint index, Accumulator state) {
+  static_assert(sizeof(Accumulator) > StateBytes - sizeof(T), "the host counts more fields than the reducer's State has");
+  let words = reinterpret<Words, Accumulator>(state);
+  [ForceUnroll]
+  for (uint field = 0; field < Fields; field++) {
+    var pack = Pack<Partial>();
+    [ForceUnroll]
+    for (uint w = 0; w < FieldWords; w++) pack.words[w] = words[field * FieldWords + w];
+    args.partials.storePack<1>(field * args.parts * args.outputElements + index, pack);
+  }
 }
 
-void storeResult(uint bases[Inputs + Outputs], uint column, State state) {
-  let result = Reducer.finish(state, args.scalars[0].value, args.scalars[1].value);
-  if (!args.first.isNull) args.first.store(bases[Inputs] + column * args.outputSteps[0], result.x);
+void storeResult(uint bases[Inputs + Outputs], uint column, Accumulator state) {
+  let result = reducerOf({}).finish(state);
+  if (!args.first.isNull) args.first.store(bases[Inputs] + column * args.outputSteps[0], result.first);
   if (Outputs == 1 || args.second.isNull) return;
   let place = bases[Inputs + Outputs - 1] + column * args.outputSteps[1];
   if (Indexed) {
     args.second.store(place, result.index);
   } else {
-    args.second.store(place, result.y);
+    args.second.store(place, result.second);
   }
 }
 
@@ -115,9 +144,9 @@ void kernel(uint group, uint lane) {
   let column = Across ? args.perRow.split(row) * Width : 0;
   let bases = args.kept.offsets(row);
 
-  State states[Width];
+  Accumulator states[Width];
   [ForceUnroll]
-  for (uint i = 0; i < Width; i++) states[i] = Reducer.identity();
+  for (uint i = 0; i < Width; i++) states[i] = Accumulator.identity();
   let end = busy ? min((part + 1) * args.chunksPerPart, args.chunks) : 0;
   for (var next = part * args.chunksPerPart + member; next < end; next += Unroll * team) {
     // Past the end, the first chunk is read again: loads without a branch all start at once.
@@ -128,11 +157,9 @@ void kernel(uint group, uint lane) {
     for (uint u = 0; u < Unroll; u++) {
       [ForceUnroll]
       for (uint i = 0; i < Width; i++) {
-        let values = chunks[u].values[i];
-        let index = chunks[u].indices[i];
-        let element = Merging ? State(values[0], Fields > 1 ? values[1] : T(0), Fields > 2 ? values[2] : T(0), index)
-                              : Reducer.lift(values, index, args.scalars[0].value, args.scalars[1].value);
-        let merged = Reducer.merge(states[i], element);
+        let element = Merging ? reinterpret<Accumulator, Words>(chunks[u].states[i])
+                              : reducerOf(chunks[u].values[i]).lift(chunks[u].indices[i]);
+        let merged = states[i].merge(element);
         let inRow = !Shifted || uint(chunks[u].column) + i < args.columns;
         if ((u == 0 || next + u * team < end) && inRow) states[i] = merged;
       }
@@ -141,10 +168,10 @@ void kernel(uint group, uint lane) {
 
   [ForceUnroll]
   for (uint i = 1; i < Width; i++) {
-    if (!Across) states[0] = Reducer.merge(states[0], states[i]);
+    if (!Across) states[0] = states[0].merge(states[i]);
   }
   [ForceUnroll]
-  for (uint i = 0; i < Results; i++) states[i] = mergeTeam<Reducer>(states[i], lane, team, Across ? teams : 1);
+  for (uint i = 0; i < Results; i++) states[i] = mergeTeam(states[i], lane, team, Across ? teams : 1);
   if (!busy || member != 0) return;
   [ForceUnroll]
   for (uint i = 0; i < Results; i++) {

@@ -7,24 +7,29 @@ import lib.index;
 import lib.math;
 import lib.memory;
 
+typealias Element = given::Element;
+typealias Partial = given::Partial;  // Element's compute type
+static const uint RowRank = given::RowRank;
+static const uint ColumnRank = given::ColumnRank;
+
 typealias T = Element.Value;
 
 // at::native::ReductionType
-static const uint Max = 0;
-static const uint Min = 2;
-static const uint Sum = 3;
+static const int Max = 0;
+static const int Min = 2;
+static const int Sum = 3;
 // and one of our own
-static const uint Last = 0xffffffff;
+static const int Last = -1;
 
 static const uint Nowhere = 0x7fffffff;
 
 struct Args {
-  Memory<Element> table;
-  Memory<Element> source;
-  Memory<Partial> partials;
-  Memory<U32> places;
-  Memory<I64> order;
-  uint reduction;
+  Output<Element> table;
+  Input<Element> source;
+  Output<Partial> partials;
+  Input<U32> places;
+  Input<I64> order;
+  int reduction;
   uint rows;
   uint step;
   uint block;

@@ -1,9 +1,10 @@
 // Holds a dense row in the registers of a team, so that a kernel reads it once. Each member has `Chunks` chunks of
-// `Width` elements. It is included, like lib/team.slang, and needs T and Fields too.
+// `Width` elements. It is included, like lib/team.slang, and needs what that does.
 import lib.values;
-
-static const bool Indexed = false;
 #include "lib/team.slang"
+
+static const uint Chunks = given::Chunks;
+static const uint Width = given::Width;
 
 // The host's Rows.
 struct Rows {
@@ -12,17 +13,13 @@ struct Rows {
   uint teamShift;
 }
 
-struct Add : IMerge {
-  static State merge(State a, State b) { return State(a.x + b.x, a.y + b.y); }
-}
-
 struct Held {
   T values[Chunks][Width];
 }
 
-// One thread's share of a row. Past the end of the row, or of the rows, it repeats the last chunk or row: loads
+// One thread's part of a row. Past the end of the row, or of the rows, it repeats the last chunk or row: loads
 // without a branch all start at once, and every thread must reach the barriers.
-struct Share {
+struct RowPart {
   uint lane, team, row, columns;
   bool busy;
 
@@ -41,7 +38,7 @@ struct Share {
   property bool leads { get { return busy && reach(0) == 0; } }
 
   [ForceInline]
-  Held load<D : IDtype>(Memory<D> memory) {
+  Held load<D : IDtype>(Input<D> memory) {
     Held held;
     [ForceUnroll]
     for (uint c = 0; c < Chunks; c++) held.values[c] = loadValues<T, Width, D>(memory, row * columns + column(c));
@@ -49,7 +46,7 @@ struct Share {
   }
 
   [ForceInline]
-  void store<D : IDtype>(Memory<D> memory, uint chunk, T values[Width]) {
+  void store<D : IDtype>(Output<D> memory, uint chunk, T values[Width]) {
     if (busy && holds(chunk)) memory.storePack<Width>(row * columns + reach(chunk), packOf<D, T, Width>(values));
   }
 
@@ -69,7 +66,7 @@ struct Share {
 
   // The sum of the whole row. The whole group must call it.
   [ForceInline]
-  T sum(Held terms) { return mergeTeam<Add>(State(ownSum(terms)), lane, team).x; }
+  T sum(Held terms) { return mergeTeam(Total(ownSum(terms)), lane, team).value; }
 }
 
 // Runs the statement that follows for each held element [c][i].

@@ -1,14 +1,38 @@
 // The arguments of a kernel that works on many tensors at once. It is included, not imported: it needs the
-// kernel's own `struct Settings`, and the host's TensorTable defines the rest.
+// kernel's own `struct Settings`.
 //
 // Each entry has a tensor from each of `Lists` lists, all of one length and layout. A group takes one piece of
 // one entry: `Unroll` packs of `Width` elements per thread.
 
+typealias Element = given::Element;
+static const uint Lists = given::Lists;
+static const uint Outputs = given::Outputs;  // the lists that are written
+static const uint Loads = given::Loads;  // bit i: list i is read
+static const uint Stores = given::Stores;  // bit i: list i is written
+static const bool HasStepCounts = given::HasStepCounts;
+static const uint Capacity = given::Capacity;
+static const uint Unroll = given::Unroll;
+static const uint Width = given::Width;
+
+[ForceInline]
+uint outputsBefore(uint list) {
+  let earlier = Stores & ((1u << list) - 1);
+  return (earlier & 1) + (earlier >> 1 & 1) + (earlier >> 2 & 1) + (earlier >> 3 & 1) + (earlier >> 4);
+}
+
 struct Entry {
-  Memory<Element> lists[Lists];
+  Output<Element> outputs[Outputs];  // these two are the lists
+  Input<Element> inputs[Lists - Outputs];
+  Input<F32> stepCount[HasStepCounts ? 1 : 0];
   uint64_t extra;
   uint count;
   uint firstGroup;
+
+  [ForceInline]
+  Input<Element> list(uint l) {
+    if ((Stores >> l & 1) != 0) return outputs[outputsBefore(l)].asInput;
+    return inputs[l - outputsBefore(l)];
+  }
 }
 
 struct Args {
@@ -32,11 +56,11 @@ uint packStart(Entry entry, uint group, uint lane, uint u) {
 }
 
 // Past the end, the first pack is read instead: loads without a branch all start at once.
-Pack<Element> loadPack(Entry entry, Memory<Element> tensor, uint start) {
+Pack<Element> loadPack(Entry entry, Input<Element> tensor, uint start) {
   return tensor.loadPack<Width>(start < entry.count ? start : 0);
 }
 
-void storePack(Entry entry, Memory<Element> tensor, uint start, Pack<Element> pack) {
+void storePack(Entry entry, Output<Element> tensor, uint start, Pack<Element> pack) {
   if (start + Width <= entry.count) {
     tensor.storePack<Width>(start, pack);
     return;
@@ -52,7 +76,7 @@ interface IUpdate {
   void apply(inout Element.Value x[Lists], bool inside);
 }
 
-// Updates this thread's elements. Bit i of Loads says that list i is read, and of Stores that it is written.
+// Updates this thread's elements.
 [ForceInline]
 void updatePiece<U : IUpdate>(U update, Entry entry, uint group, uint lane) {
   Pack<Element> packs[Unroll][Lists];
@@ -60,7 +84,7 @@ void updatePiece<U : IUpdate>(U update, Entry entry, uint group, uint lane) {
   for (uint u = 0; u < Unroll; u++) {
     let start = packStart(entry, group, lane, u);
     [ForceUnroll]
-    for (uint l = 0; l < Lists; l++) packs[u][l] = (Loads >> l & 1) != 0 ? loadPack(entry, entry.lists[l], start) : Pack<Element>();
+    for (uint l = 0; l < Lists; l++) packs[u][l] = (Loads >> l & 1) != 0 ? loadPack(entry, entry.list(l), start) : Pack<Element>();
   }
   [ForceUnroll]
   for (uint u = 0; u < Unroll; u++) {
@@ -77,7 +101,7 @@ void updatePiece<U : IUpdate>(U update, Entry entry, uint group, uint lane) {
     }
     [ForceUnroll]
     for (uint l = 0; l < Lists; l++) {
-      if ((Stores >> l & 1) != 0) storePack(entry, entry.lists[l], start, packs[u][l]);
+      if ((Stores >> l & 1) != 0) storePack(entry, entry.outputs[outputsBefore(l)], start, packs[u][l]);
     }
   }
 }

@@ -4,9 +4,17 @@
 import lib.index;
 import lib.memory;
 
+typealias Element = given::Element;  // an unsigned integer
+static const uint TileX = given::TileX;
+static const uint TileY = given::TileY;
+static const uint RankX = given::RankX;
+static const uint RankY = given::RankY;
+static const uint RankBatch = given::RankBatch;
+static const bool Aligned = given::Aligned;  // every pack of the input is
+
 struct Args {
-  Memory<Element> output;
-  Memory<Element> input;
+  Output<Element> output;
+  Input<Element> input;
   uint sizeX;
   uint sizeY;
   Divisor tilesX;

@@ -3,11 +3,11 @@ module atomic;
 
 __exported import lib.memory;
 
-public void atomicAdd(Memory<I32> memory, uint index, int value) {
+public void atomicAdd(Output<I32> memory, uint index, int value) {
   ((Atomic<int>*)memory.addressOf(index)).add(value);
 }
 
-public void atomicAdd(Memory<F32> memory, uint index, float value) {
+public void atomicAdd(Output<F32> memory, uint index, float value) {
 #if ATOMIC_FLOAT32
   ((Atomic<float>*)memory.addressOf(index)).add(value);
 #else

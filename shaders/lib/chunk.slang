@@ -12,18 +12,18 @@ public struct Chunking<let Width : uint, let Aligned : bool> {
 
   // The first column of the chunk at `position` in the row that starts at output[start]. Unless rows are
   // aligned, a row's first chunk starts before column 0.
-  public int column<D : IDtype>(uint position, Memory<D> output, uint start) {
+  public int column<D : IDtype>(uint position, Output<D> output, uint start) {
     return int(position * Width) - (Aligned ? 0 : int(output.misalignment(start, Width)));
   }
 
-  public Pack<D> load<D : IDtype>(Memory<D> input, uint index) {
+  public Pack<D> load<D : IDtype>(Input<D> input, uint index) {
     return Aligned ? input.loadPack<Width>(index) : input.loadUnaligned<Width>(index);
   }
 
   public bool holds(int column) { return uint(column) < columns; }
 
   // Stores the elements that lie within the row.
-  public void store<D : IDtype>(Memory<D> output, uint start, int column, Pack<D> pack) {
+  public void store<D : IDtype>(Output<D> output, uint start, int column, Pack<D> pack) {
     if (Width == 1 || (column >= 0 && column + int(Width) <= int(columns))) {
       output.storePack<Width>(start + column, pack);
       return;

@@ -1,10 +1,13 @@
-// The entry point of every kernel. The runtime includes this, the variant's definitions and a shader file,
-// which must declare
+// The entry point of every kernel. The runtime puts the variant's definitions in the namespace `given`, then includes
+// this and a shader file, which must declare
 //
-//   struct Args { ... }                  pointers, 32- and 64-bit scalars, and arrays and structs of them
+//   struct Args { ... }                  what the Launch passes, under the same names and in the same order
 //   void kernel(uint group, uint lane)   lane < GroupSize
 //
-// and reads its arguments from `args`.
+// and reads its arguments from `args`. COMPLEX is defined if a given dtype is complex.
+
+static const uint GroupSize = given::GroupSize;
+static const uint GridWidth = given::GridWidth;
 
 struct ArgumentBlock {
   uint groups;
@@ -27,7 +30,6 @@ struct ArgumentPointer {
 [shader("compute")]
 [numthreads(GroupSize, 1, 1)]
 void run(uint3 id: SV_GroupID, uint3 lane: SV_GroupThreadID) {
-  static_assert((sizeof(ArgumentBlock) + 7) / 8 * 8 == ArgumentBytes, "the launch's arguments don't match struct Args");
   let group = id.y * GridWidth + id.x;
   if (group < ARGUMENT_BLOCK.groups) kernel(group, lane.x);
 }

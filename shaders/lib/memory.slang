@@ -45,22 +45,20 @@ public struct Pack<D : IDtype> {
   static uint mask() { return D.size == 1 ? 0xffu : D.size == 2 ? 0xffffu : 0xffffffffu; }
 }
 
-// A pointer to elements. An index that has wrapped below zero counts backwards.
-public struct Memory<D : IDtype> {
-  public uint64_t address;
+// A pointer to elements: an Input or an Output. An index that has wrapped below zero counts backwards.
+public struct Memory<D : IDtype, let Writable : bool> {
+  uint64_t address;
+
+  // Not public, so that no kernel can make an Output of an Input.
+  __init(uint64_t address) { this.address = address; }
 
   public property bool isNull { get { return address == 0; } }
 
-  public uint64_t addressOf(uint index) { return address + uint64_t(int64_t(int(index)) * int(D.size)); }
-  public Memory<D> from(uint index) { return { addressOf(index) }; }
+  uint64_t locate(uint index) { return address + uint64_t(int64_t(int(index)) * int(D.size)); }
+  public Memory<D, Writable> from(uint index) { return { locate(index) }; }
+  public Memory<E, Writable> viewAs<E : IDtype>(uint64_t byteOffset = 0) { return { address + byteOffset }; }
 
   public D.Value load(uint index) { return loadPack<1>(index).get(0); }
-  public void store<U : INumber>(uint index, U value) {
-    if (D.size < 16) return storeBits(index, D.encode(value));
-    var pack = Pack<D>();
-    pack.set(0, value);
-    storePack<1>(index, pack);
-  }
 
   // For a tensor that may be absent. Mesa 26's software driver makes a load that is the same for all lanes even in a
   // branch that none takes, so the index gets a term that seems to differ between lanes, and is zero where it counts.
@@ -69,16 +67,13 @@ public struct Memory<D : IDtype> {
   }
 
   public uint64_t loadBits(uint index) { return loadPack<1>(index).bits(0); }
-  public void storeBits(uint index, uint64_t bits) {
-    storePack<1>(index, Pack<D>(uint4(uint(bits), uint(bits >> 32), 0, 0)));
-  }
 
   // How many elements `index` lies past a place where a pack of `count` is aligned.
   public uint misalignment(uint index, uint count) { return (uint(address) / D.size + index) % count; }
 
   // `Count` is a power of two, and the place must be aligned to the pack's size.
   public Pack<D> loadPack<let Count : uint>(uint index) {
-    let at = addressOf(index);
+    let at = locate(index);
     let bytes = Count * D.size;
     if (bytes == 1) return Pack<D>(uint4(*(uint8_t*)at, 0, 0, 0));
     if (bytes == 2) return Pack<D>(uint4(*(uint16_t*)at, 0, 0, 0));
@@ -87,21 +82,11 @@ public struct Memory<D : IDtype> {
     return Pack<D>(loadAligned<16>((uint4*)at));
   }
 
-  public void storePack<let Count : uint>(uint index, Pack<D> pack) {
-    let at = addressOf(index);
-    let bytes = Count * D.size;
-    if (bytes == 1) *(uint8_t*)at = uint8_t(pack.words.x);
-    if (bytes == 2) *(uint16_t*)at = uint16_t(pack.words.x);
-    if (bytes == 4) *(uint*)at = pack.words.x;
-    if (bytes == 8) storeAligned<8>((uint2*)at, pack.words.xy);
-    if (bytes == 16) storeAligned<16>((uint4*)at, pack.words);
-  }
-
   // From any place, as whole words that are then shifted. A pack may stick out of its tensor: the allocator
   // leaves a margin.
   public Pack<D> loadUnaligned<let Count : uint>(uint index) {
     if (Count == 1) return loadPack<1>(index);
-    let at = addressOf(index);
+    let at = locate(index);
     let words = (uint*)(at & ~uint64_t(3));
     let shift = uint(at) % 4 * 8;
     var pack = Pack<D>();
@@ -114,6 +99,45 @@ public struct Memory<D : IDtype> {
     }
     return pack;
   }
+}
+
+// Only an Output can be stored to. The host passes one with `write`, which is what orders later kernels after this one.
+public extension<D : IDtype> Memory<D, true> {
+  public property Memory<D, false> asInput { get { return { address }; } }
+  // For atomics.
+  public uint64_t addressOf(uint index) { return locate(index); }
+
+  public void store<U : INumber>(uint index, U value) {
+    if (D.size < 16) return storeBits(index, D.encode(value));
+    var pack = Pack<D>();
+    pack.set(0, value);
+    storePack<1>(index, pack);
+  }
+
+  public void storeBits(uint index, uint64_t bits) {
+    storePack<1>(index, Pack<D>(uint4(uint(bits), uint(bits >> 32), 0, 0)));
+  }
+
+  public void storePack<let Count : uint>(uint index, Pack<D> pack) {
+    let at = locate(index);
+    let bytes = Count * D.size;
+    if (bytes == 1) *(uint8_t*)at = uint8_t(pack.words.x);
+    if (bytes == 2) *(uint16_t*)at = uint16_t(pack.words.x);
+    if (bytes == 4) *(uint*)at = pack.words.x;
+    if (bytes == 8) storeAligned<8>((uint2*)at, pack.words.xy);
+    if (bytes == 16) storeAligned<16>((uint4*)at, pack.words);
+  }
+}
+
+public typealias Input<D : IDtype> = Memory<D, false>;
+public typealias Output<D : IDtype> = Memory<D, true>;
+
+// The dtype of a tensor whose real one the kernel learns in another way. Use it through `viewAs`.
+public struct Untyped : IDtype {
+  public typealias Value = uint;
+  public static const uint size = 1;
+  public static uint decode(uint64_t bits) { return uint(bits); }
+  public static uint64_t encode<U : INumber>(U x) { return x.to<uint>(); }
 }
 
 // Reports an error, which the host raises at its next synchronisation.

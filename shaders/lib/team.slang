@@ -1,67 +1,70 @@
-// Combines values across a team of a group's threads. It is included, not imported: it needs GroupSize, the
-// compute type T, how many of a State's numbers are in use (Fields), and whether its index is (Indexed).
+// Combines values across a team of a group's threads. It is included, not imported: it needs GroupSize, the compute
+// type T, and StateBytes, the size of the largest state that the kernel merges.
+#pragma once
 
-// A partial result.
-struct State {
-  T x, y, z;
-  uint index;
-
-  __init(State other) { this = other; }
-  __init(T x, T y = T(0), T z = T(0), uint index = 0) {
-    this.x = x;
-    this.y = y;
-    this.z = z;
-    this.index = index;
-  }
+// A partial result: a struct of numbers.
+interface IState {
+  static This identity();
+  This merge(This other);
 }
 
-interface IMerge {
-  static State merge(State a, State b);
+struct Total : IState {
+  T value;
+
+  static Total identity() { return { T(0) }; }
+  Total merge(Total other) { return { value + other.value }; }
 }
 
-groupshared T postedNumbers[Fields][GroupSize];
-groupshared uint postedIndices[Indexed ? GroupSize : 1];
+struct Totals : IState {
+  T first, second;
 
-void post(uint lane, State state) {
-  postedNumbers[0][lane] = state.x;
-  if (Fields > 1) postedNumbers[1 % Fields][lane] = state.y;
-  if (Fields > 2) postedNumbers[2 % Fields][lane] = state.z;
-  if (Indexed) postedIndices[lane] = state.index;
+  static Totals identity() { return { T(0), T(0) }; }
+  Totals merge(Totals other) { return { first + other.first, second + other.second }; }
 }
 
-State posted(uint lane) {
-  return State(postedNumbers[0][lane], Fields > 1 ? postedNumbers[1 % Fields][lane] : T(0),
-               Fields > 2 ? postedNumbers[2 % Fields][lane] : T(0), Indexed ? postedIndices[lane] : 0);
+// States travel between threads, and through memory, as words.
+static const uint StateWords = StateBytes / 4;
+typealias Words = uint[StateWords];
+
+groupshared uint postedWords[StateWords][GroupSize];
+
+[ForceInline]
+void post<S : IState>(uint lane, S state) {
+  static_assert(sizeof(S) <= StateBytes, "a state is larger than StateBytes");
+  let words = reinterpret<Words, S>(state);
+  [ForceUnroll]
+  for (uint i = 0; i < sizeof(S) / 4; i++) postedWords[i][lane] = words[i];
 }
 
-T shuffle(T value, uint source) {
-  var bits = uint64_t(WaveReadLaneAt(uint(value.toBits()), source));
-  if (sizeof(T) >= 8) bits |= uint64_t(WaveReadLaneAt(uint(value.toBits() >> 32), source)) << 32;
-  if (sizeof(T) < 16) return T.fromBits(bits);
-  let high = WaveReadLaneAt(uint2(uint(value.highBits()), uint(value.highBits() >> 32)), source);
-  return T.fromBits(bits, uint64_t(high.y) << 32 | high.x);
+[ForceInline]
+S posted<S : IState>(uint lane) {
+  Words words = {};
+  [ForceUnroll]
+  for (uint i = 0; i < sizeof(S) / 4; i++) words[i] = postedWords[i][lane];
+  return reinterpret<S, Words>(words);
 }
 
-State shuffle(State state, uint source) {
-  return State(shuffle(state.x, source), Fields > 1 ? shuffle(state.y, source) : T(0),
-               Fields > 2 ? shuffle(state.z, source) : T(0), Indexed ? WaveReadLaneAt(state.index, source) : 0);
+[ForceInline]
+S shuffle<S : IState>(S state, uint source) {
+  var words = reinterpret<Words, S>(state);
+  [ForceUnroll]
+  for (uint i = 0; i < sizeof(S) / 4; i++) words[i] = WaveReadLaneAt(words[i], source);
+  return reinterpret<S, Words>(words);
 }
 
 // Gives each thread the merged states of its team: `size` lanes, `spacing` apart, both powers of two. The whole
 // group must call it, with the same size and spacing. Merging must be commutative.
-State mergeTeam<M : IMerge>(State own, uint lane, uint size, uint spacing = 1) {
+S mergeTeam<S : IState>(S own, uint lane, uint size, uint spacing = 1) {
   let extent = size * spacing;
   var state = own;
   var step = spacing;
-  for (; step < min(extent, SUBGROUP_SIZE); step *= 2) {
-    state = M.merge(state, shuffle(state, lane % SUBGROUP_SIZE ^ step));
-  }
+  for (; step < min(extent, SUBGROUP_SIZE); step *= 2) state = state.merge(shuffle(state, lane % SUBGROUP_SIZE ^ step));
   if (step < extent) {
     post(lane, state);
     GroupMemoryBarrierWithGroupSync();
     let first = lane & ~(extent - step);
-    state = posted(first);
-    for (var other = step; other < extent; other += step) state = M.merge(state, posted(first + other));
+    state = posted<S>(first);
+    for (var other = step; other < extent; other += step) state = state.merge(posted<S>(first + other));
     GroupMemoryBarrierWithGroupSync();
   }
   return state;

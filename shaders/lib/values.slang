@@ -4,7 +4,7 @@ module values;
 __exported import lib.memory;
 
 [ForceInline]
-public T[Count] loadValues<T : INumber, let Count : uint, D : IDtype>(Memory<D> memory, uint index) {
+public T[Count] loadValues<T : INumber, let Count : uint, D : IDtype>(Input<D> memory, uint index) {
   static const uint PerPack = Count * D.size > 16 ? 16 / D.size : Count;
   T values[Count];
   var pack = Pack<D>();
@@ -18,7 +18,7 @@ public T[Count] loadValues<T : INumber, let Count : uint, D : IDtype>(Memory<D> 
 
 // For an optional tensor, whose elements are all `absent` if it is null.
 [ForceInline]
-public T[Count] loadValuesOr<T : INumber, let Count : uint, D : IDtype>(Memory<D> memory, uint index, T absent) {
+public T[Count] loadValuesOr<T : INumber, let Count : uint, D : IDtype>(Input<D> memory, uint index, T absent) {
   T values[Count];
   [ForceUnroll]
   for (uint i = 0; i < Count; i++) values[i] = absent;

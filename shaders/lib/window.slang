@@ -5,7 +5,7 @@ __exported import lib.chunk;
 
 // A row of `length` elements: input[start], input[start + stride], ...
 public struct Row<D : IDtype> {
-  public Memory<D> input;
+  public Input<D> input;
   public uint start;
   public uint stride;
   public uint length;

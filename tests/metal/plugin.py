@@ -21,6 +21,10 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure():
+    _C.testing.watch_kernels()
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--not-portable"):
         wanted = set(NOT_PORTABLE.read_text().splitlines())
@@ -30,7 +34,7 @@ def pytest_collection_modifyitems(config, items):
 
 def write_new_kernels():
     KERNELS.mkdir(parents=True, exist_ok=True)
-    for name, code, spirv in _C.emit_new_as_msl():
+    for name, code, spirv in _C.testing.emit_new_as_msl():
         path = KERNELS / f"{name.split()[0].replace('/', '-')}-{msl.digest(code)}.metal"
         path.with_suffix(".layout").write_text(layouts.assertions(code, spirv))
         path.write_text(f"{code}\n// {name}\n")
@@ -38,11 +42,11 @@ def write_new_kernels():
 
 @pytest.fixture(autouse=True)
 def kernels_for_metal(request):
-    before = _C.counters().get("not_portable", 0)
+    before = _C.testing.not_portable_uses()
     yield
     if request.config.getoption("--msl"):
         write_new_kernels()
-        if _C.counters()["not_portable"] > before:
+        if _C.testing.not_portable_uses() > before:
             with NOT_PORTABLE.open("a") as listed:
                 listed.write(f"{request.node.nodeid}\n")
 

@@ -49,7 +49,7 @@ def test_what_metal_lacks_is_refused(statement, complaint):
 def test_an_argument_that_lies_elsewhere_is_found():
     plugin.write_new_kernels()
     torch.ones(3, 5, dtype=torch.int16).to(DEVICE).triu()
-    (_, code, spirv), *_ = _C.emit_new_as_msl()
+    (_, code, spirv), *_ = _C.testing.emit_new_as_msl()
     assert msl.errors_in({"right": code + layouts.assertions(code, spirv)}) == []
     moved = code.replace("    uint groups_0;", "    uint2 groups_0;")
     assert any("elsewhere in SPIR-V" in e for e in msl.errors_in({"moved": moved + layouts.assertions(moved, spirv)}))

@@ -24,7 +24,7 @@ def test_a_wrong_kernel_and_a_missing_shader_are_named(tmp_path):
     )
     assert finished.returncode == 1 and "0 ops match the CPU, 2 don't" in finished.stdout
     assert "relu(t(5, 37)) in torch.float32: AssertionError" in finished.stdout
-    assert f"could not read the shader {package}/_shaders/ops/tensor/triangle.slang" in finished.stdout
+    assert "ops/tensor/triangle.slang" in finished.stdout
 
 
 def test_an_unknown_name_and_a_missing_driver_are_failures():

@@ -17,9 +17,9 @@ def test_two_processes_fill_a_cache_that_then_compiles_nothing_until_it_is_damag
     with ThreadPoolExecutor() as pool:
         at_once = list(pool.map(lambda _: output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder), range(2)))
     assert {shown.split()[1] for shown in at_once} >= {"True"}
-    assert len(list(folder.iterdir())) == 2
+    assert len(list(folder.glob("*.kernel"))) == 2
     assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder) == "0 False\n"
-    entry = next(folder.iterdir())
+    entry = next(folder.glob("*.kernel"))
     entry.write_bytes(entry.read_bytes()[:-100])
     assert output_of(code=PROGRAM, METALOPS_CACHE_DIR=folder) == "1 True\n"
 

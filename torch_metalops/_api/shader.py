@@ -1,6 +1,5 @@
 """`torch.metalops.compile_shader`: a user's Slang kernels as callables."""
 
-import re
 import types
 from collections.abc import Callable, Iterable
 
@@ -20,37 +19,43 @@ _PARAMETERS = {name: ("number", dtype) for name, dtype in _NUMBERS.items()} | {
     for kind, role in (("Input", "read"), ("Output", "write"))
     for dtype, name in DTYPE_NAMES.items()
 }
-_KERNEL = re.compile(r"\bexport\s+void\s+(\w+)\s*\(([^)]*)\)")
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+# A member of a kernel's arguments: its name, its role ("read", "write" or "number") and its dtype.
+Parameter = tuple[str, str, torch.dtype]
 
 
-def arguments_struct(members: Iterable[str]) -> str:
-    """The `struct Args` that `_C.Shader` fills."""
+def arguments_struct(parameters: Iterable[Parameter], namespace: str = "") -> str:
+    """The `struct Args` that `_C.Shader` fills. `namespace` has the types of its tensors."""
+    kinds = {"read": f"{namespace}Input", "write": f"{namespace}Output", "number": "Scalar"}
+    members = [f"{kinds[role]}<{DTYPE_NAMES[dtype]}> {name}" for name, role, dtype in parameters]
     return "struct Args {\n" + "".join(f"  {m};\n" for m in ("Fault fault", "uint64_t threads", *members)) + "}\n"
 
 
-def _kernel(name: str, declared: str, source: str) -> Callable[..., None]:
-    index, *kinds = (re.sub(r"\w+\s*$|\s", "", parameter) for parameter in declared.split(","))
-    if index != "uint":
-        raise ValueError(f"The first parameter of {name} must be the thread's index, a uint")
-    members, values = [], ["index"]
-    for i, kind in enumerate(kinds):
-        if kind not in _PARAMETERS:
-            raise ValueError(f"{name} has a parameter of type '{kind}'; the types are {', '.join(_PARAMETERS)}")
-        members.append(f"Scalar<{DTYPE_NAMES[_NUMBERS[kind]]}> a{i}" if kind in _NUMBERS else f"{kind} a{i}")
-        values.append(f"args.a{i}.value" if kind in _NUMBERS else f"args.a{i}")
-    # The namespace keeps the user's names apart from the entry point's.
-    text = f"""{arguments_struct(members)}
+def _program(source: str, parameters: list[Parameter], statement: str) -> str:
+    """The namespace keeps the user's names apart from the entry point's."""
+    return f"""{arguments_struct(parameters, "checked::")}
 void kernel(uint group, uint lane) {{
   let index = group * GroupSize + lane;
-  if (index < uint(args.threads)) user::{name}({", ".join(values)});
+  {statement}
 }}
-namespace user {{
+namespace checked {{ namespace user {{
 #line 1 "source"
 {source}
-}}"""
-    parameters = [_PARAMETERS[kind] for kind in kinds]
-    shader = _C.Shader(name, text, parameters, True, any(dtype == torch.float64 for _, dtype in parameters))
+}} }}"""
+
+
+def _kernel(source: str, name: str, *kinds: str) -> Callable[..., None]:
+    if kinds[:1] != ("uint",):
+        raise ValueError(f"The first parameter of {name} must be the thread's index, a uint")
+    parameters: list[Parameter] = []
+    for kind in (kind.removeprefix("checked.") for kind in kinds[1:]):
+        if kind not in _PARAMETERS:
+            raise ValueError(f"{name} has a parameter of type '{kind}'; the types are {', '.join(_PARAMETERS)}")
+        parameters.append((f"a{len(parameters)}", *_PARAMETERS[kind]))
+    values = ["index", *(f"args.{member}" + ".value" * (role == "number") for member, role, _ in parameters)]
+    statement = f"if (index < uint(args.threads)) checked::user::{name}({', '.join(values)});"
+    # Slang would keep every exported function in the kernel, which no target can run.
+    text = "#define export\n" + _program(source, parameters, statement)
+    shader = _C.Shader(name, text, parameters, True, any(dtype == torch.float64 for *_, dtype in parameters))
     shader.compile(GROUP_SIZE)
 
     def call(*arguments: object, threads: int | None = None, group_size: int = GROUP_SIZE) -> None:
@@ -68,8 +73,8 @@ def compile_shader(source: str) -> types.SimpleNamespace:
     and `double` for numbers. A call runs `threads=` threads, by default one for each element of the first tensor, in
     groups of `group_size=`. See docs/compile.md.
     """
-    kernels = _KERNEL.findall(_COMMENT.sub(" ", source))
+    exports = _C.Shader("compile_shader", _program(source, [], ""), [], True, False).exports(GROUP_SIZE)
+    kernels = [line.split("\t") for line in exports.splitlines()]
     if not kernels:
         raise ValueError("The source has no kernel: declare one as `export void name(uint index, ...)`")
-    source = re.sub(r"\bexport(?=\s+void\b)", " " * len("export"), source)
-    return types.SimpleNamespace(**{name: _kernel(name, declared, source) for name, declared in kernels})
+    return types.SimpleNamespace(**{kernel[0]: _kernel(source, *kernel) for kernel in kernels})

@@ -31,28 +31,40 @@ def _condition(op: Op, name: str, value: str | float | bool | None) -> str:
     return f"{name}.equal({value})" if kind == "Scalar" else f"{name} == {json.dumps(value)}"
 
 
+def functor(
+    name: str, inputs: list[str], scalars: list[str], expression: str, fails: str | None = None, options: str = ""
+) -> str:
+    """Defines `functor`, a Slang struct that has the op's arguments as its fields."""
+    lines = ["import lib.special;"] if "special::" in expression else []
+    lines += ["struct Generated : IFunctor {", f"  T {', '.join(inputs + scalars)};"]
+    lines += [f"  T apply() {{ return T({expression}); }}"]
+    lines += [f"  override bool fails() {{ return {fails}; }}"] if fails else []
+    code = ", ".join(map(literal, (name, "\n".join([*lines, "}"]))))
+    fields = ", ".join(f"{{{', '.join(map(literal, names))}}}" for names in (inputs, scalars))
+    return f"static const Functor functor(Functor::Generated{{{code}}}, {fields}, {{{options}}});"
+
+
 def _branch(op: Op, kernel: Kernel) -> str:
     conditions = [f"contains({dtype_set(kernel.dtypes)}, dtype)"]
     conditions += [_condition(op, name, value) for name, value in kernel.when.items()]
-    inputs, scalars = (", ".join(map(literal, names)) for names in (op.operands(kernel), op.scalars(kernel)))
-    values = [f"*{name}" if op.arguments[name].type.is_nullable() else name for name in op.scalars(kernel)]
+    operands, scalars = op.operands(kernel), op.scalars(kernel)
+    values = [f"*{name}" if op.arguments[name].type.is_nullable() else name for name in scalars]
     options = f".wide_scalars = {json.dumps(op.entry.wide_scalars)}"
     fault = ""
     if kernel.fails:
         fault = f"static const Fault fault{{Fault::Type::Runtime, {literal(f'{op.entry.op}: {kernel.message}')}}};"
-        options += f", .fails = {literal(kernel.fails)}, .fault = &fault"
+        options = f".fault = &fault, {options}"
     return f"""
   if ({" && ".join(conditions)}) {{
     {fault}
-    static const Functor functor({literal(op.function.root_name)}, {{{inputs}}}, {{{scalars}}},
-                                      {literal(kernel.expr or "")}, {{{options}}});
+    {functor(op.function.root_name, operands, scalars, kernel.expr or "", kernel.fails, options)}
     return map(iter, functor, {{{", ".join(f"c10::Scalar({value})" for value in values)}}});
   }}"""
 
 
 def list_functor(name: str, expression: str) -> str:
     """Defines `functor`, for an `each`."""
-    return f"static const ListFunctor functor({literal(name)}, {literal(expression)});"
+    return functor(name, list("abcd"), [], expression)
 
 
 def map_function(op: Op, name: str, parameters: str) -> str:

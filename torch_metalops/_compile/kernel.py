@@ -18,7 +18,7 @@ from torch._inductor.codegen.simd_kernel_features import DisableReduction, Enabl
 from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
-from .._api.shader import DTYPE_NAMES, GROUP_SIZE, arguments_struct
+from .._api.shader import DTYPE_NAMES, GROUP_SIZE, Parameter, arguments_struct
 from . import plan
 from .values import Value, Values, formula, slang_type
 
@@ -82,17 +82,20 @@ class Kernel(Values):
                 self._run(nodes, sympy.S.One)
         self._store_rows()
 
-    def finish(self) -> tuple[str, list[tuple[str, torch.dtype]], list[Any]]:
+    def finish(self) -> tuple[str, list[Parameter], list[Any]]:
         """The source, its parameters for `_C.Shader`, and their arguments: buffer names and sympy expressions."""
-        parameters = [("write" if name in self._written else "read", V.graph.get_dtype(name)) for name in self._tensors]
-        parameters += [("number", dtype) for _, dtype in self._sizes]
-        self.uses_float64 |= any(dtype == torch.float64 for _, dtype in parameters)
-        members = [
-            f"{'Scalar' if role == 'number' else 'Memory'}<{DTYPE_NAMES[dtype]}> {member}"
-            for (role, dtype), member in zip(parameters, [*self._tensors.values(), *self._sizes.values()], strict=True)
+        parameters = [
+            (member, "write" if name in self._written else "read", V.graph.get_dtype(name))
+            for name, member in self._tensors.items()
         ]
+        parameters += [(member, "number", dtype) for (_, dtype), member in self._sizes.items()]
+        self.uses_float64 |= any(dtype == torch.float64 for *_, dtype in parameters)
         body = "\n".join(_block("void kernel(uint group, uint lane)", self._outer.lines))
-        return f"{arguments_struct(members)}{body}\n", parameters, [*self._tensors, *(size for size, _ in self._sizes)]
+        return (
+            f"{arguments_struct(parameters)}{body}\n",
+            parameters,
+            [*self._tensors, *(size for size, _ in self._sizes)],
+        )
 
     @staticmethod
     def _find_local_buffers(runs: list[tuple[bool, list[Any]]]) -> OrderedSet[str]:

@@ -11,6 +11,7 @@
 
 #include "generated/attention/attention.h"
 #include "kernels/copy.h"
+#include "kernels/gemm_tiers.h"
 
 namespace metalops::ops {
 namespace {
@@ -23,8 +24,8 @@ constexpr int64_t kMaxHeadSize = 256;
 constexpr int64_t kMaxDecodeQueries = 8;
 // Up to this many keys, a second launch costs more than one group takes to read them.
 constexpr int64_t kMaxUnsplitKeys = 1024;
-constexpr int64_t kMinKeysPerSpan = 256;
-constexpr int64_t kMaxSpans = 64;
+constexpr int64_t kMinKeysPerSplit = 256;
+constexpr int64_t kMaxSplits = 64;
 constexpr int64_t kDecodeGroupsPerUnit = 4;
 
 constexpr int64_t kPortableTile = 64;
@@ -106,7 +107,7 @@ int64_t power_of_two_width(const Attention& problem) {
   return std::max<int64_t>(std::bit_ceil<uint64_t>(problem.head_size()), 64);
 }
 
-// Defines Team, the lanes that share a row, and appends the problem.
+// Gives Team, the lanes that share a row, and passes the problem.
 Launch& pass_in_teams(Launch& launch, const Attention& problem, bool scores, int64_t* team = nullptr) {
   const int64_t width = power_of_two_width(problem);
   const int64_t lanes =
@@ -116,12 +117,12 @@ Launch& pass_in_teams(Launch& launch, const Attention& problem, bool scores, int
 }
 
 // The tier and the tile of a tiled kernel.
-struct Tiling {
-  Tiling(const Attention& problem, bool backward) : problem(problem), width(power_of_two_width(problem)) {
+struct AttentionTiling {
+  AttentionTiling(const Attention& problem, bool backward)
+      : problem(problem), width(power_of_two_width(problem)) {
     const gpu::Properties& gpu = properties();
     const c10::ScalarType dtype = problem.query.scalar_type();
-    matrices = (dtype == c10::kHalf ? gpu.matrix_float16 : dtype == c10::kBFloat16 && gpu.matrix_bfloat16) &&
-               gpu.subgroup_size >= kMatrixSide * kMatrixSide / 8;
+    matrices = has_cooperative_matrices(dtype, gpu) && gpu.subgroup_size >= kMatrixSide * kMatrixSide / 8;
     if (!matrices) return;
     width = round_up(problem.head_size(), 32);
     rows = kMatrixSubgroups * kMatrixSide;
@@ -132,8 +133,9 @@ struct Tiling {
   }
 
   Launch& pass_to(Launch& launch) const {
+    launch.include(matrices ? "ops/attention/matrix_tier" : "ops/attention/portable_tier");
     if (matrices) {
-      launch.not_portable().source("matrices", "#define MATRIX_TIER").constant("Side", kMatrixSide);
+      launch.not_portable().constant("Side", kMatrixSide);
       launch.type("Half", problem.query.scalar_type() == c10::kHalf ? "half" : "BFloat16");
     }
     return problem.pass_to(launch.constant("Rows", rows).constant("Columns", columns), width);
@@ -151,17 +153,25 @@ struct Tiling {
 void decode(const Attention& problem, const Tensor& output, const Tensor& logsumexp) {
   const int64_t count = problem.heads() * problem.queries(), keys = problem.keys();
   const int64_t wanted = ceil_div(kDecodeGroupsPerUnit * properties().compute_units, count);
-  const int64_t spans = keys <= kMaxUnsplitKeys ? 1 : std::min({wanted, keys / kMinKeysPerSpan, kMaxSpans});
-  const Tensor partials = spans > 1 ? new_tensor({count, spans, output.size(-1) + 2}, c10::kFloat) : Tensor();
+  const int64_t splits =
+      keys <= kMaxUnsplitKeys ? 1 : std::min({wanted, keys / kMinKeysPerSplit, kMaxSplits});
+  const Tensor partials =
+      splits > 1 ? new_tensor({count, splits, output.size(-1) + 2}, c10::kFloat) : Tensor();
   // With at most 16 subgroups, the teams' sums fit in 16 KiB.
   const int64_t group_size = std::min<int64_t>(Launch::kGroupSize, 16 * properties().subgroup_size);
   Launch launch("ops/attention/decode");
-  Attention::pass(pass_in_teams(launch, problem, true), output, true).write(logsumexp).write(partials);
-  launch.u32(spans).u32(ceil_div(keys, spans)).run(count * spans, group_size);
-  if (spans == 1) return;
+  pass_in_teams(launch, problem, true)
+      .nested("output", Heads::output(output))
+      .write("logSumExps", logsumexp)
+      .write("partials", partials);
+  launch.u32("splits", splits).u32("keysPerSplit", ceil_div(keys, splits)).run(count * splits, group_size);
+  if (splits == 1) return;
   Launch merge("ops/attention/merge");
-  Attention::pass(problem.pass_to(merge, kMaxHeadSize, false), output, true);
-  merge.write(logsumexp).read(partials).u32(spans).run(count, kMaxHeadSize);
+  problem.pass_to(merge, kMaxHeadSize, false).nested("output", Heads::output(output));
+  merge.write("logSumExps", logsumexp)
+      .read("partials", partials)
+      .u32("splits", splits)
+      .run(count, kMaxHeadSize);
 }
 
 }  // namespace
@@ -192,9 +202,9 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt, Tensor, Ten
   if (problem.queries() <= kMaxDecodeQueries && dropout_p == 0) {
     decode(problem, output, logsumexp);
   } else {
-    const Tiling tiling(problem, false);
+    const AttentionTiling tiling(problem, false);
     Launch launch("ops/attention/forward");
-    Attention::pass(tiling.pass_to(launch), output, true).write(logsumexp);
+    tiling.pass_to(launch).nested("output", Heads::output(output)).write("logSumExps", logsumexp);
     tiling.run(launch, problem.heads(), problem.queries());
   }
   // A compiled graph saves the seed and the offset, so both must be tensors even when they are unused.
@@ -224,19 +234,22 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> fused_attention_backward(
   const Tensor statistics = new_tensor({count, 2}, c10::kFloat), dense_logsumexp = logsumexp.contiguous();
   int64_t team;
   Launch delta("ops/attention/delta");
-  Attention::pass(Attention::pass(pass_in_teams(delta, problem, false, &team), grad), output);
-  delta.read(dense_logsumexp).write(statistics).run_threads(count * team);
+  pass_in_teams(delta, problem, false, &team)
+      .nested("gradOutput", Heads::input(grad))
+      .nested("output", Heads::input(output));
+  delta.read("logSumExps", dense_logsumexp).write("statistics", statistics).run_threads(count * team);
 
-  const Tiling tiling(problem, true);
+  const AttentionTiling tiling(problem, true);
   const auto run = [&](const Tensor& grad_rows, const Tensor& grad_value, const Tensor& grad_scores) {
     const bool by_key = grad_value.defined();
     Launch launch("ops/attention/backward");
     tiling.pass_to(launch).flag("RowsAreKeys", by_key).flag("GradMask", grad_scores.defined());
-    Attention::pass(Attention::pass(launch, grad), as_heads(grad_rows), true);
-    Attention::pass(launch, by_key ? as_heads(grad_value) : Tensor(), true)
-        .read(statistics)
-        .write(grad_scores);
-    tiling.run(launch, problem.heads() / (by_key ? problem.sharing() : 1), grad_rows.size(-2));
+    launch.nested("gradOutput", Heads::input(grad))
+        .nested("gradRows", Heads::output(as_heads(grad_rows)))
+        .nested("gradValue", Heads::output(by_key ? as_heads(grad_value) : Tensor()))
+        .read("statistics", statistics)
+        .write("gradScores", grad_scores);
+    tiling.run(launch, problem.heads() / (by_key ? problem.heads_per_key() : 1), grad_rows.size(-2));
   };
   Tensor grad_query, grad_key, grad_value, grad_mask;
   if (wanted[1] || wanted[2]) {

@@ -40,15 +40,15 @@ Tensor dropout_factors(const Tensor& weights, const Tensor& seed, float dropped)
 Gradients differentiable_backward(const Tensor& grad_out, const Tensor& query, const Tensor& key,
                                   const Tensor& value, const Tensor& mask, double dropout_p, bool causal,
                                   const Tensor& seed, std::optional<double> given_scale) {
-  const int64_t sharing = size_at(query, -3) / size_at(key, -3);
-  const auto spread = [&](const Tensor& t) {
-    return (sharing > 1 ? t.repeat_interleave(sharing, -3) : t).to(c10::kFloat);
+  const int64_t heads_per_key = size_at(query, -3) / size_at(key, -3);
+  const auto repeat_heads = [&](const Tensor& t) {
+    return (heads_per_key > 1 ? t.repeat_interleave(heads_per_key, -3) : t).to(c10::kFloat);
   };
-  const auto gather = [&](const Tensor& t) {
-    return (sharing > 1 ? t.unflatten(-3, {-1, sharing}).sum(-3) : t).to(key.scalar_type());
+  const auto sum_heads = [&](const Tensor& t) {
+    return (heads_per_key > 1 ? t.unflatten(-3, {-1, heads_per_key}).sum(-3) : t).to(key.scalar_type());
   };
   const double scale = given_scale.value_or(1 / std::sqrt(query.size(-1)));
-  const Tensor q = query.to(c10::kFloat), k = spread(key), grad = grad_out.to(c10::kFloat);
+  const Tensor q = query.to(c10::kFloat), k = repeat_heads(key), grad = grad_out.to(c10::kFloat);
 
   Tensor scores = q.matmul(k.mT()) * scale;
   if (mask.defined()) scores = scores + mask;
@@ -58,10 +58,10 @@ Gradients differentiable_backward(const Tensor& grad_out, const Tensor& query, c
   }
   const Tensor weights = at::_safe_softmax(scores, -1);
   const Tensor kept = dropout_p > 0 ? weights * dropout_factors(weights, seed, dropout_p) : weights;
-  const Tensor weighted = kept * grad.matmul(spread(value).mT());
+  const Tensor weighted = kept * grad.matmul(repeat_heads(value).mT());
   const Tensor grad_scores = weighted - weights * weighted.sum(-1, true);
-  return {(grad_scores.matmul(k) * scale).to(query.scalar_type()), gather(grad_scores.mT().matmul(q) * scale),
-          gather(kept.mT().matmul(grad)),
+  return {(grad_scores.matmul(k) * scale).to(query.scalar_type()),
+          sum_heads(grad_scores.mT().matmul(q) * scale), sum_heads(kept.mT().matmul(grad)),
           mask.defined() ? grad_scores.sum_to_size(mask.sizes()).to(mask.scalar_type()) : Tensor()};
 }
 

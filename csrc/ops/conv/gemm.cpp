@@ -34,15 +34,17 @@ int64_t product(const Axes& axes, int64_t Axis::* member) {
 }
 
 void pass_patches(Launch& launch, const at::Tensor& pixels, const Axes& axes) {
-  launch.constant("Dims", axes.size()).divisor(pixels.size(-1)).u32(pixels.size(-1) * pixels.size(-2));
+  launch.constant("Dims", axes.size())
+      .divisor("patches.channels", pixels.size(-1))
+      .u32("patches.pixelStride", pixels.size(-1) * pixels.size(-2));
   for (size_t d = axes.size(); d-- > 0;) {
     const Axis& axis = axes[d];
-    launch.divisor(axis.positions)
-        .divisor(axis.taps)
-        .u32(pixels.size(d + 1))
-        .i32(axis.step)
-        .i32(axis.tap_step)
-        .i32(axis.offset);
+    launch.divisor("patches.axes.positions", axis.positions)
+        .divisor("patches.axes.taps", axis.taps)
+        .u32("patches.axes.size", pixels.size(d + 1))
+        .i32("patches.axes.step", axis.step)
+        .i32("patches.axes.tapStep", axis.tap_step)
+        .i32("patches.axes.offset", axis.offset);
   }
 }
 
@@ -53,7 +55,7 @@ struct Product {
   Axes axes = {};
   int64_t phases = 1, shift = 0;
 
-  int64_t seams(bool channels_last) const {
+  int64_t boundaries(bool channels_last) const {
     if (phases > 1 ||
         !out.is_contiguous(channels_last ? out.suggest_memory_format() : at::MemoryFormat::Contiguous))
       return 1;
@@ -73,19 +75,17 @@ struct Product {
                     .n = channels_last ? lines : positions,
                     .k = product(axes, &Axis::taps) * pixels.size(-1),
                     .interleave = channels_last ? 1 : phases,
-                    .seams = seams(channels_last)};
-    gemm.run("ops/conv/gemm", [&](Launch& launch) {
-      launch.source(channels_last ? "NHWC" : "NCHW",
-                    channels_last ? "#define CHANNELS_LAST 1" : "#define CHANNELS_LAST 0");
-      launch.write(out).read(pixels).read(matrix).read(bias);
+                    .boundaries = boundaries(channels_last)};
+    gemm.run(channels_last ? "ops/conv/gemm_nhwc" : "ops/conv/gemm_nchw", [&](Launch& launch) {
+      launch.write("output", out).read("input", pixels).read("filters", matrix).read("bias", bias);
       pass_patches(launch, pixels, axes);
-      launch.divisor(phases)
-          .i32(shift)
-          .u32(out.size(-1))
-          .u32(per_group)
-          .u32(out.stride(0))
-          .u32(out.stride(1));
-      for (int64_t d = out.dim() - 1; d >= 2; --d) launch.u32(out.stride(d));
+      launch.divisor("phases", phases)
+          .i32("shift", shift)
+          .u32("width", out.size(-1))
+          .u32("channelsPerGroup", per_group)
+          .u32("batchStride", out.stride(0))
+          .u32("channelStride", out.stride(1));
+      for (int64_t d = out.dim() - 1; d >= 2; --d) launch.u32("strides", out.stride(d));
     });
   }
 };
@@ -149,10 +149,13 @@ void weight_gradient_by_gemm(const at::Tensor& out, const at::Tensor& input, con
                   .a_along_k = false,
                   .b_along_k = false};
   gemm.run("ops/conv/weight_gemm", [&](Launch& launch) {
-    launch.write(out).read(pixels).read(factors);
+    launch.write("output", out).read("input", pixels).read("gradient", factors);
     pass_patches(launch, pixels, axes);
-    launch.u32(factors.size(-1)).u32(channels).u32(taps * channels);
-    out.is_contiguous() ? launch.u32(1).u32(taps) : launch.u32(channels).u32(1);
+    launch.u32("paddedFilters", factors.size(-1))
+        .u32("channels", channels)
+        .u32("filterStride", taps * channels);
+    launch.u32("tapStride", out.is_contiguous() ? 1 : channels)
+        .u32("channelStride", out.is_contiguous() ? taps : 1);
   });
 }
 

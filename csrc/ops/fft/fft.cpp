@@ -85,10 +85,20 @@ struct Transform {
         .type("Part", part)
         .type("In", input.scalar_type())
         .type("Out", output.scalar_type());
-    launch.constant("Capacity", capacity(input)).write(output).read(input).scalar(last ? scale : 1, part);
-    launch.u32(input.size(-1)).u32(sizes.back()).u32(length).u32(butterflies);
-    launch.divisor(length / radix).divisor(per_group).divisor(radix).divisor(done).i32(forward ? -1 : 1);
-    for (const uint32_t word : bytes) launch.u32(word);
+    launch.constant("Capacity", capacity(input))
+        .write("output", output)
+        .read("input", input)
+        .scalar("scale", last ? scale : 1, part);
+    launch.u32("inputLength", input.size(-1))
+        .u32("outputLength", sizes.back())
+        .u32("length", length)
+        .u32("butterflies", butterflies);
+    launch.divisor("perLine", length / radix)
+        .divisor("perGroup", per_group)
+        .divisor("radix", radix)
+        .divisor("done", done)
+        .i32("direction", forward ? -1 : 1);
+    for (const uint32_t word : bytes) launch.u32("factors", word);
     launch.run(ceil_div(butterflies, per_group));
     return output;
   }

@@ -40,7 +40,9 @@ std::vector<at::Tensor> foreach_norm(at::TensorList self, const at::Scalar& ord,
         "ops/foreach/foreach_norm",
         [&](Launch& launch) {
           launch.type("Partial", partials.scalar_type()).flag("Final", final);
-          (final ? launch.read(partials) : launch.write(partials)).u64(order == INFINITY ? 0 : order);
+          launch.read("partialsIn", final ? Region(partials) : Region());
+          launch.write("partialsOut", final ? Region() : Region(partials))
+              .u64("order", order == INFINITY ? 0 : order);
         },
         extents);
   };

@@ -1,4 +1,4 @@
-// Ops that pack or spread the elements that a mask picks. Mirrors shaders/ops/indexing/nonzero.slang.
+// Ops that select or scatter the elements that a mask picks. Mirrors shaders/ops/indexing/nonzero.slang.
 #include "generated/indexing/mask.h"
 
 #include <ATen/ExpandUtils.h>
@@ -19,8 +19,12 @@ at::Tensor running_count(const at::Tensor& self) {
 at::Tensor write_coordinates(const at::Tensor& out, const at::Tensor& counts, c10::IntArrayRef sizes) {
   if (out.numel() == 0) return out;
   Launch launch("ops/indexing/nonzero");
-  launch.constant("Rank", sizes.size()).write(out).read(counts).u32(counts.numel()).u32(out.size(0));
-  for (const int64_t size : sizes) launch.divisor(size);
+  launch.constant("Rank", sizes.size())
+      .write("output", out)
+      .read("counts", counts)
+      .u32("elements", counts.numel())
+      .u32("rows", out.size(0));
+  for (const int64_t size : sizes) launch.divisor("sizes", size);
   launch.run_threads(counts.numel());
   return out;
 }
@@ -64,10 +68,10 @@ at::Tensor& masked_scatter_(at::Tensor& self, const at::Tensor& mask, const at::
   // An element that is not chosen reads one that exists, and drops it. So an empty source needs a stand-in.
   const bool empty = source.numel() == 0;
   const at::Tensor index = empty ? chosen.to(c10::kInt) : running_count(chosen).view(self.sizes()).sub_(1);
-  const at::Tensor spread = new_tensor(self.sizes(), self.scalar_type());
-  Indexed::flat(spread, empty ? new_tensor({1}, self.scalar_type()) : source.contiguous(), index, kRule)
+  const at::Tensor gathered = new_tensor(self.sizes(), self.scalar_type());
+  Indexed::flat(gathered, empty ? new_tensor({1}, self.scalar_type()) : source.contiguous(), index, kRule)
       .gather();
-  return self.copy_(spread.where(chosen, self));
+  return self.copy_(gathered.where(chosen, self));
 }
 
 }  // namespace metalops::ops

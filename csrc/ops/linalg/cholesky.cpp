@@ -14,10 +14,10 @@ void factor_cholesky(const Tensor& a, const Tensor& info, int64_t offset) {
   const int64_t size = a.size(1);
   if (size <= kMaxSide) {
     return MatrixLaunch("ops/linalg/cholesky", a.scalar_type())
-        .updates(a)
-        .write(info)
-        .u32(size)
-        .u32(offset)
+        .updates("a", a)
+        .write("info", info)
+        .u32("size", size)
+        .u32("offset", offset)
         .run(a.size(0), group_size_for(size * size));
   }
   const int64_t half = first_half(size), rest = size - half;

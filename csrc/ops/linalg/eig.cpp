@@ -13,10 +13,10 @@ namespace {
 
 using at::Tensor;
 
-// The turns of a thread's loops in one launch, which bounds its time.
-constexpr int64_t kTurnsInLaunch = 40000;
+// The iterations of a thread's loops in one launch, which bounds its time.
+constexpr int64_t kIterationsInLaunch = 40000;
 // The most that merging a value across a group takes, and a step's other overhead.
-constexpr int64_t kTurnsToMerge = 40;
+constexpr int64_t kIterationsToMerge = 40;
 constexpr int64_t kBalancingSweeps = 8;
 // Without finding an eigenvalue. Two are usual.
 constexpr int64_t kMaxSweeps = 300;
@@ -24,15 +24,15 @@ constexpr int64_t kMaxSweeps = 300;
 // Returns D, as one column.
 Tensor balance(const Tensor& a) {
   const int64_t size = a.size(1), total = kBalancingSweeps * std::max<int64_t>(size, 16);
-  const int64_t steps = kTurnsInLaunch / (2 * (size / Launch::kGroupSize + kTurnsToMerge));
+  const int64_t steps = kIterationsInLaunch / (2 * (size / Launch::kGroupSize + kIterationsToMerge));
   const Tensor scales = new_matrices(a.size(0), size, 1, a.scalar_type()).fill_(1);
   for (int64_t first = 0; first < total; first += steps) {
     MatrixLaunch("ops/linalg/balance", a.scalar_type())
-        .updates(a)
-        .updates(scales)
-        .u32(size)
-        .u32(first)
-        .u32(std::min(steps, total - first))
+        .updates("a", a)
+        .updates("scales", scales)
+        .u32("size", size)
+        .u32("firstStep", first)
+        .u32("steps", std::min(steps, total - first))
         .run(a.size(0), group_size_for(size * size));
   }
   return scales;
@@ -57,11 +57,11 @@ void reduce_to_schur(const Tensor& work) {
   const Tensor progress = new_tensor({work.size(0), 3}, c10::kInt).zero_();
   while (true) {
     MatrixLaunch("ops/linalg/schur", work.scalar_type())
-        .updates(work)
-        .write(progress)
-        .u32(size)
-        .u32(work.size(1))
-        .u32(kTurnsInLaunch / (4 * size / Launch::kGroupSize + kTurnsToMerge))
+        .updates("work", work)
+        .write("progress", progress)
+        .u32("size", size)
+        .u32("rows", work.size(1))
+        .u32("steps", kIterationsInLaunch / (4 * size / Launch::kGroupSize + kIterationsToMerge))
         .run(work.size(0), group_size_for(size * size));
     const Tensor seen = progress.cpu();
     if (seen.select(1, 0).min().item<int64_t>() == size) return;
@@ -73,11 +73,11 @@ void reduce_to_schur(const Tensor& work) {
 Tensor eigenvectors_of_triangle(const Tensor& triangle) {
   const int64_t batch = triangle.size(0), size = triangle.size(1);
   const Tensor vectors = new_matrices(batch, size, size, triangle.scalar_type()).zero_();
-  check_turns(size * (size / Launch::kGroupSize + 3));
+  check_iterations(size * (size / Launch::kGroupSize + 3));
   MatrixLaunch("ops/linalg/eigenvectors", triangle.scalar_type())
-      .reads(triangle)
-      .updates(vectors)
-      .divisor(size)
+      .reads("triangle", triangle)
+      .updates("vectors", vectors)
+      .divisor("size", size)
       .run(batch * size, group_size_for(size * size));
   return vectors;
 }

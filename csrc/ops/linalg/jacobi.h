@@ -33,16 +33,16 @@ class Jacobi {
       info.zero_();
       for (int64_t step = 0; step < steps; step += steps_in_launch) {
         MatrixLaunch("ops/linalg/jacobi", work_.scalar_type())
-            .updates(work_)
-            .updates(sines)
-            .write(info)
+            .updates("work", work_)
+            .updates("sines", sines)
+            .write("moved", info)
             .flag("Hermitian", hermitian)
-            .u32(side_)
-            .u32(work_.size(1))
-            .u32(team)
-            .divisor(tiles)
-            .u32(step)
-            .u32(steps_in_launch)
+            .u32("size", side_)
+            .u32("rows", work_.size(1))
+            .u32("team", team)
+            .divisor("tiles", tiles)
+            .u32("firstStep", step)
+            .u32("steps", steps_in_launch)
             .run(work_.size(0) * tiles, group_size);
       }
       if (!info.any().item<bool>()) return;

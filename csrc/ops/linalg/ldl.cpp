@@ -23,14 +23,14 @@ void ldl_factor(const Tensor& LD, const Tensor& pivots, const Tensor& info, bool
   info.zero_();
   for (int64_t next = step; next <= size; next += step) {
     MatrixLaunch("ops/linalg/ldl", a.scalar_type())
-        .updates(a)
-        .updates(update)
-        .write(pivots)
-        .write(info)
-        .u32(size)
-        .u32(next - step)
-        .u32(next)
-        .u32(hermitian)
+        .updates("a", a)
+        .updates("update", update)
+        .write("pivots", pivots)
+        .write("info", info)
+        .u32("size", size)
+        .u32("first", next - step)
+        .u32("last", next)
+        .u32("hermitian", hermitian)
         .run(a.size(0), group_size_for(size * size));
     const int64_t rest = size - next;
     subtract_product(block(a, next, rest, next, rest), block(update, next, rest, 0, 2),
@@ -46,15 +46,15 @@ void ldl_solve(const Tensor& LD, const Tensor& pivots, const Tensor& result, boo
   const Tensor factors = batched_like(LD, result), b = batched(result);
   const Tensor swaps = batched_like(pivots.unsqueeze(-1), result).to(c10::kInt).contiguous();
   const int64_t size = b.size(1);
-  check_turns(size * (size / Launch::kGroupSize + 76));
+  check_iterations(size * (size / Launch::kGroupSize + 76));
   MatrixLaunch("ops/linalg/ldl_solve", b.scalar_type())
-      .reads(factors)
-      .updates(b)
-      .read(swaps)
-      .fault(kFault)
-      .u32(size)
-      .divisor(b.size(2))
-      .u32(hermitian)
+      .reads("factors", factors)
+      .updates("b", b)
+      .read("pivots", swaps)
+      .fault(&kFault)
+      .u32("size", size)
+      .divisor("columns", b.size(2))
+      .u32("hermitian", hermitian)
       .run(b.size(0) * b.size(2), group_size_for(size * size));
 }
 

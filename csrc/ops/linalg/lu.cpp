@@ -14,19 +14,19 @@ struct Elimination {
   // Eliminates the columns from `first` to `last`, and updates those before `end`.
   void run(int64_t first, int64_t last, int64_t end) const {
     const int64_t rows = a.size(1), count = last - first;
-    const int64_t turns = count * ceil_div((rows - first) * (end - first), Launch::kGroupSize);
-    if (turns <= kPanelTurns || end - first == 1) {
-      check_turns(turns + count * (2 * rows + a.size(2)) / Launch::kGroupSize);
+    const int64_t iterations = count * ceil_div((rows - first) * (end - first), Launch::kGroupSize);
+    if (iterations <= kPanelIterations || end - first == 1) {
+      check_iterations(iterations + count * (2 * rows + a.size(2)) / Launch::kGroupSize);
       return MatrixLaunch("ops/linalg/lu", a.scalar_type())
-          .updates(a)
-          .write(pivots)
-          .write(info)
-          .u32(rows)
-          .u32(a.size(2))
-          .u32(first)
-          .u32(last)
-          .u32(end)
-          .u32(pivoting)
+          .updates("a", a)
+          .write("pivots", pivots)
+          .write("info", info)
+          .u32("rows", rows)
+          .u32("columns", a.size(2))
+          .u32("first", first)
+          .u32("last", last)
+          .u32("end", end)
+          .u32("pivoting", pivoting)
           .run(a.size(0), group_size_for(rows * a.size(2)));
     }
     const int64_t half = end > last ? count : first_half(count), middle = first + half;
@@ -48,17 +48,20 @@ void swap_rows(const Tensor& matrices, const Tensor& pivots, bool undo) {
   static const Fault kFault{Fault::Type::Runtime,
                             "lu_solve or lu_unpack: pivots must be between 1 and the number of rows"};
   if (pivots.numel() == 0) return;
-  check_turns(pivots.size(1));
+  check_iterations(pivots.size(1));
   const Tensor dense = pivots.contiguous();
   const int64_t items = matrices.size(0) * matrices.size(2);
   Launch launch("ops/linalg/swap_rows");
-  launch.type("Element", matrices.scalar_type()).write(matrices).read(dense).fault(kFault);
-  for (const int64_t stride : matrices.strides()) launch.u32(stride);
-  launch.u32(matrices.size(1))
-      .u32(pivots.size(1))
-      .u32(items)
-      .divisor(matrices.size(2))
-      .u32(undo)
+  launch.type("Element", matrices.scalar_type())
+      .write("matrices", matrices)
+      .read("pivots", dense)
+      .fault(&kFault);
+  for (const int64_t stride : matrices.strides()) launch.u32("strides", stride);
+  launch.u32("rows", matrices.size(1))
+      .u32("swaps", pivots.size(1))
+      .u32("items", items)
+      .divisor("columns", matrices.size(2))
+      .u32("undo", undo)
       .run_threads(items);
 }
 

@@ -19,9 +19,15 @@ MatrixLaunch::MatrixLaunch(const char* shader, c10::ScalarType dtype) : Launch(s
   type("Element", dtype).type("Part", c10::toRealValueType(dtype));
 }
 
-MatrixLaunch& MatrixLaunch::describe(const Tensor& matrices) {
+MatrixLaunch& MatrixLaunch::pass(const char* name, const Tensor& matrices, bool writes) {
   const auto stride = [&](int64_t dim) { return matrices.size(dim) > 1 ? matrices.stride(dim) : 0; };
-  u32(stride(1)).u32(stride(2)).u32(matrices.is_conj()).u32(stride(0));
+  nested(name, [&](Launch& launch) {
+    (writes ? launch.write("memory", matrices) : launch.read("memory", matrices))
+        .u32("rowStride", stride(1))
+        .u32("columnStride", stride(2))
+        .u32("conjugated", matrices.is_conj())
+        .u32("batchStride", stride(0));
+  });
   return *this;
 }
 
@@ -29,9 +35,9 @@ int64_t group_size_for(int64_t elements) {
   return elements <= kMaxElementsForSmallGroup ? kSmallGroup : Launch::kGroupSize;
 }
 
-void check_turns(int64_t turns) {
+void check_iterations(int64_t iterations) {
   TORCH_CHECK(
-      turns < 60000 || properties().kind != gpu::Kind::Software,
+      iterations < 60000 || properties().kind != gpu::Kind::Software,
       "metalops: this matrix is too large for a software driver, which would cut a kernel's loops short");
 }
 
@@ -65,9 +71,7 @@ const Tensor& fill_identity(const Tensor& matrices) {
 }
 
 Tensor magnitude_of(const Tensor& matrices) {
-  static const Functor kPowerOfTwo("power_of_two", {"x"}, {},
-                                   "T.fromBits(sizeof(T) == 4 ? max(x.toBits() >> 23, 1) << 23 : "
-                                   "max(x.toBits() >> 52, 1) << 52)");
+  static const Functor kPowerOfTwo("ops/linalg/power_of_two", "PowerOfTwo", {"x"});
   const Tensor largest = matrices.abs().amax({1, 2}, true);
   map(pointwise(largest, {largest}, Result::Common), kPowerOfTwo);
   return largest;

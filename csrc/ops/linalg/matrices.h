@@ -11,9 +11,9 @@
 
 namespace metalops::ops {
 
-// A panel is halved while a thread's loops would take more turns than this: one group uses little of a GPU.
-// A matrix of 64 x 64 is one panel.
-constexpr int64_t kPanelTurns = 1024;
+// A panel is halved while a thread's loops would take more iterations than this: one group uses little of a
+// GPU. A matrix of 64 x 64 is one panel.
+constexpr int64_t kPanelIterations = 1024;
 // The side of the largest triangle that is solved or factored in one launch.
 constexpr int64_t kMaxSide = 64;
 
@@ -21,19 +21,20 @@ class MatrixLaunch : public Launch {
  public:
   MatrixLaunch(const char* shader, c10::ScalarType dtype);
 
-  // Each appends a `Matrix`.
-  MatrixLaunch& reads(const at::Tensor& matrices) { return read(matrices), describe(matrices); }
-  MatrixLaunch& updates(const at::Tensor& matrices) { return write(matrices), describe(matrices); }
+  // An `InputMatrix`, and a `Matrix`.
+  MatrixLaunch& reads(const char* name, const at::Tensor& matrices) { return pass(name, matrices, false); }
+  MatrixLaunch& updates(const char* name, const at::Tensor& matrices) { return pass(name, matrices, true); }
 
  private:
-  MatrixLaunch& describe(const at::Tensor& matrices);
+  MatrixLaunch& pass(const char* name, const at::Tensor& matrices, bool writes);
 };
 
 // The size of a group that has a matrix of so many elements to itself.
 int64_t group_size_for(int64_t elements);
 
-// The software driver silently ends a thread's loops after 65535 turns. Raises there, if they may take more.
-void check_turns(int64_t turns);
+// The software driver silently ends a thread's loops after 65535 iterations. Raises there, if they may take
+// more.
+void check_iterations(int64_t iterations);
 
 // Where to halve: at a power of two, so that the halves stay aligned.
 int64_t first_half(int64_t size);

@@ -35,18 +35,18 @@ void apply_as_products(const Tensor& stored, const Tensor& tau, const Tensor& c,
 void apply_reflectors(const Tensor& v, const Tensor& tau, const Tensor& c, bool adjoint) {
   const int64_t rows = c.size(1), count = tau.size(1), team = team_for(rows, Launch::kGroupSize);
   if (c.numel() == 0 || count == 0) return;
-  if (count <= kBlockReflectors / 2 && count * ceil_div(rows, team) <= kPanelTurns) {
+  if (count <= kBlockReflectors / 2 && count * ceil_div(rows, team) <= kPanelIterations) {
     const int64_t items = c.size(0) * c.size(2);
     return MatrixLaunch("ops/linalg/reflect", c.scalar_type())
-        .reads(v)
-        .reads(tau)
-        .updates(c)
-        .u32(rows)
-        .u32(count)
-        .u32(items)
-        .divisor(c.size(2))
-        .u32(team)
-        .u32(adjoint)
+        .reads("v", v)
+        .reads("tau", tau)
+        .updates("c", c)
+        .u32("rows", rows)
+        .u32("count", count)
+        .u32("items", items)
+        .divisor("columns", c.size(2))
+        .u32("team", team)
+        .u32("adjoint", adjoint)
         .run_threads(items * team);
   }
   const int64_t blocks = ceil_div(count, kBlockReflectors);
@@ -66,17 +66,17 @@ void apply_reflectors_from_right(const Tensor& v, const Tensor& tau, const Tenso
 void factor_qr(const Tensor& a, const Tensor& tau) {
   if (a.numel() == 0) return;
   const int64_t rows = a.size(1), columns = a.size(2), count = tau.size(1);
-  const int64_t turns = count * ceil_div(rows * columns, Launch::kGroupSize);
-  if (turns <= kPanelTurns || columns == 1) {
-    check_turns(3 * turns);
+  const int64_t iterations = count * ceil_div(rows * columns, Launch::kGroupSize);
+  if (iterations <= kPanelIterations || columns == 1) {
+    check_iterations(3 * iterations);
     const int64_t group_size = group_size_for(rows * columns);
     return MatrixLaunch("ops/linalg/qr", a.scalar_type())
-        .updates(a)
-        .updates(tau)
-        .u32(rows)
-        .u32(columns)
-        .u32(count)
-        .u32(team_for(rows, group_size))
+        .updates("a", a)
+        .updates("tau", tau)
+        .u32("rows", rows)
+        .u32("columns", columns)
+        .u32("count", count)
+        .u32("team", team_for(rows, group_size))
         .run(a.size(0), group_size);
   }
   const int64_t half = columns > count ? count : first_half(count);

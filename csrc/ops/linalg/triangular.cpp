@@ -19,14 +19,14 @@ void solve_triangle(const Tensor& a, Triangle triangle, const Tensor& b, bool un
   if (size <= kMaxSide) {
     const uint64_t team = std::bit_ceil<uint64_t>(size), items = b.size(0) * columns;
     return MatrixLaunch("ops/linalg/triangular", b.scalar_type())
-        .reads(a)
-        .updates(b)
-        .u32(size)
-        .u32(items)
-        .divisor(columns)
-        .u32(std::countr_zero(team))
-        .u32(upper)
-        .u32(unit)
+        .reads("a", a)
+        .updates("b", b)
+        .u32("size", size)
+        .u32("items", items)
+        .divisor("columns", columns)
+        .u32("teamShift", std::countr_zero(team))
+        .u32("upper", upper)
+        .u32("unit", unit)
         .run_threads(items * team);
   }
   // The rows that depend on no others come first.

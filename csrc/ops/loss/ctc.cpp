@@ -57,11 +57,20 @@ struct Lattice {
     for (int64_t first = 0; first <= sizes[1]; first += kSteps) {
       Launch launch("ops/loss/ctc");
       launch.type("Element", log_probs.scalar_type()).constant("Steps", kSteps);
-      launch.write(result).write(loss).write(labels).read(log_probs).read(targets).read(sequences);
-      launch.fault(kBadTarget);
-      for (const int64_t stride : log_probs.strides()) launch.u32(stride);
-      launch.u32(log_probs.size(2)).u32(blank).u32(sizes[1]).u32(sizes[2]).u32(groups);
-      launch.i32(first).u32(labels.defined()).run(groups * sizes[0]);
+      launch.write("paths", result)
+          .write("loss", loss)
+          .write("labels", labels)
+          .read("logProbs", log_probs)
+          .read("targets", targets)
+          .read("sequences", sequences);
+      launch.fault(&kBadTarget);
+      for (const int64_t stride : log_probs.strides()) launch.u32("strides", stride);
+      launch.u32("classes", log_probs.size(2))
+          .u32("blank", blank)
+          .u32("times", sizes[1])
+          .u32("states", sizes[2])
+          .u32("groupsPerSequence", groups);
+      launch.i32("firstTime", first).u32("backwards", labels.defined()).run(groups * sizes[0]);
     }
     return result;
   }

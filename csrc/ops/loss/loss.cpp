@@ -11,11 +11,10 @@ namespace {
 using at::Tensor;
 
 // PyTorch's host code leaves this check to the kernel.
-void map_floats(const at::TensorIteratorBase& iter, const Functor& functor,
+void map_floats(const char* op, const at::TensorIteratorBase& iter, const Functor& functor,
                 c10::ArrayRef<c10::Scalar> scalars = {}) {
   const c10::ScalarType dtype = compute_dtype(iter);
-  TORCH_CHECK_NOT_IMPLEMENTED(c10::isFloatingType(dtype), '"', functor.name, "\" not implemented for '",
-                              dtype, "'");
+  TORCH_CHECK_NOT_IMPLEMENTED(c10::isFloatingType(dtype), '"', op, "\" not implemented for '", dtype, "'");
   map(iter, functor, scalars);
 }
 
@@ -34,44 +33,37 @@ Tensor weighted(const Tensor& values, const std::optional<Tensor>& weight) {
 }  // namespace
 
 void mse(at::TensorIteratorBase& iter) {
-  static const Functor kLoss("mse_loss", {"x", "target"}, {}, "(x - target) * (x - target)");
-  map_floats(iter, kLoss);
+  static const Functor kLoss("ops/loss/mse_loss", "MseLoss", {"x", "target"});
+  map_floats("mse_loss", iter, kLoss);
 }
 
 void mse_backward(at::TensorIterator& iter, const at::Scalar& scale) {
-  static const Functor kGradient("mse_loss_backward", {"x", "target", "grad"}, {"scale"},
-                                 "scale * (x - target) * grad");
+  static const Functor kGradient("ops/loss/mse_loss", "MseGradient", {"x", "target", "grad"}, {"scale"});
   map(iter, kGradient, {scale});
 }
 
 void smooth_l1(at::TensorIteratorBase& iter, double beta) {
-  static const Functor kLoss(
-      "smooth_l1_loss", {"x", "target"}, {"beta"},
-      "math::abs(x - target) < beta ? math::divide((x - target) * (x - target), 2 * beta)"
-      " : math::abs(x - target) - beta / 2");
-  map_floats(iter, kLoss, {beta});
+  static const Functor kLoss("ops/loss/smooth_l1_loss", "SmoothL1Loss", {"x", "target"}, {"beta"});
+  map_floats("smooth_l1_loss", iter, kLoss, {beta});
 }
 
 void smooth_l1_backward(at::TensorIterator& iter, const at::Scalar& scale, double beta) {
-  static const Functor kGradient("smooth_l1_loss_backward", {"x", "target", "grad"}, {"scale", "beta"},
-                                 "x - target <= -beta ? -scale * grad : x - target >= beta ? scale * grad"
-                                 " : scale * grad * (x - target) / beta");
+  static const Functor kGradient("ops/loss/smooth_l1_loss", "SmoothL1Gradient", {"x", "target", "grad"},
+                                 {"scale", "beta"});
   if (c10::isFloatingType(iter.dtype())) return map(iter, kGradient, {scale, beta});
   // As on the CPU, integers truncate the scale and the result, but not beta.
   map(iter, properties().float64 ? at::kDouble : at::kFloat, kGradient, {scale.toLong(), beta});
 }
 
 void huber(at::TensorIterator& iter, double delta) {
-  static const Functor kLoss("huber_loss", {"x", "target"}, {"delta"},
-                             "math::abs(x - target) < delta ? (x - target) * (x - target) / 2"
-                             " : delta * (math::abs(x - target) - delta / 2)");
-  map_floats(iter, kLoss, {delta});
+  static const Functor kLoss("ops/loss/huber_loss", "HuberLoss", {"x", "target"}, {"delta"});
+  map_floats("huber_loss", iter, kLoss, {delta});
 }
 
 void huber_backward(at::TensorIterator& iter, const at::Scalar& scale, double delta) {
-  static const Functor kGradient("huber_loss_backward", {"x", "target", "grad"}, {"scale", "delta"},
-                                 "scale * grad * math::minimum(math::maximum(x - target, -delta), delta)");
-  map_floats(iter, kGradient, {scale, delta});
+  static const Functor kGradient("ops/loss/huber_loss", "HuberGradient", {"x", "target", "grad"},
+                                 {"scale", "delta"});
+  map_floats("huber_loss_backward", iter, kGradient, {scale, delta});
 }
 
 Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const std::optional<Tensor>& weight,
@@ -79,11 +71,8 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const std:
   static const Fault kNotProbability{
       Fault::Type::Runtime,
       "binary_cross_entropy: all elements of input and target should be between 0 and 1"};
-  static const Functor kLoss(
-      "binary_cross_entropy", {"x", "target"}, {},
-      "(target - 1) * math::maximum(math::log1p(-x), T(-100)) - target * math::maximum(math::log(x), "
-      "T(-100))",
-      {.fails = "!(x >= 0 && x <= 1 && target >= 0 && target <= 1)", .fault = &kNotProbability});
+  static const Functor kLoss("ops/loss/binary_cross_entropy", "BinaryCrossEntropy", {"x", "target"}, {},
+                             {.fault = &kNotProbability});
   const auto iter = pointwise({}, {self, matching_target(self, target)}, Result::Common);
   map(iter, kLoss);
   const Tensor losses = weighted(iter.output(), weight);
@@ -94,9 +83,8 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const std:
 
 Tensor binary_cross_entropy_backward(const Tensor& grad, const Tensor& self, const Tensor& target,
                                      const std::optional<Tensor>& weight, int64_t reduction) {
-  static const Functor kGradient(
-      "binary_cross_entropy_backward", {"x", "target", "grad"}, {"count"},
-      "math::divide(grad * (x - target), math::maximum((1 - x) * x, T(1e-12)) * count)");
+  static const Functor kGradient("ops/loss/binary_cross_entropy", "BinaryCrossEntropyGradient",
+                                 {"x", "target", "grad"}, {"count"});
   const auto iter = pointwise({}, {self, matching_target(self, target), grad}, Result::Common);
   map(iter, kGradient, {reduction == at::Reduction::Mean ? self.numel() : 1});
   return weighted(iter.output(), weight);

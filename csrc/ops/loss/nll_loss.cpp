@@ -27,33 +27,35 @@ struct Labels {
                                               : scores.view({1, -1, 1});
     const Tensor labels = target.contiguous();
     const Tensor dense_weights = class_weights.defined() ? class_weights.contiguous() : Tensor();
-    Launch launch("ops/loss/nll_loss");
-    backward ? launch.write(planes).read(losses).read(weights)
-             : launch.read(planes).write(losses).write(weights);
+    Launch launch(backward ? "ops/loss/nll_loss_backward" : "ops/loss/nll_loss");
+    if (backward) {
+      launch.write("gradScores", planes).read("gradLosses", losses).read("totalWeight", weights);
+    } else {
+      launch.read("scores", planes).write("losses", losses).write("weights", weights);
+    }
     launch.type("Element", scores.scalar_type())
         .type("Loss", losses.scalar_type())
         .type("Label", labels.scalar_type())
-        .flag("Backward", backward)
-        .read(labels)
-        .read(dense_weights)
-        .u64(ignore_index)
-        .fault(fault)
-        .u32(labels.numel())
-        .u32(planes.size(1))
-        .u32(losses.numel() > 1)
-        .u32(planes.stride(0))
-        .u32(planes.stride(1))
-        .u32(planes.stride(2))
-        .divisor(planes.size(2))
+        .nested("labels",
+                [&](Launch& members) {
+                  members.read("values", labels)
+                      .read("classWeights", dense_weights)
+                      .scalar("ignored", ignore_index, c10::kLong)
+                      .fault(&fault)
+                      .u32("count", labels.numel())
+                      .u32("classes", planes.size(1))
+                      .u32("lossStride", losses.numel() > 1)
+                      .u32("batchStride", planes.stride(0))
+                      .u32("classStride", planes.stride(1))
+                      .u32("positionStride", planes.stride(2))
+                      .divisor("positions", planes.size(2));
+                })
         .run_threads(labels.numel());
   }
 
   void forward(const Tensor& scores, const Tensor& output, const Tensor& total_weight) const {
-    static const Reducer kTotals("nll_loss", {.inputs = {"loss", "weight"},
-                                              .fields = 2,
-                                              .lift = "loss, weight",
-                                              .merge = "a.x + b.x, a.y + b.y",
-                                              .finish = "s0 == 1 ? math::divide(a.x, a.y) : a.x, a.y"});
+    static const Reducer kTotals("ops/loss/nll_totals", "NllTotals", {"loss", "weight"}, {"averages"},
+                                 {.numbers = 2});
     if (reduction == at::Reduction::None && scores.dim() > 1) {
       total_weight.zero_();
       return write_contiguous(output, [&](const Tensor& losses) { launch(false, scores, losses, {}); });

@@ -28,15 +28,15 @@ Tensor laid_out_like(const Tensor& grad, const Tensor& input) {
 }
 
 Tensor rstd_of(const Tensor& variance, double eps) {
-  static const Functor kRstd("rstd", {"variance"}, {"eps"}, "math::rsqrt(variance + eps)");
+  static const Functor kRstd("ops/norm/batch_norm", "Rstd", {"variance"}, {"eps"});
   const auto iter = pointwise({}, {variance}, Result::Common);
   map(iter, kRstd, {eps});
   return iter.output();
 }
 
 void update_running(const Tensor& running, const Tensor& latest, double momentum, double correction) {
-  static const Functor kUpdate("running_average", {"running", "latest"}, {"kept", "added"},
-                               "running * kept + latest * added");
+  static const Functor kUpdate("ops/norm/batch_norm", "RunningAverage", {"running", "latest"},
+                               {"kept", "added"});
   if (!running.defined()) return;
   map(pointwise(running, {running, latest.view(running.sizes())}, Result::Common), kUpdate,
       {1 - momentum, momentum * correction});
@@ -66,7 +66,7 @@ std::tuple<Tensor, Tensor> update_statistics(const Tensor& input, Optional runni
   check_parameters("batch_norm", input, {means, variances}, channels);
   const Tensor mean = new_tensor({channels}, value_type(input.scalar_type()));
   const Tensor variance = new_tensor({channels}, mean.scalar_type());
-  measure(mean, variance, input, kAllButChannels, {});
+  compute_statistics(mean, variance, input, kAllButChannels, {});
   const double population = input.numel() / channels;
   update_running(means, mean, momentum, 1);
   update_running(variances, variance, momentum, population / (population - 1));
@@ -81,15 +81,15 @@ Triple batch_norm(const Tensor& self, Optional weight, Optional bias, Optional r
   normalize.eps = eps;
   check_parameters("batch_norm", input, {normalize.weight, normalize.bias}, normalize.channels);
   if (training) {
-    std::tie(normalize.mean, normalize.spread) =
+    std::tie(normalize.mean, normalize.variance_or_rstd) =
         update_statistics(input, running_mean, running_var, momentum);
-    return {normalize.forward(), normalize.mean, rstd_of(normalize.spread, eps)};
+    return {normalize.forward(), normalize.mean, rstd_of(normalize.variance_or_rstd, eps)};
   }
   normalize.mean = dense_or_undefined(running_mean);
-  normalize.spread = dense_or_undefined(running_var);
-  TORCH_CHECK_VALUE(normalize.mean.defined() && normalize.spread.defined(),
+  normalize.variance_or_rstd = dense_or_undefined(running_var);
+  TORCH_CHECK_VALUE(normalize.mean.defined() && normalize.variance_or_rstd.defined(),
                     "running_mean and running_var must be defined in evaluation mode");
-  check_parameters("batch_norm", input, {normalize.mean, normalize.spread}, normalize.channels);
+  check_parameters("batch_norm", input, {normalize.mean, normalize.variance_or_rstd}, normalize.channels);
   const c10::ScalarType wide = value_type(input.scalar_type());
   return {normalize.forward(), new_tensor({0}, wide), new_tensor({0}, wide)};
 }
@@ -122,8 +122,10 @@ Triple batch_norm_backward(const Tensor& grad_output, const Tensor& self, Option
   at::DimVector sizes(input.dim() - 1, 1);
   sizes[0] = channels;
   const Tensor mean = as_statistic((training ? saved_mean : running_mean).value_or(Tensor()), input, sizes);
-  const Tensor spread = as_statistic((training ? saved_rstd : running_var).value_or(Tensor()), input, sizes);
-  TORCH_CHECK(mean.defined() && spread.defined(), "batch_norm_backward: the statistics must be defined");
+  const Tensor variance_or_rstd =
+      as_statistic((training ? saved_rstd : running_var).value_or(Tensor()), input, sizes);
+  TORCH_CHECK(mean.defined() && variance_or_rstd.defined(),
+              "batch_norm_backward: the statistics must be defined");
   const Normalize normalize{input,
                             input.size(0),
                             channels,
@@ -131,14 +133,14 @@ Triple batch_norm_backward(const Tensor& grad_output, const Tensor& self, Option
                             dense_or_undefined(weight),
                             {},
                             mean,
-                            training ? spread : rstd_of(spread, eps)};
+                            training ? variance_or_rstd : rstd_of(variance_or_rstd, eps)};
   const c10::ScalarType parameter_type =
       check_parameters("batch_norm_backward", input, normalize.weight, channels);
 
   const Tensor sum = new_tensor({channels}, mean.scalar_type()),
                moment = new_tensor({channels}, mean.scalar_type());
   if (training || wanted[1] || wanted[2])
-    sum_gradient(sum, moment, grad, input, mean, normalize.spread, kAllButChannels);
+    sum_gradient(sum, moment, grad, input, mean, normalize.variance_or_rstd, kAllButChannels);
   return {!wanted[0] ? Tensor()
           : training ? normalize.backward(grad, sum, moment)
                      : normalize.backward(grad, {}, {}),
@@ -161,18 +163,16 @@ Triple group_norm(const Tensor& self, Optional weight, Optional bias, int64_t ba
   const Normalize normalize{
       input, batch, channels, groups, dense_or_undefined(weight), dense_or_undefined(bias), mean, rstd};
   check_parameters("group_norm", input, {normalize.weight, normalize.bias}, channels);
-  measure(mean, rstd, x, DimMask(0b1100), eps);
+  compute_statistics(mean, rstd, x, DimMask(0b1100), eps);
   return {normalize.forward(), mean, rstd};
 }
 
 Triple group_norm_backward(const Tensor& grad_output, const Tensor& self, const Tensor& saved_mean,
                            const Tensor& saved_rstd, Optional optional_weight, int64_t batch,
                            int64_t channels, int64_t positions, int64_t groups, std::array<bool, 3> wanted) {
-  static const Reducer kPair(
-      "sum_pair", {.inputs = {"x", "y"}, .fields = 2, .lift = "x, y", .merge = "a.x + b.x, a.y + b.y"});
-  static const Reducer kWeightedPair(
-      "dot_pair",
-      {.inputs = {"x", "y", "w"}, .fields = 2, .lift = "x * w, y * w", .merge = "a.x + b.x, a.y + b.y"});
+  static const Reducer kPair("ops/norm/group_norm", "SumPair", {"x", "y"}, {}, {.numbers = 2});
+  static const Reducer kWeightedPair("ops/norm/group_norm", "WeightedSumPair", {"x", "y", "weight"}, {},
+                                     {.numbers = 2});
   const Tensor input = dense("group_norm_backward", self), grad = laid_out_like(grad_output, input);
   const Tensor x = grouped(input, batch, channels, positions, groups),
                weight = dense_or_undefined(optional_weight);

@@ -40,8 +40,7 @@ struct Shape {
 // Returns the output, the mean if `centered`, and rstd.
 std::tuple<Tensor, Tensor, Tensor> forward(bool centered, const Tensor& self, at::IntArrayRef normalized,
                                            const Tensor& weight, const Tensor& bias, double eps) {
-  static const Reducer kRootMeanSquare(
-      "rms", {.lift = "x * x", .finish = "math::rsqrt(math::divide(a.x, s1) + s0)"});
+  static const Reducer kRootMeanSquare("ops/norm/rms_norm", "InverseRootMeanSquare", {"x"}, {"eps", "count"});
   const Shape shape(centered ? "layer_norm" : "rms_norm", self, normalized, {weight, bias});
   const c10::ScalarType dtype = self.scalar_type();
   const Tensor input = self.contiguous(), rstd = new_tensor(shape.of_statistics, value_type(dtype));
@@ -53,19 +52,20 @@ std::tuple<Tensor, Tensor, Tensor> forward(bool centered, const Tensor& self, at
         .run(Launch("ops/norm/layer_norm")
                  .type("Element", dtype)
                  .type("Parameter", shape.parameter_type)
+                 .type("Statistic", rstd.scalar_type())
                  .flag("Centered", centered)
-                 .write(output)
-                 .write(mean)
-                 .write(rstd)
-                 .read(input)
-                 .read(weight)
-                 .read(bias)
-                 .scalar(eps, dtype));
+                 .write("output", output)
+                 .write("mean", mean)
+                 .write("rstd", rstd)
+                 .read("input", input)
+                 .read("weight", weight)
+                 .read("bias", bias)
+                 .scalar("eps", eps, dtype));
     return {output, mean, rstd};
   }
   const DimMask dims = kAllDims << (input.dim() - normalized.size());
   if (centered) {
-    measure(mean, rstd, input, dims, eps);
+    compute_statistics(mean, rstd, input, dims, eps);
   } else {
     reduce(kRootMeanSquare, rstd, input, dims, rstd.scalar_type(), {eps, double(shape.columns)});
   }
@@ -81,13 +81,14 @@ Tensor input_gradient(const Shape& shape, const Tensor& grad, const Tensor& inpu
         .run(Launch("ops/norm/layer_norm_backward")
                  .type("Element", input.scalar_type())
                  .type("Parameter", shape.parameter_type)
+                 .type("Statistic", rstd.scalar_type())
                  .flag("Centered", mean.defined())
-                 .write(result)
-                 .read(grad)
-                 .read(input)
-                 .read(mean)
-                 .read(rstd)
-                 .read(weight));
+                 .write("gradInput", result)
+                 .read("gradOutput", grad)
+                 .read("input", input)
+                 .read("mean", mean)
+                 .read("rstd", rstd)
+                 .read("weight", weight));
     return result;
   }
   const Tensor moment = new_tensor(rstd.sizes(), rstd.scalar_type());

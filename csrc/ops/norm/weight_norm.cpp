@@ -27,7 +27,7 @@ DimMask all_but(const Tensor& self, int64_t dim) {
 }  // namespace
 
 std::tuple<Tensor, Tensor> weight_norm(const Tensor& v, const Tensor& g, int64_t dim) {
-  static const Functor kScale("weight_norm", {"v", "g", "norm"}, {}, "v * math::divide(g, norm)");
+  static const Functor kScale("ops/norm/weight_norm", "WeightNorm", {"v", "g", "norm"});
   const Tensor norms = new_tensor(per_slice(v, dim), value_type(v.scalar_type()));
   const Tensor weight = new_tensor(v.sizes(), v.scalar_type());
   reduce(kLength, norms, v, all_but(v, dim), norms.scalar_type());
@@ -38,8 +38,7 @@ std::tuple<Tensor, Tensor> weight_norm(const Tensor& v, const Tensor& g, int64_t
 // With the direction u = v / norm: dg = sum(dw u), and dv = (dw - u dg) g / norm.
 std::tuple<Tensor, Tensor> weight_norm_backward(const Tensor& grad, const Tensor& v, const Tensor& g,
                                                 const Tensor& saved_norms, int64_t dim) {
-  static const Functor kOfV("weight_norm_backward", {"dw", "v", "along", "gain"}, {},
-                            "(dw - v * along) * gain");
+  static const Functor kOfV("ops/norm/weight_norm", "WeightNormGradient", {"dw", "v", "along", "gain"});
   TORCH_CHECK(grad.sizes() == v.sizes(), "Expected a gradient of size ", v.sizes(), ", but got ",
               grad.sizes());
   const Tensor norms = saved_norms.reshape(per_slice(v, dim));
@@ -52,16 +51,15 @@ std::tuple<Tensor, Tensor> weight_norm_backward(const Tensor& grad, const Tensor
 
 void renorm(const Tensor& self, const at::Scalar& p, int64_t dim, const at::Scalar& maxnorm,
             const Tensor& out) {
-  static const Functor kLimit("renorm", {"x", "norm"}, {"limit"},
-                              "norm > limit ? x * math::divide(limit, norm + T(1e-7l)) : x");
-  static const Functor kLimitComplex("renorm", {"x", "norm"}, {"limit"},
-                                     "norm.re > limit.re ? x * math::divide(limit, norm + T.of(1e-7l)) : x");
+  static const Functor kLimit("ops/norm/renorm", "Renorm", {"x", "norm"}, {"limit", "eps"});
+  static const Functor kLimitComplex("ops/norm/renorm_complex", "Renorm", {"x", "norm"}, {"limit", "eps"});
   if (self.numel() == 0) return;
   at::DimVector others(self.dim());
   std::iota(others.begin(), others.end(), 0);
   others.erase(others.begin() + at::maybe_wrap_dim(dim, self.dim()));
   const Tensor norms = at::linalg_vector_norm(self, p, others, true, value_type(self.scalar_type()));
-  map(pointwise(out, {self, norms}, Result::Common), self.is_complex() ? kLimitComplex : kLimit, {maxnorm});
+  map(pointwise(out, {self, norms}, Result::Common), self.is_complex() ? kLimitComplex : kLimit,
+      {maxnorm, 1e-7});
 }
 
 }  // namespace metalops::ops

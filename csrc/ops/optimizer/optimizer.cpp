@@ -18,7 +18,7 @@ void check_single(const at::Tensor& tensor, const char* name, c10::ScalarType dt
               " tensor");
 }
 
-// A TensorTable for lists that may not suit one: a tensor that lies differently is replaced by a copy that
+// A TensorTable for lists that may not suit one: a tensor with another layout is replaced by a copy that
 // suits, and written back.
 class AdaptedTable {
  public:
@@ -28,18 +28,17 @@ class AdaptedTable {
       TORCH_CHECK(tensor.is_floating_point() && tensor.dtype() == lead[0].dtype(),
                   "Expected tensors of one floating-point dtype, but got ", lead[0].dtype(), " and ",
                   tensor.dtype());
-      if (!lie_alike(tensor, tensor)) replace(tensor, tensor.contiguous(), true);
+      if (!same_layout(tensor, tensor)) replace(tensor, tensor.contiguous(), true);
     }
     table_.add(dense, TensorTable::kUpdate);
   }
 
   AdaptedTable& add(at::TensorList given, TensorTable::Use use) {
     const std::vector<at::Tensor>& lead = lists_.front();
-    TORCH_CHECK(given.size() == lead.size(), "Tensor lists must have the same number of tensors, got ",
-                lead.size(), " and ", given.size());
+    check_length(given);
     std::vector<at::Tensor>& list = lists_.emplace_back(given.vec());
-    for (size_t i = 0; i < list.size() && use != TensorTable::kPeek; ++i) {
-      if (lie_alike(list[i], lead[i])) continue;
+    for (size_t i = 0; i < list.size(); ++i) {
+      if (same_layout(list[i], lead[i])) continue;
       TORCH_CHECK(list[i].sizes() == lead[i].sizes() && list[i].device() == lead[i].device(),
                   "Corresponding tensors in lists must have the same size and device");
       replace(list[i], at::empty_like(lead[i]).copy_(list[i]), use & TensorTable::kStore);
@@ -48,12 +47,24 @@ class AdaptedTable {
     return *this;
   }
 
+  void add_step_counts(at::TensorList counts) {
+    check_length(counts);
+    for (const at::Tensor& count : counts) check_single(count, "each of state_steps");
+    table_.add_step_counts(counts);
+  }
+
   void run(const char* shader, c10::function_ref<void(Launch&)> settings) const {
     table_.run(shader, settings);
     for (const auto& [original, stand_in] : replaced_) original.copy_(stand_in);
   }
 
  private:
+  void check_length(at::TensorList given) const {
+    TORCH_CHECK(given.size() == lists_.front().size(),
+                "Tensor lists must have the same number of tensors, got ", lists_.front().size(), " and ",
+                given.size());
+  }
+
   void replace(at::Tensor& tensor, const at::Tensor& stand_in, bool written) {
     if (written) replaced_.emplace_back(tensor, stand_in);
     tensor = stand_in;
@@ -88,17 +99,28 @@ struct StepControl {
     return grad_scale.defined() ? TensorTable::kUpdate : TensorTable::kLoad;
   }
 
-  Launch& pass_to(Launch& launch) const {
-    return launch.type("Wide", wide)
-        .read(grad_scale)
-        .read(found_inf)
-        .read(rate_tensor)
-        .scalar(rate_number, wide);
+  void pass_to(Launch& launch) const {
+    launch.type("Wide", wide)
+        .read("gradScale", grad_scale)
+        .read("foundInf", found_inf)
+        .read("rateTensor", rate_tensor)
+        .scalar("rateNumber", rate_number, wide);
   }
 
   c10::ScalarType wide;
   at::Tensor grad_scale, found_inf, rate_tensor;
   double rate_number;
+};
+
+struct Beta {
+  void pass_to(Launch& launch) const {
+    launch.scalar("value", value, wide)
+        .scalar("complement", 1 - value, wide)
+        .scalar("logarithm", std::log(value), wide);
+  }
+
+  double value;
+  c10::ScalarType wide;
 };
 
 struct Adam {
@@ -107,19 +129,18 @@ struct Adam {
   bool amsgrad, maximize, decoupled;
 
   void step(const StepControl& control) const {
-    for (const at::Tensor& count : steps) check_single(count, "each of state_steps");
     AdaptedTable table(parameters);
     table.add(gradients, control.use_of_gradients())
         .add(means, TensorTable::kUpdate)
         .add(squares, TensorTable::kUpdate)
-        .add(steps, TensorTable::kPeek);
+        .add_step_counts(steps);
     if (amsgrad) table.add(greatest_squares, TensorTable::kUpdate);
     table.run("ops/optimizer/fused_adam", [&](Launch& launch) {
-      control.pass_to(launch);
-      for (const double number :
-           {beta1, 1 - beta1, std::log(beta1), beta2, 1 - beta2, std::log(beta2), eps, weight_decay})
-        launch.scalar(number, control.wide);
-      launch.u32(decoupled).u32(maximize);
+      launch.nested("control", control)
+          .nested("first", Beta{beta1, control.wide})
+          .nested("second", Beta{beta2, control.wide});
+      launch.scalar("epsilon", eps, control.wide).scalar("decay", weight_decay, control.wide);
+      launch.u32("decoupled", decoupled).u32("maximize", maximize);
     });
   }
 };
@@ -134,9 +155,9 @@ struct Sgd {
     table.add(gradients, control.use_of_gradients());
     if (momentum != 0) table.add(velocities, TensorTable::kUpdate);
     table.run("ops/optimizer/fused_sgd", [&](Launch& launch) {
-      control.pass_to(launch);
-      for (const double number : {weight_decay, momentum, 1 - dampening}) launch.scalar(number, control.wide);
-      launch.u32(nesterov).u32(maximize).u64(is_first_step);
+      launch.nested("control", control).scalar("decay", weight_decay, control.wide);
+      launch.scalar("momentum", momentum, control.wide).scalar("undamped", 1 - dampening, control.wide);
+      launch.u32("nesterov", nesterov).u32("maximize", maximize).u64("isFirstStep", is_first_step);
     });
   }
 };
@@ -147,15 +168,13 @@ struct Adagrad {
   bool maximize;
 
   void step(const StepControl& control) const {
-    for (const at::Tensor& count : steps) check_single(count, "each of state_steps");
     AdaptedTable table(parameters);
-    table.add(gradients, control.use_of_gradients())
-        .add(sums, TensorTable::kUpdate)
-        .add(steps, TensorTable::kPeek);
+    table.add(gradients, control.use_of_gradients()).add(sums, TensorTable::kUpdate).add_step_counts(steps);
     table.run("ops/optimizer/fused_adagrad", [&](Launch& launch) {
-      control.pass_to(launch);
-      for (const double number : {rate_decay, weight_decay, eps}) launch.scalar(number, control.wide);
-      launch.u64(maximize);
+      launch.nested("control", control).scalar("rateDecay", rate_decay, control.wide);
+      launch.scalar("decay", weight_decay, control.wide)
+          .scalar("epsilon", eps, control.wide)
+          .u64("maximize", maximize);
     });
   }
 };
@@ -206,8 +225,9 @@ void unscale(at::TensorList self, at::Tensor& found_inf, const at::Tensor& inv_s
   std::map<c10::ScalarType, std::vector<at::Tensor>> by_dtype;
   for (const at::Tensor& gradient : self) by_dtype[gradient.scalar_type()].push_back(gradient);
   for (const auto& [dtype, gradients] : by_dtype) {
-    AdaptedTable(gradients).run("ops/optimizer/unscale",
-                                [&](Launch& launch) { launch.write(found_inf).read(inv_scale); });
+    AdaptedTable(gradients).run("ops/optimizer/unscale", [&](Launch& launch) {
+      launch.write("foundInf", found_inf).read("factor", inv_scale);
+    });
   }
 }
 
@@ -217,12 +237,12 @@ at::Tensor& update_scale(at::Tensor& self, at::Tensor& growth_tracker, const at:
   check_single(growth_tracker, "growth_tracker", c10::kInt);
   check_single(found_inf, "found_inf");
   Launch("ops/optimizer/update_scale")
-      .write(self)
-      .write(growth_tracker)
-      .read(found_inf)
-      .f32(growth)
-      .f32(backoff)
-      .i32(std::min(interval, kMaxIndex))
+      .write("scale", self)
+      .write("goodSteps", growth_tracker)
+      .read("foundInf", found_inf)
+      .f32("growth", growth)
+      .f32("backoff", backoff)
+      .i32("interval", std::min(interval, kMaxIndex))
       .run_threads(1);
   return self;
 }

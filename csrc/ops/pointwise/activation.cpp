@@ -17,15 +17,14 @@ at::Tensor mapped(const Functor& functor, std::initializer_list<at::Tensor> inpu
 
 // The meta function's iterator borrows views that are gone by now.
 void glu(at::TensorIteratorBase&, const at::Tensor& self, int64_t dim, const at::Tensor& out) {
-  static const Functor kGlu("glu", {"value", "gate"}, {}, "value * math::sigmoid(gate)");
+  static const Functor kGlu("ops/pointwise/activation", "Glu", {"value", "gate"});
   const int64_t half = self.size(dim) / 2;
   map(pointwise(out, {self.narrow(dim, 0, half), self.narrow(dim, half, half)}, Result::Common), kGlu);
 }
 
 at::Tensor glu_backward(const at::Tensor& grad_output, const at::Tensor& self, int64_t dim) {
-  static const Functor kOfValue("glu_backward", {"grad", "gate"}, {}, "grad * math::sigmoid(gate)");
-  static const Functor kOfGate("glu_backward", {"grad", "value", "gate"}, {},
-                               "(1 - math::sigmoid(gate)) * math::sigmoid(gate) * grad * value");
+  static const Functor kOfValue("ops/pointwise/activation", "GluValueGradient", {"grad", "gate"});
+  static const Functor kOfGate("ops/pointwise/activation", "GluGateGradient", {"grad", "value", "gate"});
   TORCH_CHECK(self.dim() > 0, "glu does not support 0-dimensional tensors");
   const int64_t half = self.size(dim) / 2;
   TORCH_CHECK(self.size(dim) % 2 == 0, "Halving dimension must be even, but dimension ", dim, " is size ",
@@ -41,15 +40,14 @@ at::Tensor glu_backward(const at::Tensor& grad_output, const at::Tensor& self, i
 
 std::tuple<at::Tensor, at::Tensor> prelu_backward(const at::Tensor& grad_output, const at::Tensor& self,
                                                   const at::Tensor& weight) {
-  static const Functor kOfInput("prelu_backward", {"grad", "x", "weight"}, {},
-                                "x > 0 ? grad : grad * weight");
-  static const Functor kOfWeight("prelu_backward", {"grad", "x"}, {}, "x > 0 ? 0 : grad * x");
+  static const Functor kOfInput("ops/pointwise/activation", "PreluInputGradient", {"grad", "x", "weight"});
+  static const Functor kOfWeight("ops/pointwise/activation", "PreluWeightGradient", {"grad", "x"});
   return {mapped(kOfInput, {grad_output, self, weight}), mapped(kOfWeight, {grad_output, self})};
 }
 
 // As on CUDA, the buffer is empty: the backward pass needs only the input.
 std::tuple<at::Tensor, at::Tensor> log_sigmoid_forward(const at::Tensor& self) {
-  static const Functor kLogSigmoid("log_sigmoid", {"x"}, {}, "math::logSigmoid(x)");
+  static const Functor kLogSigmoid("ops/pointwise/activation", "LogSigmoid", {"x"});
   return {mapped(kLogSigmoid, {self}), new_tensor({0}, self.scalar_type())};
 }
 

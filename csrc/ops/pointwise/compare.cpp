@@ -11,7 +11,7 @@
 namespace metalops::ops {
 namespace {
 
-const Functor kWhere("where", {"condition", "self", "other"}, {}, "condition != 0 ? self : other");
+const Functor kWhere("ops/pointwise/where", "Where", {"condition", "self", "other"});
 
 void fill_where(const at::Tensor& self, const at::Tensor& mask, const at::Tensor& value) {
   TORCH_CHECK(mask.scalar_type() == c10::kBool,

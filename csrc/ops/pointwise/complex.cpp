@@ -8,18 +8,18 @@
 namespace metalops::ops {
 
 void join_parts(at::TensorIterator& iter) {
-  static const Functor kJoin("complex", {"re", "im"}, {}, "re.re, im.re");
+  static const Functor kJoin("ops/pointwise/complex", "JoinParts", {"re", "im"});
   if (iter.dtype(0) != c10::kComplexHalf) return map(iter, iter.dtype(0), kJoin);
   for (const int i : {0, 1}) part(iter.output(), i).copy_(iter.input(i));
 }
 
 void conjugate(at::TensorIteratorBase& iter) {
-  static const Functor kConjugate("conj", {"z"}, {}, "math::conj(z)");
+  static const Functor kConjugate("ops/pointwise/complex", "Conjugate", {"z"});
   iter.output().is_complex() ? map(iter, kConjugate) : copy_on_device(iter.output(), iter.input());
 }
 
 void polar(at::TensorIterator& iter) {
-  static const Functor kPolar("polar", {"size", "angle"}, {}, "math::phase(angle.re).scaled(size.re)");
+  static const Functor kPolar("ops/pointwise/complex", "Polar", {"size", "angle"});
   TORCH_CHECK_NOT_IMPLEMENTED(iter.dtype(0) != c10::kComplexHalf, "\"polar\" not implemented for 'Half'");
   map(iter, iter.dtype(0), kPolar);
 }

@@ -30,10 +30,14 @@ struct Windows {
     launch.type("Element", whole.scalar_type()).constant("Rank", rank);
     launch.flag("Largest", indices.defined()).flag("Adaptive", size.empty()).flag("Fractional", fractional);
     for (int64_t axis = 0; axis < rank; ++axis) {
-      launch.i32(extent(whole, rank, axis)).i32(extent(pooled, rank, axis)).i32(size_along(axis));
-      launch.i32(padding_along(axis)).i32(dilation_along(axis)).divisor(stride_along(axis));
+      launch.i32("windows.axes.size", extent(whole, rank, axis))
+          .i32("windows.axes.pooledSize", extent(pooled, rank, axis))
+          .i32("windows.axes.window", size_along(axis));
+      launch.i32("windows.axes.padding", padding_along(axis))
+          .i32("windows.axes.dilation", dilation_along(axis))
+          .divisor("windows.axes.stride", stride_along(axis));
     }
-    return launch.i32(divisor.value_or(0)).i32(counts_padding);
+    return launch.i32("windows.divisor", divisor.value_or(0)).i32("windows.countsPadding", counts_padding);
   }
 
   int64_t rank;
@@ -58,9 +62,14 @@ void pool(const Windows& windows, const Tensor& input, const Tensor& output, con
   const bool wide = volume >= kMinWideWindow, largest = indices.defined();
   const DenseOutput values(output, windows.rank), places(largest ? indices : values.tensor, values.tensor);
   Launch launch("ops/pool/pool");
-  launch.flag("Wide", wide).write(values.tensor).write(largest ? places.tensor : indices).read(input);
-  launch.read(samples).scalar(largest ? lowest(input.scalar_type()) : 0, input.scalar_type());
-  windows.pass_to(pass_planes(launch, values.tensor, input, windows.rank), input, output, indices);
+  launch.flag("Wide", wide)
+      .write("output", values.tensor)
+      .write("indices", largest ? places.tensor : indices)
+      .read("input", input);
+  launch.read("samples", samples)
+      .scalar("start", largest ? lowest(input.scalar_type()) : 0, input.scalar_type());
+  windows.pass_to(launch.nested("planes", Planes{values.tensor, input, windows.rank}), input, output,
+                  indices);
   wide ? launch.run(output.numel()) : launch.run_threads(output.numel());
   values.finish();
   places.finish();
@@ -86,8 +95,8 @@ void pool_backward(const Windows& windows, Tensor grad_output, const Tensor& gra
   }
   const DenseOutput grad(grad_input, windows.rank);
   Launch launch("ops/pool/pool_backward");
-  pass_planes(launch.write(grad.tensor).read(indices).read(grad_output), grad.tensor, grad_output,
-              windows.rank);
+  launch.write("gradInput", grad.tensor).read("indices", indices).read("gradOutput", grad_output);
+  launch.nested("planes", Planes{grad.tensor, grad_output, windows.rank});
   windows.pass_to(launch, grad_input, grad_output, indices).run_threads(grad_input.numel());
   grad.finish();
 }

@@ -17,7 +17,7 @@ using Generator = std::optional<at::Generator>;
 constexpr uint64_t kMaxNarrowRange = uint64_t{1} << 24;
 
 void draw_integers(const at::Tensor& out, uint64_t range, int64_t base, const Generator& generator) {
-  static const Distribution kIntegers("random", "int64_t(args.a + random.below(args.b))");
+  static const Functor kIntegers("ops/random/distributions", "Integers", {}, {"base", "range"});
   draw(out, kIntegers, generator,
        {.integers = std::pair<uint64_t, uint64_t>(base, range), .wide = range - 1 >= kMaxNarrowRange});
 }
@@ -30,37 +30,34 @@ at::Tensor in_memory_order(const at::Tensor& tensor) {
 }  // namespace
 
 void uniform(at::TensorIteratorBase& iter, double from, double to, Generator generator) {
-  // Rounding must not reach the upper bound.
-  static const Distribution kUniform(
-      "uniform",
-      "roundTo<Out>(a + random.even * (b - a)) >= roundTo<Out>(b) ? a : a + random.even * (b - a)");
+  static const Functor kUniform("ops/random/distributions", "Uniform", {}, {"low", "high"});
   draw(iter.output(), kUniform, generator, {from, to});
 }
 
 void normal(const at::TensorBase& self, double mean, double std, Generator generator) {
-  static const Distribution kNormal("normal", "a + b * random.normal");
+  static const Functor kNormal("ops/random/distributions", "Normal", {}, {"mean", "std"});
   draw(at::Tensor(self), kNormal, generator, {mean, std});
 }
 
 void log_normal(at::TensorIteratorBase& iter, double mean, double std, Generator generator) {
-  static const Distribution kLogNormal("log_normal", "math::exp(a + b * random.normal)");
+  static const Functor kLogNormal("ops/random/distributions", "LogNormal", {}, {"mean", "std"});
   draw(iter.output(), kLogNormal, generator, {mean, std});
 }
 
 void exponential(at::TensorIteratorBase& iter, double rate, Generator generator) {
   // Callers divide by these, so none may round to zero in float16.
-  static const Distribution kExponential("exponential", "max(a * random.exponential, b)");
+  static const Functor kExponential("ops/random/distributions", "Exponential", {}, {"mean", "least"});
   draw(iter.output(), kExponential, generator,
        {1 / rate, iter.dtype() == c10::kHalf && std::isfinite(rate) ? 0x1p-24 : 0});
 }
 
 void cauchy(at::TensorIteratorBase& iter, double median, double sigma, Generator generator) {
-  static const Distribution kCauchy("cauchy", "a + b * math::tan(T(3.1415925) * (random.open - 0.5))");
+  static const Functor kCauchy("ops/random/distributions", "Cauchy", {}, {"median", "sigma"});
   draw(iter.output(), kCauchy, generator, {median, sigma});
 }
 
 void geometric(at::TensorIteratorBase& iter, double p, Generator generator) {
-  static const Distribution kGeometric("geometric", "max(math::ceil(a * random.exponential), T(1))");
+  static const Functor kGeometric("ops/random/distributions", "Geometric", {}, {"scale"});
   draw(iter.output(), kGeometric, generator, {-1 / std::log1p(-p)});
 }
 
@@ -90,14 +87,14 @@ void random_natural(at::TensorIteratorBase& iter, Generator generator) {
 }
 
 void bernoulli_scalar(const at::TensorBase& self, double p, Generator generator) {
-  static const Distribution kBernoulli("bernoulli", "random.open < a ? 1 : 0");
+  static const Functor kBernoulli("ops/random/distributions", "Bernoulli", {}, {"p"});
   draw(at::Tensor(self), kBernoulli, generator, {p});
 }
 
 void bernoulli_tensor(const at::TensorBase& self, const at::TensorBase& p, Generator generator) {
   static const Fault kFault{Fault::Type::Runtime, "bernoulli: expected every p to be in [0, 1]"};
-  static const Distribution kBernoulli("bernoulli", "random.open < x ? 1 : 0",
-                                       "math::isNan(x) || x < 0 || x > 1", &kFault);
+  static const Functor kBernoulli("ops/random/distributions", "BernoulliOfTensor", {"p"}, {},
+                                  {.fault = &kFault});
   TORCH_CHECK_NOT_IMPLEMENTED(p.is_floating_point(), "bernoulli: expected a floating-point p, but got ",
                               p.scalar_type());
   draw(at::Tensor(self), kBernoulli, generator,
@@ -106,7 +103,7 @@ void bernoulli_tensor(const at::TensorBase& self, const at::TensorBase& p, Gener
 
 std::tuple<at::Tensor, at::Tensor> native_dropout(const at::Tensor& input, double p,
                                                   std::optional<bool> train) {
-  static const Distribution kDropout("dropout", "x * (random.open < a ? b : 0)");
+  static const Functor kDropout("ops/random/distributions", "Dropout", {"x"}, {"kept", "scale"});
   TORCH_CHECK(p >= 0 && p <= 1, "dropout probability has to be between 0 and 1, but got ", p);
   const at::Tensor mask = at::empty_like(input, c10::kBool);
   if (!train.value_or(true)) return {input.clone(), mask.fill_(true)};
@@ -121,7 +118,8 @@ std::tuple<at::Tensor, at::Tensor> native_dropout(const at::Tensor& input, doubl
 }
 
 at::Tensor native_dropout_backward(const at::Tensor& grad_output, const at::Tensor& mask, double scale) {
-  static const Functor kBackward("dropout_backward", {"grad", "mask"}, {"scale"}, "grad * mask * scale");
+  static const Functor kBackward("ops/random/dropout_backward", "DropoutGradient", {"grad", "mask"},
+                                 {"scale"});
   const auto iter = pointwise({}, {grad_output, mask}, Result::Floating);
   map(iter, kBackward, {scale});
   return iter.output();
@@ -129,7 +127,7 @@ at::Tensor native_dropout_backward(const at::Tensor& grad_output, const at::Tens
 
 at::Tensor rrelu_with_noise(const at::Tensor& self, at::Tensor& noise, const at::Scalar& lower,
                             const at::Scalar& upper, bool training, Generator generator) {
-  static const Distribution kSlopes("rrelu", "x <= 0 ? a + random.even * (b - a) : 1");
+  static const Functor kSlopes("ops/random/distributions", "RreluSlope", {"x"}, {"low", "high"});
   const double least = lower.toDouble(), greatest = upper.toDouble();
   if (!training) return at::leaky_relu(self, (least + greatest) / 2);
   TORCH_CHECK(noise.sizes() == self.sizes(),

@@ -12,28 +12,20 @@ namespace {
 using at::Tensor;
 
 const Reducer& distance_reducer(double p) {
-  static const Reducer kZero("cdist0", {.inputs = {"x", "y"}, .lift = "x - y == 0 ? 0 : 1"});
-  static const Reducer kOne("cdist1", {.inputs = {"x", "y"}, .lift = "math::abs(x - y)"});
-  static const Reducer kTwo("cdist2",
-                            {.inputs = {"x", "y"}, .lift = "(x - y) * (x - y)", .finish = "math::sqrt(a.x)"});
-  static const Reducer kLargest(
-      "cdist_max", {.inputs = {"x", "y"}, .lift = "math::abs(x - y)", .merge = "math::maximum(a.x, b.x)"});
-  static const Reducer kOther(
-      "cdist",
-      {.inputs = {"x", "y"}, .lift = "math::pow(math::abs(x - y), s0)", .finish = "math::pow(a.x, s1)"});
+  static const Reducer kZero("ops/reduction/distance", "Distance0", {"x", "y"});
+  static const Reducer kOne("ops/reduction/distance", "Distance1", {"x", "y"});
+  static const Reducer kTwo("ops/reduction/distance", "Distance2", {"x", "y"});
+  static const Reducer kLargest("ops/reduction/distance", "DistanceMax", {"x", "y"});
+  static const Reducer kOther("ops/reduction/distance", "DistanceP", {"x", "y"}, {"p", "inverseP"});
   return p == 0 ? kZero : p == 1 ? kOne : p == 2 ? kTwo : std::isinf(p) ? kLargest : kOther;
 }
 
-const Reducer& slope_reducer(double p) {
-  const auto summing = [](const char* name, const char* lift) {
-    return Reducer(name, {.inputs = {"x", "y", "grad", "distance"}, .lift = lift});
-  };
-  static const Reducer kTwo = summing("cdist2_backward", "distance == 0 ? T(0) : grad * (x - y) / distance");
-  static const Reducer kLargest =
-      summing("cdist_max_backward", "x == y || math::abs(x - y) != distance ? T(0) : x < y ? -grad : grad");
-  static const Reducer kOther = summing("cdist_backward",
-                                        "x == y || distance == 0 ? T(0) : (x < y ? -grad : grad) * "
-                                        "math::pow(math::abs(x - y) / distance, s0 - 1)");
+const Reducer& gradient_reducer(double p) {
+  static const Reducer kTwo("ops/reduction/distance", "Distance2Gradient", {"x", "y", "grad", "distance"});
+  static const Reducer kLargest("ops/reduction/distance", "DistanceMaxGradient",
+                                {"x", "y", "grad", "distance"});
+  static const Reducer kOther("ops/reduction/distance", "DistancePGradient", {"x", "y", "grad", "distance"},
+                              {"p"});
   return p == 2 ? kTwo : std::isinf(p) ? kLargest : kOther;
 }
 
@@ -65,8 +57,11 @@ Tensor cdist_backward(const Tensor& grad, const Tensor& x1, const Tensor& x2, do
   kept.erase(kept.end() - 2);
   Tensor out = new_tensor(kept, x1.scalar_type());
   if (p == 0) return out.zero_();
-  const auto spread = [&](const Tensor& tensor, int64_t dim) { return tensor.unsqueeze(dim).expand(sizes); };
-  reduce(slope_reducer(p), out, {spread(x1, -2), spread(x2, -3), spread(grad, -1), spread(cdist, -1)},
+  const auto broadcast = [&](const Tensor& tensor, int64_t dim) {
+    return tensor.unsqueeze(dim).expand(sizes);
+  };
+  reduce(gradient_reducer(p), out,
+         {broadcast(x1, -2), broadcast(x2, -3), broadcast(grad, -1), broadcast(cdist, -1)},
          DimMask().set(sizes.size() - 2), x1.scalar_type(), {p});
   return out;
 }

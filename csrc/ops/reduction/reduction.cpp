@@ -17,20 +17,12 @@ using Dims = at::OptionalIntArrayRef;
 using Dtype = std::optional<at::ScalarType>;
 using Correction = const std::optional<at::Scalar>&;
 
-const Reducer kMax("amax", {.identity = "lowest(T(0))", .merge = "math::maximum(a.x, b.x)"});
-const Reducer kMin("amin", {.identity = "highest(T(0))", .merge = "math::minimum(a.x, b.x)"});
-const Reducer kArgMax("argmax", {.indexed = true,
-                                 .helpers = "extreme",
-                                 .identity = "lowest(T(0)), 0, 0, NoIndex",
-                                 .lift = "x, 0, 0, index",
-                                 .merge = "firstExtreme(a, b, b.x > a.x)"});
-const Reducer kArgMin("argmin", {.indexed = true,
-                                 .helpers = "extreme",
-                                 .identity = "highest(T(0)), 0, 0, NoIndex",
-                                 .lift = "x, 0, 0, index",
-                                 .merge = "firstExtreme(a, b, b.x < a.x)"});
-const Reducer kAll("all", {.identity = "1", .merge = "a.x & b.x"});
-const Reducer kAny("any", {.merge = "a.x | b.x"});
+const Reducer kMax("ops/reduction/extremes", "Max");
+const Reducer kMin("ops/reduction/extremes", "Min");
+const Reducer kArgMax("ops/reduction/extremes", "ArgMax", {"x"}, {}, {.indexed = true});
+const Reducer kArgMin("ops/reduction/extremes", "ArgMin", {"x"}, {}, {.indexed = true});
+const Reducer kAll("ops/reduction/bitwise", "All");
+const Reducer kAny("ops/reduction/bitwise", "Any");
 
 // No dimensions, like none given, mean all of them.
 DimMask mask_of(const Tensor& self, Dims dims) {
@@ -59,17 +51,13 @@ Tensor extreme_of_all(const Reducer& reducer, const char* name, const Tensor& se
 }
 
 // The variance, or with `root` the standard deviation; and the mean if it is wanted.
-std::tuple<Tensor, Tensor> spread(const char* name, const Tensor& self, Dims dim, Correction correction,
-                                  bool keepdim, bool root, bool with_mean) {
-  static const Reducer kSpread(
-      "var", {.fields = 3,
-              .helpers = "moments",
-              .lift = "x, 0, 1",
-              .merge = "mergeMoments(a, b)",
-              .finish = "s1 == 0 ? math::divide(a.y, s0) : math::sqrt(math::divide(a.y, s0)), meanOf(a)"});
+std::tuple<Tensor, Tensor> variance(const char* name, const Tensor& self, Dims dim, Correction correction,
+                                    bool keepdim, bool root, bool with_mean) {
+  static const Reducer kVariance("ops/reduction/variance", "Variance", {"x"}, {"freedom", "wantsRoot"},
+                                 {.numbers = 3});
   if (self.is_complex()) {
-    const auto [of_real, real] = spread(name, at::real(self), dim, correction, keepdim, false, with_mean);
-    const auto [of_imag, imag] = spread(name, at::imag(self), dim, correction, keepdim, false, with_mean);
+    const auto [of_real, real] = variance(name, at::real(self), dim, correction, keepdim, false, with_mean);
+    const auto [of_imag, imag] = variance(name, at::imag(self), dim, correction, keepdim, false, with_mean);
     of_real.add_(of_imag);
     return {root ? of_real.sqrt_() : of_real, with_mean ? at::complex(real, imag) : Tensor()};
   }
@@ -81,19 +69,17 @@ std::tuple<Tensor, Tensor> spread(const char* name, const Tensor& self, Dims dim
     TORCH_WARN(name, "(): degrees of freedom is <= 0. Correction should be strictly less than the reduction ",
                "factor (input numel divided by output numel).");
   }
-  reduce(kSpread, {out, mean}, self, dims, self.scalar_type(),
+  reduce(kVariance, {out, mean}, self, dims, self.scalar_type(),
          {count ? std::max(freedom, 0.0) : 0, double(root)});
   return {out, mean};
 }
 
 const Reducer& norm_reducer(double p) {
-  static const Reducer kZero("norm0", {.lift = "x == 0 ? 0 : 1"});
-  static const Reducer kOne("norm1", {.lift = "math::abs(x)"});
-  static const Reducer kLargest("norm_max", {.lift = "math::abs(x)", .merge = "math::maximum(a.x, b.x)"});
-  static const Reducer kSmallest(
-      "norm_min", {.identity = "highest(T(0))", .lift = "math::abs(x)", .merge = "math::minimum(a.x, b.x)"});
-  static const Reducer kOther("norm",
-                              {.lift = "math::pow(math::abs(x), s0)", .finish = "math::pow(a.x, s1)"});
+  static const Reducer kZero("kernels/reducers/norm", "Norm0");
+  static const Reducer kOne("kernels/reducers/norm", "Norm1");
+  static const Reducer kLargest("kernels/reducers/norm", "NormMax");
+  static const Reducer kSmallest("kernels/reducers/norm", "NormMin");
+  static const Reducer kOther("kernels/reducers/norm", "NormP", {"x"}, {"p", "inverseP"});
   if (std::isinf(p)) return p > 0 ? kLargest : kSmallest;
   return p == 0 ? kZero : p == 1 ? kOne : p == 2 ? kLength : kOther;
 }
@@ -105,7 +91,7 @@ void sum(const Tensor& self, Dims dim, bool, Dtype, const Tensor& out) {
 }
 
 Tensor nansum(const Tensor& self, Dims dim, bool keepdim, Dtype dtype) {
-  static const Reducer kNanSum("nansum", {.lift = "math::isNan(x) ? T(0) : x"});
+  static const Reducer kNanSum("ops/reduction/nansum", "NanSum");
   const c10::ScalarType type = at::native::get_dtype_from_self(self, dtype, true);
   if (!self.is_floating_point()) return self.sum(dim, keepdim, type);
   if (c10::isIntegralType(type, true)) return self.nan_to_num().sum(dim, keepdim, type);
@@ -115,7 +101,7 @@ Tensor nansum(const Tensor& self, Dims dim, bool keepdim, Dtype dtype) {
 }
 
 void mean(const Tensor& self, Dims dim, bool, Dtype, const Tensor& out) {
-  static const Reducer kMean("mean", {.finish = "math::divide(a.x, s0)"});
+  static const Reducer kMean("ops/reduction/mean", "Mean", {"x"}, {"count"});
   reduce(kMean, out, self, mask_of(self, dim), value_type(out.scalar_type()), {count_of(self, out)});
 }
 
@@ -138,7 +124,7 @@ Tensor count_nonzero(const Tensor& self, at::IntArrayRef dim) {
 
 // A float counts as the bits of its float64.
 void hash_tensor(const Tensor& self, at::IntArrayRef dim, bool, int64_t mode, const Tensor& out) {
-  static const Reducer kXor("hash_tensor", {.merge = "a.x ^ b.x"});
+  static const Reducer kXor("ops/reduction/bitwise", "Xor");
   TORCH_CHECK(mode == 0, "Unknown hash_tensor mode: ", mode);
   const Tensor bits = self.is_floating_point() ? self.to(c10::kDouble).view(c10::kLong) : self;
   reduce(kXor, out.view(c10::kLong), bits, mask_of(self, Dims(dim)), c10::kLong);
@@ -153,10 +139,7 @@ void amin(const Tensor& self, at::IntArrayRef dim, bool, const Tensor& out) {
 }
 
 void aminmax(const Tensor& self, std::optional<int64_t> dim, bool, const Tensor& min, const Tensor& max) {
-  static const Reducer kRange("aminmax", {.fields = 2,
-                                          .identity = "highest(T(0)), lowest(T(0))",
-                                          .lift = "x, x",
-                                          .merge = "math::minimum(a.x, b.x), math::maximum(a.y, b.y)"});
+  static const Reducer kRange("ops/reduction/extremes", "MinMax", {"x"}, {}, {.numbers = 2});
   reduce(kRange, {min, max}, self, mask_of(self, dim), self.scalar_type());
 }
 
@@ -210,19 +193,19 @@ void any(const Tensor& self, const Tensor& out) {
 }
 
 Tensor var(const Tensor& self, Dims dim, Correction correction, bool keepdim) {
-  return std::get<0>(spread("var", self, dim, correction, keepdim, false, false));
+  return std::get<0>(variance("var", self, dim, correction, keepdim, false, false));
 }
 
 Tensor standard_deviation(const Tensor& self, Dims dim, Correction correction, bool keepdim) {
-  return std::get<0>(spread("std", self, dim, correction, keepdim, true, false));
+  return std::get<0>(variance("std", self, dim, correction, keepdim, true, false));
 }
 
 std::tuple<Tensor, Tensor> var_mean(const Tensor& self, Dims dim, Correction correction, bool keepdim) {
-  return spread("var_mean", self, dim, correction, keepdim, false, true);
+  return variance("var_mean", self, dim, correction, keepdim, false, true);
 }
 
 std::tuple<Tensor, Tensor> std_mean(const Tensor& self, Dims dim, Correction correction, bool keepdim) {
-  return spread("std_mean", self, dim, correction, keepdim, true, true);
+  return variance("std_mean", self, dim, correction, keepdim, true, true);
 }
 
 void vector_norm(const Tensor& self, const at::Scalar& ord, Dims dim, bool, Dtype, const Tensor& out) {

@@ -29,34 +29,38 @@ void scan_dense(const Reducer& reducer, const Series& output, const Series& inpu
                                 Launch::kGroupSize / std::bit_ceil<uint64_t>(std::min(inner, kLanesAcross)));
   const int64_t tiles = ceil_div(lines, Launch::kGroupSize / team), parts = ceil_div(length, team * kRun);
 
-  const auto run = [&](const Series& to, const Series& totals) {
+  const auto run = [&](const Series& to, const Series& totals, const Series& carries) {
     Launch launch("ops/reduction/scan");
-    launch.write(to.values).write(to.indices);
-    for (const Tensor& tensor : {totals.values, totals.indices})
-      to.values.defined() ? launch.read(tensor) : launch.write(tensor);
-    reducer.pass_to(launch)
+    reducer.plug_into(launch)
         .type("Common", common)
+        .type("Partial", value_type(common))
         .type("In", input.values.scalar_type())
         .flag("Converted", input.values.scalar_type() != common)
         .constant("Run", kRun)
-        .read(input.values)
-        .read(input.indices)
-        .u32(lines)
-        .u32(length)
-        .u32(parts)
-        .u32(std::countr_zero<uint64_t>(team))
-        .divisor(inner)
-        .divisor(tiles)
+        .write("output.values", to.values)
+        .write("output.indices", to.indices)
+        .write("totals.values", totals.values)
+        .write("totals.indices", totals.indices)
+        .read("carries.values", carries.values)
+        .read("carries.indices", carries.indices)
+        .read("input.values", input.values)
+        .read("input.indices", input.indices)
+        .u32("lines", lines)
+        .u32("length", length)
+        .u32("parts", parts)
+        .u32("teamShift", std::countr_zero<uint64_t>(team))
+        .divisor("inner", inner)
+        .divisor("tiles", tiles)
         .run(tiles * parts);
   };
   Series totals;
   if (parts > 1) {
     totals.values = new_tensor({lines * parts}, value_type(common));
     if (reducer.indexed) totals.indices = new_tensor({lines * parts}, c10::kLong);
-    run({}, totals);
+    run({}, totals, {});
     scan_dense(reducer, totals, totals, parts, inner);
   }
-  run(output, totals);
+  run(output, {}, totals);
 }
 
 void scan(const Reducer& reducer, const Tensor& self, int64_t dim, const Tensor& out,
@@ -85,8 +89,7 @@ void cumprod(const Tensor& self, int64_t dim, std::optional<at::ScalarType>, con
 }
 
 Tensor logcumsumexp(const Tensor& self, int64_t dim) {
-  static const Reducer kLogSumExp("logsumexp",
-                                  {.identity = "lowest(T(0))", .merge = "math::logAddExp(a.x, b.x)"});
+  static const Reducer kLogSumExp("ops/reduction/logsumexp", "LogSumExp");
   const Tensor out = new_tensor(self.sizes(), self.scalar_type());
   scan(kLogSumExp, self, dim, out);
   return out;
@@ -94,16 +97,12 @@ Tensor logcumsumexp(const Tensor& self, int64_t dim) {
 
 // Unlike in a reduction, the last of equals wins.
 void cummax(const Tensor& self, Tensor& values, Tensor& indices, int64_t dim) {
-  static const Reducer kLastMax(
-      "cummax",
-      {.indexed = true, .identity = "lowest(T(0))", .merge = "math::isNan(b.x) || b.x >= a.x ? b : a"});
+  static const Reducer kLastMax("ops/reduction/extremes", "LastMax", {"x"}, {}, {.indexed = true});
   scan(kLastMax, self, dim, values, indices);
 }
 
 void cummin(const Tensor& self, Tensor& values, Tensor& indices, int64_t dim) {
-  static const Reducer kLastMin(
-      "cummin",
-      {.indexed = true, .identity = "highest(T(0))", .merge = "math::isNan(b.x) || b.x <= a.x ? b : a"});
+  static const Reducer kLastMin("ops/reduction/extremes", "LastMin", {"x"}, {}, {.indexed = true});
   scan(kLastMin, self, dim, values, indices);
 }
 

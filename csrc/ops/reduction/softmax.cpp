@@ -30,15 +30,10 @@ Tensor one_per_row(const Tensor& self, int64_t dim) {
 }
 
 void forward(Kind kind, const Tensor& self, int64_t dim, const Tensor& out) {
-  static const Reducer kWeights("softmax",
-                                {.fields = 2,
-                                 .helpers = "softmax",
-                                 .identity = "lowest(T(0))",
-                                 .lift = "weighOne(x)",
-                                 .merge = "mergeWeights(a, b)",
-                                 .finish = "shiftOf(a.x), s0 == 1 ? math::log(a.y) : scaleOf(a.y, s1 == 1)"});
-  static const Functor kSoftmax("softmax", {"x", "shift", "scale"}, {}, "math::exp(x - shift) * scale");
-  static const Functor kLogSoftmax("log_softmax", {"x", "shift", "total"}, {}, "x - shift - total");
+  static const Reducer kWeights("ops/reduction/softmax_statistics", "SoftmaxStatistics", {"x"},
+                                {"wantsLog", "safe"}, {.numbers = 2});
+  static const Functor kSoftmax("ops/reduction/softmax_elements", "Softmax", {"x", "shift", "scale"});
+  static const Functor kLogSoftmax("ops/reduction/softmax_elements", "LogSoftmax", {"x", "shift", "total"});
   dim = at::maybe_wrap_dim(dim, self.dim());
   if (self.numel() == 0) return;
   if (const auto columns = held_columns(self, dim, 1)) {
@@ -49,9 +44,9 @@ void forward(Kind kind, const Tensor& self, int64_t dim, const Tensor& out) {
                    .type("Out", output.scalar_type())
                    .type("In", input.scalar_type())
                    .flag("Log", kind == Kind::Log)
-                   .write(output)
-                   .read(input)
-                   .u32(kind == Kind::Safe));
+                   .write("output", output)
+                   .read("input", input)
+                   .u32("safe", kind == Kind::Safe));
     });
   }
   const Tensor shift = one_per_row(self, dim), factor = one_per_row(self, dim);
@@ -61,9 +56,9 @@ void forward(Kind kind, const Tensor& self, int64_t dim, const Tensor& out) {
 }
 
 void backward(bool log, const Tensor& grad, const Tensor& output, int64_t dim, const Tensor& out) {
-  static const Functor kSoftmax("softmax_backward", {"dy", "y", "total"}, {}, "y * (dy - total)");
-  static const Functor kLogSoftmax("log_softmax_backward", {"dy", "y", "total"}, {},
-                                   "dy - math::exp(y) * total");
+  static const Functor kSoftmax("ops/reduction/softmax_elements", "SoftmaxGradient", {"dy", "y", "total"});
+  static const Functor kLogSoftmax("ops/reduction/softmax_elements", "LogSoftmaxGradient",
+                                   {"dy", "y", "total"});
   TORCH_CHECK(grad.sizes() == output.sizes() && grad.dtype() == output.dtype(),
               "softmax backward: expected a gradient like the output, ", output.dtype(), output.sizes(),
               ", but got ", grad.dtype(), grad.sizes());
@@ -77,9 +72,9 @@ void backward(bool log, const Tensor& grad, const Tensor& output, int64_t dim, c
                    .type("Out", dx.scalar_type())
                    .type("In", y.scalar_type())
                    .flag("Log", log)
-                   .write(dx)
-                   .read(dy)
-                   .read(y));
+                   .write("gradInput", dx)
+                   .read("gradOutput", dy)
+                   .read("output", y));
     });
   }
   const Tensor total = one_per_row(grad, dim);

@@ -15,7 +15,7 @@ using at::Tensor;
 // Threads split a point's channels until there are this many groups for each compute unit.
 constexpr int64_t kGroupsPerUnit = 16;
 // Below this many channels in a thread, finding the point's pixels would be most of its work.
-constexpr int64_t kMinSpan = 4;
+constexpr int64_t kMinChannelsPerThread = 4;
 
 struct Sampler {
   Sampler(const Tensor& input, const Tensor& grid, int64_t mode, int64_t padding, bool align_corners)
@@ -25,14 +25,14 @@ struct Sampler {
     TORCH_CHECK(input.dtype() == grid.dtype(),
                 "grid_sampler(): expected input and grid to have same dtype, but ", "input has ",
                 input.dtype(), " and grid has ", grid.dtype());
-    const int64_t wanted = ceil_div(kGroupsPerUnit * properties().compute_units, groups_per_span());
-    span = std::max(ceil_div(input.size(1), wanted), kMinSpan);
+    const int64_t wanted = ceil_div(kGroupsPerUnit * properties().compute_units, groups_per_split());
+    channels_per_thread = std::max(ceil_div(input.size(1), wanted), kMinChannelsPerThread);
   }
 
   int64_t rank() const { return input.dim() - 2; }
   int64_t points() const { return grid.numel() / rank(); }
-  int64_t groups_per_span() const { return std::max<int64_t>(ceil_div(points(), Launch::kGroupSize), 1); }
-  int64_t spans() const { return std::max<int64_t>(ceil_div(input.size(1), span), 1); }
+  int64_t groups_per_split() const { return std::max<int64_t>(ceil_div(points(), Launch::kGroupSize), 1); }
+  int64_t splits() const { return std::max<int64_t>(ceil_div(input.size(1), channels_per_thread), 1); }
 
   at::DimVector output_sizes() const {
     at::DimVector sizes{input.size(0), input.size(1)};
@@ -40,22 +40,31 @@ struct Sampler {
     return sizes;
   }
 
-  // Appends the span, the groups per span and a `Sampler`.
+  // Passes the arguments from `channelsPerThread` on, and runs.
   void run(Launch& launch) const {
     constexpr int64_t kTapsOfMode[] = {2, 1, 4};
     if (points() == 0) return;
     launch.type("Element", input.scalar_type()).constant("Rank", rank()).constant("Taps", kTapsOfMode[mode]);
-    launch.u32(span).u32(groups_per_span()).read(input).read(grid).u32(input.stride(0)).u32(input.stride(1));
-    for (int64_t axis = 0; axis < rank(); ++axis) launch.u32(input.stride(-1 - axis));
-    for (int64_t axis = 0; axis < rank(); ++axis) launch.u32(input.size(-1 - axis));
-    launch.u32(input.size(1)).u32(padding).u32(align_corners).u32(points()).divisor(points() / input.size(0));
-    launch.run(groups_per_span() * spans());
+    launch.u32("channelsPerThread", channels_per_thread)
+        .u32("groupsPerSplit", groups_per_split())
+        .read("sampler.input", input)
+        .read("sampler.grid", grid)
+        .u32("sampler.batchStride", input.stride(0))
+        .u32("sampler.channelStride", input.stride(1));
+    for (int64_t axis = 0; axis < rank(); ++axis) launch.u32("sampler.strides", input.stride(-1 - axis));
+    for (int64_t axis = 0; axis < rank(); ++axis) launch.u32("sampler.sizes", input.size(-1 - axis));
+    launch.u32("sampler.channels", input.size(1))
+        .u32("sampler.padding", padding)
+        .u32("sampler.alignsCorners", align_corners)
+        .u32("sampler.count", points())
+        .divisor("sampler.points", points() / input.size(0));
+    launch.run(groups_per_split() * splits());
   }
 
   Tensor forward() const {
     const Tensor output = new_tensor(output_sizes(), input.scalar_type());
     Launch launch("ops/resample/grid_sample");
-    run(launch.write(output));
+    run(launch.write("output", output));
     return output;
   }
 
@@ -66,19 +75,19 @@ struct Sampler {
     const c10::ScalarType dtype = input.scalar_type(), sum = value_type(dtype);
     TORCH_CHECK_TYPE(dtype != c10::kDouble || properties().atomic_int64, properties().name,
                      " has no 64-bit atomics, which grid_sample's gradient needs in float64; use float32");
-    const Tensor grad = grad_output.contiguous(), shares = new_tensor({spans(), grid.numel()}, sum);
+    const Tensor grad = grad_output.contiguous(), shares = new_tensor({splits(), grid.numel()}, sum);
     const Tensor grad_input = of_input ? new_tensor(input.sizes(), sum).zero_() : Tensor();
     Launch launch("ops/resample/grid_sample_backward");
-    launch.type("Sum", sum).write(grad_input).write(shares).read(grad);
-    run(launch.u32(c10::multiply_integers(input.sizes().slice(2))));
-    const Tensor grad_grid = (spans() > 1 ? shares.sum(0) : shares).view(grid.sizes());
+    launch.type("Sum", sum).write("gradInput", grad_input).write("gradGrid", shares).read("gradOutput", grad);
+    run(launch.u32("planeSize", c10::multiply_integers(input.sizes().slice(2))));
+    const Tensor grad_grid = (splits() > 1 ? shares.sum(0) : shares).view(grid.sizes());
     return {of_input ? grad_input.to(dtype) : grad_input, grad_grid.to(dtype)};
   }
 
   Tensor input, grid;
   int64_t mode, padding;
   bool align_corners;
-  int64_t span;
+  int64_t channels_per_thread;
 };
 
 void check(const Tensor& input, const Tensor& grid, int64_t rank, int64_t mode) {

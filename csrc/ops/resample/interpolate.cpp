@@ -36,16 +36,22 @@ struct Resampling {
 
   Launch& begin(Launch& launch, const Tensor& output, const Tensor& input) const {
     launch.type("Out", output.scalar_type()).type("In", input.scalar_type()).type("Real", real(input));
-    return launch.constant("Taps", filter.taps).flag("Antialias", filter.antialias).write(output).read(input);
+    return launch.constant("Taps", filter.taps)
+        .flag("Antialias", filter.antialias)
+        .write("output", output)
+        .read("input", input);
   }
 
-  // Appends an `Axis`.
-  void pass_axis(Launch& launch, int64_t axis, const Tensor& original, const Tensor& resampled) const {
+  void pass_axis(Launch& launch, const char* name, int64_t axis, const Tensor& original,
+                 const Tensor& resampled) const {
     const int64_t from = extent(original, rank(), axis), to = extent(resampled, rank(), axis);
     const bool precise = real(original) == c10::kDouble && filter.taps > 1;
     const float shift = filter.centered && !align_corners ? 0.5 : 0;
-    launch.scalar(precise ? scale<double>(axis, from, to) : scale<float>(axis, from, to), real(original));
-    launch.f32(shift).f32(shift).i32(from).i32(to);
+    launch.nested(name, [&](Launch&) {
+      launch.scalar("scale", precise ? scale<double>(axis, from, to) : scale<float>(axis, from, to),
+                    real(original));
+      launch.f32("before", shift).f32("after", shift).i32("size", from).i32("resampledSize", to);
+    });
   }
 
   static c10::ScalarType real(const Tensor& tensor) {
@@ -68,8 +74,11 @@ struct Resampling {
       const c10::ScalarType between = input.is_floating_point() ? real(input) : input.scalar_type();
       const Tensor next = axis == axes.back() ? output : new_planes(input, space, between);
       Launch launch("ops/resample/interpolate_axis");
-      pass_axis(begin(launch, next, input), axis, backward ? next : input, backward ? input : next);
-      pass_planes(launch, next, input, rank()).flag("Backward", backward).u32(axis).run_threads(next.numel());
+      pass_axis(begin(launch, next, input), "axis", axis, backward ? next : input, backward ? input : next);
+      launch.nested("planes", Planes{next, input, rank()})
+          .flag("Backward", backward)
+          .u32("along", axis)
+          .run_threads(next.numel());
       input = next;
     }
   }
@@ -81,8 +90,8 @@ struct Resampling {
     } else {
       Launch launch("ops/resample/interpolate");
       begin(launch, output.tensor, input).constant("Rank", rank());
-      for (int64_t axis = 0; axis < rank(); ++axis) pass_axis(launch, axis, input, out);
-      pass_planes(launch, output.tensor, input, rank()).run_threads(out.numel());
+      for (int64_t axis = 0; axis < rank(); ++axis) pass_axis(launch, "axes", axis, input, out);
+      launch.nested("planes", Planes{output.tensor, input, rank()}).run_threads(out.numel());
     }
     output.finish();
   }

@@ -35,9 +35,9 @@ struct Cell {
   void run(bool backward, const std::array<Tensor, 3>& outputs, const std::array<Tensor, 5>& inputs) const {
     Launch launch("ops/rnn/rnn");
     launch.type("Element", dtype).flag("Lstm", lstm).flag("Backward", backward);
-    for (const Tensor& tensor : outputs) launch.write(tensor);
-    for (const Tensor& tensor : inputs) launch.read(tensor);
-    launch.u32(batch * hidden).divisor(hidden).run_threads(batch * hidden);
+    for (const Tensor& tensor : outputs) launch.write("outputs", tensor);
+    for (const Tensor& tensor : inputs) launch.read("inputs", tensor);
+    launch.u32("count", batch * hidden).divisor("hidden", hidden).run_threads(batch * hidden);
   }
 
   bool lstm;

@@ -13,13 +13,13 @@
 namespace metalops::ops {
 namespace {
 
-// Element i is first + i step before `turn`, and last - (count - 1 - i) step from there on.
+// Element i is first + i step before `midpoint`, and last - (count - 1 - i) step from there on.
 struct Sequence {
   enum class Finish { None, Scale, Power };
 
   c10::ScalarType compute;
   c10::Scalar first, step, last = 0;
-  int64_t turn = kMaxIndex;
+  int64_t midpoint = kMaxIndex;
   Finish finish = Finish::None;
   double operand = 0;  // the base of Power, or the factor that Scale applies twice
 
@@ -33,13 +33,13 @@ struct Sequence {
           .type("Compute", compute)
           .type("Real", real)
           .constant("Finish", static_cast<int>(finish))
-          .write(dense)
-          .scalar(first, compute)
-          .scalar(step, compute)
-          .scalar(last, compute)
-          .scalar(operand, real)
-          .u32(count)
-          .u32(turn)
+          .write("output", dense)
+          .scalar("first", first, compute)
+          .scalar("step", step, compute)
+          .scalar("last", last, compute)
+          .scalar("operand", operand, real)
+          .u32("count", count)
+          .u32("midpoint", midpoint)
           .run_threads(count);
     });
     return out;
@@ -146,10 +146,7 @@ at::Tensor& eye(int64_t n, at::Tensor& out) {
 
 // The iterator's input counts from 0.
 void kaiser_window(at::TensorIteratorBase& iter, int64_t length, double beta) {
-  static const Functor kKaiser(
-      "kaiser_window", {"n"}, {"last", "beta"},
-      "math::divide(special::besselI(0, math::divide(2 * beta * math::sqrt(math::abs(n * "
-      "(last - n))), last)), special::besselI(0, beta))");
+  static const Functor kKaiser("ops/tensor/kaiser_window", "KaiserWindow", {"n"}, {"last", "beta"});
   map(iter, kKaiser, {length - 1, beta});
 }
 

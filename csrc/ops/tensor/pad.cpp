@@ -16,6 +16,13 @@ struct Axis {
   int64_t output_size = 1, input_size = 1, before = 0, stride = 0;
 
   bool is_padded() const { return before != 0 || output_size != input_size; }
+
+  void pass_to(Launch& launch) const {
+    launch.divisor("outputSize", output_size)
+        .u32("inputSize", input_size)
+        .i32("before", before)
+        .u32("stride", stride);
+  }
 };
 
 // `padding` has a pair for each of the last dimensions, the very last first.
@@ -67,13 +74,12 @@ void pad(const at::Tensor& out, const at::Tensor& self, at::IntArrayRef padding,
       .constant("Mode", static_cast<int>(mode))
       .constant("Rank", axes.size() - 1)
       .flag("Dense", axes[0].stride == 1)
-      .write(out)
-      .read(self)
-      .u64(fill);
+      .write("output", out)
+      .read("input", self)
+      .u64("fill", fill);
   const Chunking chunks = Chunking::of_dense(out, axes[0].output_size);
-  chunks.pass_to(launch);
-  for (const Axis& axis : axes)
-    launch.divisor(axis.output_size).u32(axis.input_size).i32(axis.before).u32(axis.stride);
+  launch.nested("chunks", chunks);
+  for (const Axis& axis : axes) launch.nested(&axis == &axes[0] ? "inner" : "outer", axis);
   launch.run_threads(chunks.count());
 }
 
@@ -92,13 +98,13 @@ void pad_backward(const at::Tensor& out, const at::Tensor& grad_output, at::IntA
           .type("Out", folded.scalar_type())
           .type("In", gradient.scalar_type())
           .flag("Reflect", mode == Mode::Reflect)
-          .write(folded)
-          .read(gradient)
-          .u32(folded.numel())
-          .divisor(c10::multiply_integers(folded.sizes().slice(dim + 1)))
-          .divisor(sizes[dim])
-          .i32(gradient.size(dim))
-          .i32(before(padding, out, dim))
+          .write("output", folded)
+          .read("gradient", gradient)
+          .u32("count", folded.numel())
+          .divisor("inner", c10::multiply_integers(folded.sizes().slice(dim + 1)))
+          .divisor("length", sizes[dim])
+          .i32("paddedLength", gradient.size(dim))
+          .i32("before", before(padding, out, dim))
           .run_threads(folded.numel());
       gradient = folded;
     }

@@ -21,17 +21,17 @@ void triangle(const at::Tensor& out, const at::Tensor& self, int64_t diagonal, b
   write_contiguous(out, [&](const at::Tensor& dense) {
     Chunking chunks = Chunking::of_dense(dense, self.size(-1));
     chunks.aligned &= rows_are_aligned(self, rows, 0, chunks.width);
-    Launch launch("ops/tensor/triangle");
-    launch.type("Element", bits_type(self.element_size()))
+    Launch("ops/tensor/triangle")
+        .type("Element", bits_type(self.element_size()))
         .constant("Rank", rows.rank())
         .flag("Dense", self.stride(-1) == 1)
-        .write(dense)
-        .read(self);
-    chunks.pass_to(launch)
-        .indexer(rows)
-        .u32(self.stride(-1))
-        .i32(std::clamp(diagonal, -self.size(-2), self.size(-1)))
-        .u32(upper)
+        .write("output", dense)
+        .read("input", self)
+        .nested("chunks", chunks)
+        .indexer("rows", rows)
+        .u32("columnStride", self.stride(-1))
+        .i32("diagonal", std::clamp(diagonal, -self.size(-2), self.size(-1)))
+        .u32("upper", upper)
         .run_threads(chunks.count());
   });
 }

@@ -41,18 +41,45 @@ std::array<Windows, 2> windows_2d(at::IntArrayRef size, at::IntArrayRef kernel_s
 }
 
 struct FoldAxis {
+  void pass_to(Launch& launch) const {
+    launch.divisor("size", windows.size)
+        .divisor("stride", windows.stride)
+        .divisor("dilation", windows.dilation)
+        .u32("padding", windows.padding)
+        .u32("reach", windows.reach())
+        .u32("windows", windows.count())
+        .u32("windowStride", window_stride)
+        .u32("tapStride", tap_stride);
+  }
+
   Windows windows;
   int64_t window_stride, tap_stride;
 };
 
-void fold(const at::Tensor& out, const at::Tensor& blocks, int64_t plane_stride, FoldAxis y, FoldAxis x) {
-  Launch launch("ops/tensor/fold");
-  launch.type("Element", out.scalar_type()).write(out).read(blocks).u32(out.numel()).u32(plane_stride);
-  for (const auto& [w, window_stride, tap_stride] : {y, x}) {
-    launch.divisor(w.size).divisor(w.stride).divisor(w.dilation).u32(w.padding).u32(w.reach());
-    launch.u32(w.count()).u32(window_stride).u32(tap_stride);
+struct UnfoldAxis {
+  void pass_to(Launch& launch) const {
+    launch.divisor("taps", windows.taps)
+        .u32("inputSize", windows.size)
+        .u32("inputStride", input_stride)
+        .i32("stride", windows.stride)
+        .i32("dilation", windows.dilation)
+        .i32("padding", windows.padding);
   }
-  launch.run_threads(out.numel());
+
+  Windows windows;
+  int64_t input_stride;
+};
+
+void fold(const at::Tensor& out, const at::Tensor& blocks, int64_t plane_stride, FoldAxis y, FoldAxis x) {
+  Launch("ops/tensor/fold")
+      .type("Element", out.scalar_type())
+      .write("output", out)
+      .read("input", blocks)
+      .u32("count", out.numel())
+      .u32("planeStride", plane_stride)
+      .nested("y", y)
+      .nested("x", x)
+      .run_threads(out.numel());
 }
 
 }  // namespace
@@ -79,18 +106,19 @@ at::Tensor im2col(const at::Tensor& self, at::IntArrayRef kernel_size, at::IntAr
   Chunking chunks = Chunking::of_dense(out, y.count() * x.count());
   if (x.count() < chunks.width) chunks = {chunks.rows, chunks.columns, 1, true};
   const bool dense = x.stride == 1 && self.stride(-1) == 1;
-  Launch launch("ops/tensor/unfold");
-  launch.type("Element", bits_type(self.element_size()))
+  Launch("ops/tensor/unfold")
+      .type("Element", bits_type(self.element_size()))
       .constant("Rank", planes.rank())
       .flag("Dense", dense)
-      .flag("Seamless", dense && y.stride * self.stride(-2) == x.count())
-      .write(out)
-      .read(self);
-  chunks.pass_to(launch).divisor(x.count());
-  for (const auto& [w, dim] : {std::pair{y, -2}, std::pair{x, -1}}) {
-    launch.divisor(w.taps).u32(w.size).u32(self.stride(dim)).i32(w.stride).i32(w.dilation).i32(w.padding);
-  }
-  launch.indexer(planes).run_threads(chunks.count());
+      .flag("DenseRows", dense && y.stride * self.stride(-2) == x.count())
+      .write("output", out)
+      .read("input", self)
+      .nested("chunks", chunks)
+      .divisor("windowsX", x.count())
+      .nested("y", UnfoldAxis{y, self.stride(-2)})
+      .nested("x", UnfoldAxis{x, self.stride(-1)})
+      .indexer("planes", planes)
+      .run_threads(chunks.count());
   return out;
 }
 

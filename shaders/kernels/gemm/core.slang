@@ -5,9 +5,18 @@
 //   Row, Column                      each made from (batch, m or n): what `finish` needs to know of a place in C
 //   void finish(Row, Column, sums)   what becomes of the sums of `Run` neighbouring columns
 //
-// Definitions: the dtype In, and those of ops/gemm.cpp. TIER names the file with the multiplying loop.
+// The host adds the file of a tier, which has the multiplying loop: csrc/kernels/gemm_tiers.cpp lists them.
 import lib.index;
 import lib.memory;
+
+typealias In = given::In;
+typealias Partial = given::Partial;  // its compute type
+static const uint TileM = given::TileM;
+static const uint TileN = given::TileN;
+static const uint Run = given::Run;
+static const bool AlongKA = given::AlongKA;  // packs of A run along k
+static const bool AlongKB = given::AlongKB;
+static const bool Split = given::Split;  // k is, between groups
 
 typealias Sum = In.Value;
 typealias RunOfSums = Sum[Run];
@@ -24,7 +33,7 @@ interface IOperand {
 }
 
 struct Schedule {
-  Memory<Partial> partials;  // [split, batch, m, n], where k is split between groups
+  Output<Partial> partials;  // [split, batch, m, n], where k is split between groups
   uint m;
   uint n;
   uint k;
@@ -35,7 +44,7 @@ struct Schedule {
   uint rowsFirst;  // the order of the tiles: neighbours should share the larger operand
 }
 
-// One group's share of the work.
+// One group's part of the work.
 struct Tile {
   uint batch;
   uint split;
@@ -86,7 +95,7 @@ struct DenseLine<let AlongK : bool, let Aligned : bool = true, let Ragged : bool
     start = offset + (AlongK ? min(line, lines - 1) * stride : line < lines ? line : 0);
   }
 
-  Pack<In> load(Memory<In> matrix, uint stride, uint k, uint end) {
+  Pack<In> load(Input<In> matrix, uint stride, uint k, uint end) {
     let step = AlongK ? 1 : stride;
     if (Aligned && !Ragged) return k < end ? matrix.loadPack<PackSize>(start + k * step) : Pack<In>();
     // Shifting and cutting wait for the load. With no branch around them, a thread's loads at least wait together.
@@ -95,13 +104,3 @@ struct DenseLine<let AlongK : bool, let Aligned : bool = true, let Ragged : bool
     return Ragged ? cutAt(pack, k, end) : Pack<In>(select(bool4(k < end), pack.words, uint4(0)));
   }
 }
-
-#if TIER == 0
-#include "kernels/gemm/registers.slang"
-#elif TIER == 1
-#include "kernels/gemm/matrices.slang"
-#elif TIER == 2
-#include "kernels/gemm/thin.slang"
-#else
-#include "kernels/gemm/join.slang"
-#endif

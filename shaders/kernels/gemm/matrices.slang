@@ -1,24 +1,16 @@
-// The matrix tier: subgroups multiply fragments of Side x Side elements of the type Factor, which is In's own or
-// float. They form a grid with GridM rows. On Metal a fragment is a simdgroup_matrix.
-using namespace linalg;
+// The tiers in which subgroups multiply fragments of Side x Side elements. They form a grid with GridM rows. The
+// including tier defines
+//
+//   Cell                                 16 bytes of shared memory
+//   FragmentA, FragmentB, FragmentC      made by loadA, loadB and FragmentC(0.0)
+//   multiplyAdd(a, b, c), storeC
+
+typealias Factor = given::Factor;  // a fragment's elements, In's own type or float
+static const uint Side = given::Side;
 
 static const uint GridN = GroupSize / SUBGROUP_SIZE / GridM;
 static const uint StageM = Side * GridM, StageN = TileN;
 static const uint Parts = TileM / StageM, FragmentsN = TileN / Side / GridN;
-
-typealias FragmentA = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixA>;
-typealias FragmentB = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixB>;
-typealias FragmentC = CoopMat<float, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixAccumulator>;
-
-#ifdef SIMDGROUP_MATRIX
-// For Metal, Slang loads fragments from an array of anything but vectors.
-struct Cell {
-  uint4 words;
-  __subscript(uint i) -> uint { get { return words[i]; } }
-}
-#else
-typealias Cell = uint4;
-#endif
 
 // A slice keeps the orientation of its packs. Each pitch has one spare, against bank conflicts.
 static const uint Factors = 16 / sizeof(Factor);  // in a Cell
@@ -35,7 +27,7 @@ uint place<let IsB : bool>(uint stage, uint line, uint k) {
   return stage * SliceSize + (IsB ? SizeA : 0) + within;
 }
 
-void share<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line, uint k, Pack<In> pack) {
+void storeShared<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line, uint k, Pack<In> pack) {
   let at = place<IsB>(stage, line, k);
   if (Factors == PackSize) {
     packs[at] = Cell(pack.words);
@@ -68,18 +60,14 @@ struct Sums {
       [ForceUnroll]
       for (uint j = 0; j < FragmentsN; j++) {
         let at = place<true>(stage, firstColumn(lane), 0) + place<true>(0, j * Side, k) - SizeA;
-        b[j] = AlongKB ? FragmentB.Load<CoopMatMatrixLayout.ColumnMajor>(packs, at, PitchB)
-                       : FragmentB.Load<CoopMatMatrixLayout.RowMajor>(packs, at, PitchB);
+        b[j] = loadB(at);
       }
       [ForceUnroll]
       for (uint i = 0; i < Parts; i++) {
         let at = place<false>(stage, firstRow(lane), 0) + place<false>(0, i * StageM, k);
-        let a = AlongKA ? FragmentA.Load<CoopMatMatrixLayout.RowMajor>(packs, at, PitchA)
-                        : FragmentA.Load<CoopMatMatrixLayout.ColumnMajor>(packs, at, PitchA);
+        let a = loadA(at);
         [ForceUnroll]
-        for (uint j = 0; j < FragmentsN; j++) {
-          fragments[i * FragmentsN + j] = coopMatMulAdd<float, false>(a, b[j], fragments[i * FragmentsN + j]);
-        }
+        for (uint j = 0; j < FragmentsN; j++) fragments[i * FragmentsN + j] = multiplyAdd(a, b[j], fragments[i * FragmentsN + j]);
       }
     }
   }
@@ -89,7 +77,7 @@ struct Sums {
     [ForceUnroll]
     for (uint j = 0; j < FragmentsN; j++) {
       let at = firstRow(lane) * PitchC + (firstColumn(lane) + j * Side) / 4;
-      fragments[part * FragmentsN + j].Store<CoopMatMatrixLayout.RowMajor>(packs, at, PitchC);
+      storeC(fragments[part * FragmentsN + j], at);
     }
   }
 }

@@ -15,7 +15,7 @@ uint sliceRow<let IsB : bool>(uint stage, uint k) {
 }
 
 [ForceInline]
-void share<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line, uint k, Pack<In> pack) {
+void storeShared<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line, uint k, Pack<In> pack) {
   if (O.alongK || PackSize < 4) {
     [ForceUnroll]
     for (uint i = 0; i < PackSize; i++) {

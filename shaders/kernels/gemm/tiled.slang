@@ -1,9 +1,15 @@
 // The loop of the tiled tiers: operands go from memory through registers into shared memory, TileK at a time, while
 // the slice before is multiplied. The including tier defines
 //
-//   void share<O, Lines, IsB>(stage, line, k, pack)    puts a pack into shared memory
+//   void storeShared<O, Lines, IsB>(stage, line, k, pack)    puts a pack into shared memory
 //   struct Sums { multiply(stage, lane); stage(part, lane); }
 //   Parts, StageM, StageN, staged(row, four, i)        C leaves through shared memory, one part at a time
+
+static const uint TileK = given::TileK;
+static const uint GridM = given::GridM;
+static const uint Stages = given::Stages;  // slices in shared memory
+static const uint Steps = given::Steps;  // slices fetched at once
+static const uint Interleave = given::Interleave;
 
 // Several slices may be fetched at once, so that each line is read in whole cache lines.
 static const uint FetchK = Steps * TileK;
@@ -45,7 +51,7 @@ struct Carrier<O : IOperand, let Lines : uint, let IsB : bool> {
     [ForceUnroll]
     for (uint i = 0; i < Slots; i++) {
       let k = kOf(lane, i) - step * TileK;
-      if (Steps == 1 || k < TileK) share<O, Lines, IsB>(stage, lineOf(lane, i), k, packs[i]);
+      if (Steps == 1 || k < TileK) storeShared<O, Lines, IsB>(stage, lineOf(lane, i), k, packs[i]);
     }
   }
 }

@@ -1,9 +1,23 @@
-// The largest or smallest element and its index. NaN beats every number, and the first of equals wins.
+// States for real numbers. A NaN wins.
 
-static const uint NoIndex = 0xffffffff;
+struct Largest : IState {
+  T value;
 
-State firstExtreme(State a, State b, bool bIsBeyondA) {
-  let earlier = b.index < a.index;
-  let wins = math::isNan(b.x) ? !math::isNan(a.x) || earlier : bIsBeyondA || (b.x == a.x && earlier);
-  return State(wins ? b.x : a.x, T(0), T(0), wins ? b.index : a.index);
+  static Largest identity() { return { lowest(T(0)) }; }
+  Largest merge(Largest other) { return { math::maximum(value, other.value) }; }
+}
+
+struct Smallest : IState {
+  T value;
+
+  static Smallest identity() { return { highest(T(0)) }; }
+  Smallest merge(Smallest other) { return { math::minimum(value, other.value) }; }
+}
+
+// Zero, of no elements.
+struct LargestMagnitude : IState {
+  T value;
+
+  static LargestMagnitude identity() { return { 0 }; }
+  LargestMagnitude merge(LargestMagnitude other) { return { math::maximum(value, other.value) }; }
 }

@@ -1,12 +1,15 @@
-// Mean and variance without cancellation (Chan, Golub and LeVeque). A State is (mean, the sum of squared
-// deviations from it, count).
+// Mean and variance without cancellation (Chan, Golub and LeVeque).
+struct Moments : IState {
+  T mean;
+  T squares;  // the sum of squared deviations from it
+  T count;
 
-State mergeMoments(State a, State b) {
-  let count = a.z + b.z;
-  let share = a.z == 0 ? T(1) : b.z / count;
-  let gap = b.x - a.x;
-  return State(fma(gap, share, a.x), fma(gap * a.z, gap * share, a.y + b.y), count);
+  static Moments identity() { return { 0, 0, 0 }; }
+
+  Moments merge(Moments other) {
+    let both = count + other.count;
+    let fraction = count == 0 ? T(1) : other.count / both;
+    let gap = other.mean - mean;
+    return { fma(gap, fraction, mean), fma(gap * count, gap * fraction, squares + other.squares), both };
+  }
 }
-
-// Of no elements, NaN.
-T meanOf(State moments) { return moments.z == 0 ? moments.y / moments.z : moments.x; }

@@ -8,13 +8,16 @@
 // Computing the scores twice spares atomics, and makes the result reproducible.
 #include "ops/attention/tiles.slang"
 
+static const bool RowsAreKeys = given::RowsAreKeys;
+static const bool GradMask = given::GradMask;
+
 struct Args {
   Problem problem;
   Heads gradOutput;
-  Heads gradRows;  // of the query, or of the key
-  Heads gradValue;
-  Memory<F32> statistics;  // logSumExp and delta, for each query
-  Memory<F32> gradScores;  // written if GradMask
+  OutputHeads gradRows;  // of the query, or of the key
+  OutputHeads gradValue;
+  Input<F32> statistics;  // logSumExp and delta, for each query
+  Output<F32> gradScores;  // written if GradMask
 }
 
 groupshared float2 columnStatistics[Columns];
@@ -26,7 +29,7 @@ float2 statisticsOf(uint head, uint query) {
 
 // Turns scores into the weights that dropout kept, and gradOutput * transpose(value) into gradScores.
 [ForceInline]
-void differentiate(inout Scores tile, inout Scores grads, Tiles tiles, float2 rowStatistics[Slots], uint2 secret,
+void differentiate(inout Scores tile, inout Scores grads, Tiles tiles, float2 rowStatistics[Slots], uint2 dropoutKey,
                    uint2 corner) {
   let keptScale = args.problem.keptScale();
   [unroll]
@@ -34,7 +37,7 @@ void differentiate(inout Scores tile, inout Scores grads, Tiles tiles, float2 ro
     let at = placeOf(tiles, corner, n, RowsAreKeys);
     let statistics = RowsAreKeys ? columnStatistics[at.x - corner.x] : rowStatistics[n % Slots];
     let w = weight(tile[n / Slots][n % Slots], statistics.x);
-    let kept = args.problem.keeps(secret, at.x, at.y);
+    let kept = args.problem.keeps(dropoutKey, at.x, at.y);
     let grad = grads[n / Slots][n % Slots];
     tile[n / Slots][n % Slots] = kept ? w : 0;
     grads[n / Slots][n % Slots] = w * ((!Dropout ? grad : kept ? grad * keptScale : 0) - statistics.y);
@@ -56,7 +59,7 @@ void overQueries(uint group, uint lane) {
   let queries = tiles.hold(args.problem.byQuery(args.problem.query, head).from(firstQuery));
   let gradOutput = tiles.hold(args.problem.byQuery(args.gradOutput, head).from(firstQuery));
   let mask = args.problem.maskOf(head);
-  let secret = args.problem.dropoutKey(head);
+  let dropoutKey = args.problem.dropoutKeyOf(head);
 
   var gradQuery = zeros<Width / Side>();
   for (uint firstKey = 0; firstKey < keys.rows; firstKey += Columns) {
@@ -68,7 +71,7 @@ void overQueries(uint group, uint lane) {
     var tile = tiles.products<0>(queries);
     var grads = tiles.products<1>(gradOutput);
     toScores(tile, tiles, mask, corner, false);
-    differentiate(tile, grads, tiles, statistics, secret, corner);
+    differentiate(tile, grads, tiles, statistics, dropoutKey, corner);
     [unroll]
     for (uint n = 0; n < (GradMask ? Columns / Side * Slots : 0); n++) {
       let at = placeOf(tiles, corner, n, false);
@@ -82,9 +85,9 @@ void overQueries(uint group, uint lane) {
 
 void overKeys(uint group, uint lane) {
   var tiles = Tiles(lane);
-  let sharing = args.problem.sharing;
-  let place = locate(group, args.problem.batches * args.problem.heads / sharing, args.problem.keys, true);
-  let firstHead = place.x * sharing;
+  let headsPerKey = args.problem.headsPerKey;
+  let place = locate(group, args.problem.batches * args.problem.heads / headsPerKey, args.problem.keys, true);
+  let firstHead = place.x * headsPerKey;
   let firstKey = place.y;
   let keys = tiles.hold(args.problem.byKey(args.problem.key, firstHead).from(firstKey));
   let values = tiles.hold(args.problem.byKey(args.problem.value, firstHead).from(firstKey));
@@ -93,11 +96,11 @@ void overKeys(uint group, uint lane) {
 
   var gradKey = zeros<Width / Side>();
   var gradValue = zeros<Width / Side>();
-  for (uint head = firstHead; head < firstHead + sharing; head++) {
+  for (uint head = firstHead; head < firstHead + headsPerKey; head++) {
     let queries = args.problem.byQuery(args.problem.query, head);
     let gradOutput = args.problem.byQuery(args.gradOutput, head);
     let mask = args.problem.maskOf(head);
-    let secret = args.problem.dropoutKey(head);
+    let dropoutKey = args.problem.dropoutKeyOf(head);
     tiles.fetch(queries.from(start), gradOutput.from(start));
     var statistics = statisticsOf(head, start + lane % Columns);
     for (uint firstQuery = start; firstQuery < queries.rows; firstQuery += Columns) {
@@ -111,7 +114,7 @@ void overKeys(uint group, uint lane) {
       var tile = tiles.products<0>(keys);
       var grads = tiles.products<1>(values);
       toScores(tile, tiles, mask, corner, true);
-      differentiate(tile, grads, tiles, unused, secret, corner);
+      differentiate(tile, grads, tiles, unused, dropoutKey, corner);
       tiles.accumulate<1>(gradValue, tile);
       tiles.accumulate<0>(gradKey, grads);
     }

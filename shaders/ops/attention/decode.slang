@@ -1,14 +1,16 @@
-// Attention for a few queries. A group takes one query and a span of the keys. Each team of `Team` lanes reads whole
-// rows and keeps a softmax of its own; the teams are merged at the end. With several spans, attention_merge follows.
+// Attention for a few queries. A group takes one query and a split of the keys. Each team of `Team` lanes reads whole
+// rows and keeps a softmax of its own; the teams are merged at the end. With several splits, merge.slang follows.
 #include "ops/attention/problem.slang"
+
+static const uint Team = given::Team;
 
 struct Args {
   Problem problem;
-  Heads output;
-  Memory<F32> logSumExps;
-  Memory<F32> partials;  // for each query and span: the sums, the reference and the total. Null with one span.
-  uint spans;
-  uint span;
+  OutputHeads output;
+  Output<F32> logSumExps;
+  Output<F32> partials;  // for each query and split: the sums, the reference and the total. Null with one split.
+  uint splits;
+  uint keysPerSplit;
 }
 
 static const uint Teams = GroupSize / Team;
@@ -23,13 +25,13 @@ void kernel(uint group, uint lane) {
   // Queries that read the same keys are neighbours, so that they meet in the cache.
   let count = args.problem.batches * args.problem.heads * args.problem.queries;
   let index = group % count;
-  let span = group / count;
+  let split = group / count;
   let head = index / args.problem.queries;
   let query = index % args.problem.queries;
   let team = lane / Team;
   var keys = args.problem.byKey(args.problem.key, head);
   var values = args.problem.byKey(args.problem.value, head);
-  keys.rows = values.rows = min((span + 1) * args.span, args.problem.keysBefore(query + 1));
+  keys.rows = values.rows = min((split + 1) * args.keysPerSplit, args.problem.keysBefore(query + 1));
   let mask = args.problem.maskOf(head);
 
   let queries = args.problem.byQuery(args.problem.query, head);
@@ -40,7 +42,7 @@ void kernel(uint group, uint lane) {
   float sums[Packs * PackSize] = {};
   var reference = noScore();
   var total = 0.0;
-  for (uint first = span * args.span; first < keys.rows; first += Teams * Unroll) {
+  for (uint first = split * args.keysPerSplit; first < keys.rows; first += Teams * Unroll) {
     Pack<Element> keyPacks[Unroll][Packs];
     Pack<Element> valuePacks[Unroll][Packs];
     [unroll]
@@ -91,7 +93,7 @@ void kernel(uint group, uint lane) {
   GroupMemoryBarrierWithGroupSync();
 
   let output = args.problem.byQuery(args.output, head).from(query);
-  let partial = args.partials.from((index * args.spans + span) * (output.width + 2));
+  let partial = args.partials.from((index * args.splits + split) * (output.width + 2));
   for (uint column = lane; column < output.width; column += GroupSize) {
     var sum = 0.0;
     total = 0;

@@ -1,12 +1,14 @@
-// Pairs each query's logSumExp with sum(gradOutput * output), for attention_backward. `Team` lanes share a query.
+// Pairs each query's logSumExp with sum(gradOutput * output), for backward.slang. `Team` lanes share a query.
 #include "ops/attention/problem.slang"
+
+static const uint Team = given::Team;
 
 struct Args {
   Problem problem;
   Heads gradOutput;
   Heads output;
-  Memory<F32> logSumExps;
-  Memory<F32> statistics;
+  Input<F32> logSumExps;
+  Output<F32> statistics;
 }
 
 void kernel(uint group, uint lane) {

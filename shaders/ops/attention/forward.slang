@@ -4,8 +4,8 @@
 
 struct Args {
   Problem problem;
-  Heads output;
-  Memory<F32> logSumExps;
+  OutputHeads output;
+  Output<F32> logSumExps;
 }
 
 // A row's reference is its largest score at some earlier time. Finding a new one takes all the row's threads, so it
@@ -23,7 +23,7 @@ void kernel(uint group, uint lane) {
   tiles.fetch(keys, values);
   let queries = tiles.hold(args.problem.byQuery(args.problem.query, head).from(firstQuery));
   let mask = args.problem.maskOf(head);
-  let secret = args.problem.dropoutKey(head);
+  let dropoutKey = args.problem.dropoutKeyOf(head);
 
   var sums = zeros<Width / Side>();
   PerRow references;
@@ -68,7 +68,7 @@ void kernel(uint group, uint lane) {
       let w = weight(tile[n / Slots][n % Slots], references[n % Slots]);
       let at = placeOf(tiles, corner, n, false);
       totals[n % Slots] += w;
-      tile[n / Slots][n % Slots] = args.problem.keeps(secret, at.x, at.y) ? w : 0;
+      tile[n / Slots][n % Slots] = args.problem.keeps(dropoutKey, at.x, at.y) ? w : 0;
     }
     tiles.accumulate<1>(sums, tile);
   }

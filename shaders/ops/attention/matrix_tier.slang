@@ -1,7 +1,10 @@
 // Tile products on cooperative matrices of Side x Side. Each subgroup holds Side rows in registers; the streamed
 // pair lies in shared memory, while the next is on its way to registers. portable_tier.slang explains the members.
 //
-// Definitions: Side; Half, Slang's name for Element. A subgroup has at least `Movers` lanes.
+// A subgroup has at least `Movers` lanes.
+
+typealias Half = given::Half;  // Slang's name for Element
+static const uint Side = given::Side;
 
 typealias Fragment = linalg::CoopMat<float, MemoryScope.Subgroup, Side, Side, linalg::CoopMatMatrixUse.MatrixAccumulator>;
 typealias Left = linalg::CoopMat<Half, MemoryScope.Subgroup, Side, Side, linalg::CoopMatMatrixUse.MatrixA>;
@@ -35,7 +38,7 @@ struct Tiles {
   property uint movedRow { get { return member / SidePacks % Side; } }
   property uint movedColumn { get { return member % SidePacks * PackSize; } }
 
-  // The layouts are the driver's secret: loading a matrix of each element's place shows them.
+  // The layouts are up to the driver: loading a matrix of each element's place shows them.
   [ForceInline]
   __init(uint lane) {
     this.lane = lane;
@@ -154,7 +157,7 @@ struct Tiles {
   }
 
   [ForceInline]
-  void store(Matrix matrix, Sums sums, float factor) {
+  void store(OutputMatrix matrix, Sums sums, float factor) {
     [ForceUnroll]
     for (uint f = 0; f < Width / Side; f++) {
       let pack = toPacks(sums[f], factor);

@@ -119,7 +119,7 @@ struct Tiles {
   }
 
   [ForceInline]
-  void store(Matrix matrix, Sums sums, float factor) {
+  void store(OutputMatrix matrix, Sums sums, float factor) {
     [unroll]
     for (uint n = 0; n < Width / Side; n++) {
       var pack = Pack<Element>();

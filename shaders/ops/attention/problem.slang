@@ -1,9 +1,13 @@
 // What the attention kernels share. Mirrors csrc/ops/attention/attention.h.
-//
-// Definitions: the dtypes Element and Mask; Masked; Dropout; Aligned, if every row is a whole number of aligned
-// packs; Width, which is at least the size of a head.
 import lib.math;
 import lib.memory;
+
+typealias Element = given::Element;
+typealias Mask = given::Mask;
+static const bool Masked = given::Masked;
+static const bool Dropout = given::Dropout;
+static const bool Aligned = given::Aligned;  // every row is a whole number of aligned packs
+static const uint Width = given::Width;  // at least the size of a head
 
 static const uint PackSize = 16 / Element.size;
 
@@ -18,13 +22,13 @@ float normalizer(float total) { return total == 0 ? 0 : math::divide(1.0, total)
 float logSumExp(float reference, float total) { return total == 0 ? 0 : reference + math::log(total); }
 
 // Dense rows. Beyond them, loads give zeros and stores do nothing.
-struct Matrix {
-  Memory<Element> memory;
+struct MatrixOf<let Writable : bool> {
+  Memory<Element, Writable> memory;
   uint stride;
   uint rows;
   uint width;
 
-  Matrix from(uint row) { return { memory.from(row * stride), stride, rows - min(row, rows), width }; }
+  This from(uint row) { return { memory.from(row * stride), stride, rows - min(row, rows), width }; }
 
   [ForceInline]
   Pack<Element> load<let Count : uint>(uint row, uint column) {
@@ -35,7 +39,12 @@ struct Matrix {
     for (uint i = 1; i < (Aligned ? 1 : Count); i++) pack.setBits(i, column + i < width ? pack.bits(i) : 0);
     return pack;
   }
+}
 
+typealias Matrix = MatrixOf<false>;
+typealias OutputMatrix = MatrixOf<true>;
+
+extension OutputMatrix {
   [ForceInline]
   void store<let Count : uint>(uint row, uint column, Pack<Element> pack) {
     if (Aligned && row < rows && column < width) memory.storePack<Count>(row * stride + column, pack);
@@ -47,17 +56,20 @@ struct Matrix {
 }
 
 // A tensor of (batch, head, row, column).
-struct Heads {
-  Memory<Element> memory;
+struct HeadsOf<let Writable : bool> {
+  Memory<Element, Writable> memory;
   uint batchStride;
   uint headStride;
   uint rowStride;
   uint width;
 
-  Matrix at(uint batch, uint head, uint rows) {
+  MatrixOf<Writable> at(uint batch, uint head, uint rows) {
     return { memory.from(batch * batchStride + head * headStride), rowStride, rows, width };
   }
 }
+
+typealias Heads = HeadsOf<false>;
+typealias OutputHeads = HeadsOf<true>;
 
 uint scramble(uint bits, uint key) {
   var x = (bits ^ bits >> 16) * 0x21f0aaad ^ key;
@@ -70,42 +82,44 @@ struct Problem {
   Heads query;
   Heads key;
   Heads value;
-  Memory<Mask> mask;
+  Input<Mask> mask;
   uint maskStrides[4];
-  Memory<U64> seed;
+  Input<U64> seed;
   uint batches;
   uint heads;
-  uint sharing;  // query heads per key head
+  uint headsPerKey;
   uint queries;
   uint keys;
   uint causal;
   float scale;
   float dropped;  // the chance
 
-  Matrix byQuery(Heads tensor, uint head) { return tensor.at(head / heads, head % heads, queries); }
-  Matrix byKey(Heads tensor, uint head) { return tensor.at(head / heads, head % heads / sharing, keys); }
+  MatrixOf<W> byQuery<let W : bool>(HeadsOf<W> tensor, uint head) { return tensor.at(head / heads, head % heads, queries); }
+  MatrixOf<W> byKey<let W : bool>(HeadsOf<W> tensor, uint head) {
+    return tensor.at(head / heads, head % heads / headsPerKey, keys);
+  }
 
   // How many keys the queries before `end` see.
   uint keysBefore(uint end) { return causal != 0 ? min(end, keys) : keys; }
   bool sees(uint q, uint k) { return q < queries && k < keysBefore(q + 1); }
 
-  Memory<Mask> maskOf(uint head) { return mask.from(head / heads * maskStrides[0] + head % heads * maskStrides[1]); }
+  Input<Mask> maskOf(uint head) { return mask.from(head / heads * maskStrides[0] + head % heads * maskStrides[1]); }
 
-  float score(float product, Memory<Mask> headMask, uint q, uint k) {
+  float score(float product, Input<Mask> headMask, uint q, uint k) {
     if (!Masked) return product * scale;
     return fma(product, scale, headMask.load(min(q, queries - 1) * maskStrides[2] + min(k, keys - 1) * maskStrides[3]));
   }
 
   // Dropout hashes an element's place under a random key, so that every kernel makes the same choices although
   // each spreads the elements over its threads in another way.
-  uint2 dropoutKey(uint head) {
+  uint2 dropoutKeyOf(uint head) {
     if (!Dropout) return uint2(0);
     let bits = seed.load(0);
     return uint2(scramble(head + uint(bits), uint(bits >> 32)), scramble(head + uint(bits >> 32), uint(bits)));
   }
 
-  bool keeps(uint2 secret, uint q, uint k) {
-    return !Dropout || scramble(q * keys + k + secret.x, secret.y) >= uint(dropped * 16777216.0) << 8;
+  bool keeps(uint2 dropoutKey, uint q, uint k) {
+    return !Dropout || scramble(q * keys + k + dropoutKey.x, dropoutKey.y) >= uint(dropped * 16777216.0) << 8;
   }
 
   float keptScale() { return Dropout ? math::divide(1.0, 1 - dropped) : 1; }

@@ -1,18 +1,15 @@
 // The tiled kernels hold `Rows` rows of some matrices, and stream two others past them, `Columns` rows at a time.
 //
-// A tier defines `Tiles`, and a `Fragment`: Rows x Side floats, of which each thread has `Slots`. Slot i lies in
+// The host adds the file of a tier, which defines `Tiles`, and a `Fragment`: Rows x Side floats, of which each thread has `Slots`. Slot i lies in
 // the same row and column of every fragment. All threads call a tier's functions together.
 #include "ops/attention/problem.slang"
+
+static const uint Rows = given::Rows;
+static const uint Columns = given::Columns;
 
 typealias Scores = Fragment[Columns / Side];
 typealias Sums = Fragment[Width / Side];
 typealias PerRow = float[Slots];
-
-#ifdef MATRIX_TIER
-#include "ops/attention/matrix_tier.slang"
-#else
-#include "ops/attention/portable_tier.slang"
-#endif
 
 [ForceInline]
 Fragment[Count] zeros<let Count : uint>() {
@@ -44,7 +41,7 @@ uint2 placeOf(Tiles tiles, uint2 corner, uint n, bool rowsAreKeys) {
 
 // Scales and masks a tile of products.
 [ForceInline]
-void toScores(inout Scores tile, Tiles tiles, Memory<Mask> mask, uint2 corner, bool rowsAreKeys) {
+void toScores(inout Scores tile, Tiles tiles, Input<Mask> mask, uint2 corner, bool rowsAreKeys) {
   [unroll]
   for (uint n = 0; n < Columns / Side * Slots; n++) {
     let place = placeOf(tiles, corner, n, rowsAreKeys);

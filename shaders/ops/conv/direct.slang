@@ -1,11 +1,13 @@
 // A convolution by its definition, a thread for each output: for depthwise and other groups too small to tile.
 #include "ops/conv/taps.slang"
 
+static const bool ChannelsLast = given::ChannelsLast;
+
 struct Args {
-  Memory<In> output;
-  Memory<In> input;
-  Memory<In> weight;  // contiguous, in PyTorch's order
-  Memory<In> bias;    // may be null
+  Output<In> output;
+  Input<In> input;
+  Input<In> weight;  // contiguous, in PyTorch's order
+  Input<In> bias;    // may be null
   uint count;
   Divisor outputChannels;
   Geometry geometry;
@@ -21,10 +23,10 @@ void kernel(uint group, uint lane) {
 
   let channels = args.geometry.channels;
   let filters = args.geometry.filters.value;
-  var team = channel;
-  let filter = args.geometry.filters.split(team);
-  let input = args.input.from(batch * args.geometry.inputBatchStride + team * channels * args.geometry.inputChannelStride);
-  let weight = args.weight.from((Transposed ? team * channels * filters + filter : channel * channels) * args.geometry.taps);
+  var filterGroup = channel;
+  let filter = args.geometry.filters.split(filterGroup);
+  let input = args.input.from(batch * args.geometry.inputBatchStride + filterGroup * channels * args.geometry.inputChannelStride);
+  let weight = args.weight.from((Transposed ? filterGroup * channels * filters + filter : channel * channels) * args.geometry.taps);
   let weightStride = (Transposed ? filters : 1) * args.geometry.taps;
 
   var sum = args.bias.loadOr(channel, In.Value(0));

@@ -2,15 +2,17 @@
 //
 // With `phases` above 1, filter (channel, phase) gives output[channel, position phases + phase + shift] along the
 // innermost axis: a transposed convolution, with no multiplying by the zeros between its inputs.
+//
+// The product's columns are what runs along the output's memory, so there is a shader for each layout.
 #include "kernels/gemm/core.slang"
 #include "ops/conv/patches.slang"
 
 struct Args {
   Schedule schedule;
-  Memory<In> output;
-  Memory<In> input;
-  Memory<In> filters;
-  Memory<In> bias;  // may be null
+  Output<In> output;
+  Input<In> input;
+  Input<In> filters;
+  Input<In> bias;  // may be null
   Patches patches;
   Divisor phases;
   int shift;
@@ -78,20 +80,3 @@ void store(FilterPlace filter, PositionPlace position, RunOfSums sums) {
   for (uint i = 0; i < Run; i++) results.set(i, sums[i] + args.bias.loadOr(filter.channel + (ChannelsLast ? i : 0), Sum(0)));
   args.output.storePack<Run>(position.offset + x * args.strides[0] + filter.channel * args.channelStride, results);
 }
-
-// The columns of the product are what runs along the output's memory.
-#if CHANNELS_LAST
-static const bool ChannelsLast = true;
-typealias A = PatchLine;
-typealias B = FilterLine;
-typealias Row = PositionPlace;
-typealias Column = FilterPlace;
-void finish(Row row, Column column, RunOfSums sums) { store(column, row, sums); }
-#else
-static const bool ChannelsLast = false;
-typealias A = FilterLine;
-typealias B = PatchLine;
-typealias Row = FilterPlace;
-typealias Column = PositionPlace;
-void finish(Row row, Column column, RunOfSums sums) { store(row, column, sums); }
-#endif

@@ -1,6 +1,8 @@
 // The im2col matrix of a convolution, never stored: its entries are input[position, tap and channel]. The input is
 // packed as [batch, spatial..., group, channel], with whole packs of channels.
 
+static const uint Dims = given::Dims;
+
 // Innermost first. An entry lies at position step + tap tapStep + offset.
 struct Axis {
   Divisor positions;
@@ -53,7 +55,7 @@ struct Patches {
   }
 
   [ForceInline]
-  Pack<In> load(Memory<In> input, Reach position, Reach tap, bool wanted) {
+  Pack<In> load(Input<In> input, Reach position, Reach tap, bool wanted) {
     uint outside = wanted ? 0 : 1;
     [ForceUnroll]
     for (int d = 0; d < Dims; d++) outside |= uint(uint(position.along[d] + tap.along[d]) >= axes[d].size);

@@ -2,6 +2,10 @@
 import lib.index;
 import lib.memory;
 
+typealias In = given::In;
+static const uint Dims = given::Dims;
+static const bool Transposed = given::Transposed;
+
 struct Axis {
   Divisor positions;
   Divisor taps;

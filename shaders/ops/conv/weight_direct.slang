@@ -1,13 +1,13 @@
-// The weight gradient of small groups. A subgroup sums one weight's products over one span of the positions.
+// The weight gradient of small groups. A subgroup sums one weight's products over one split of the positions.
 #include "ops/conv/taps.slang"
 
 struct Args {
-  Memory<F32> partials;  // [span, weight]
-  Memory<In> input;
-  Memory<In> gradient;
+  Output<F32> partials;  // [split, weight]
+  Input<In> input;
+  Input<In> gradient;
   uint count;
   uint positions;
-  uint positionsPerSpan;
+  uint positionsPerSplit;
   Divisor weights;
   Divisor taps;
   Divisor channels;
@@ -17,16 +17,16 @@ struct Args {
 void kernel(uint group, uint lane) {
   let index = (group * GroupSize + lane) / SUBGROUP_SIZE;
   if (index >= args.count) return;
-  var span = index;
-  var filter = args.weights.split(span);
+  var split = index;
+  var filter = args.weights.split(split);
   let tap = args.taps.split(filter);
   let channel = args.channels.split(filter) + args.geometry.filters.quotient(filter) * args.channels.value;
   let input = args.input.from(channel * args.geometry.inputChannelStride);
   let gradient = args.gradient.from(filter * args.geometry.outputChannelStride);
 
   float sum = 0;
-  let end = min((span + 1) * args.positionsPerSpan, args.positions);
-  for (uint at = span * args.positionsPerSpan + lane % SUBGROUP_SIZE; at < end; at += SUBGROUP_SIZE) {
+  let end = min((split + 1) * args.positionsPerSplit, args.positions);
+  for (uint at = split * args.positionsPerSplit + lane % SUBGROUP_SIZE; at < end; at += SUBGROUP_SIZE) {
     var batch = at;
     uint position[Dims];
     let place = args.geometry.locate(batch, position);

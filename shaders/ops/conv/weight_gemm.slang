@@ -5,9 +5,9 @@
 
 struct Args {
   Schedule schedule;
-  Memory<In> output;  // [group, filter, tap, channel], the channels without their padding
-  Memory<In> input;
-  Memory<In> gradient;
+  Output<In> output;  // [group, filter, tap, channel], the channels without their padding
+  Input<In> input;
+  Input<In> gradient;
   Patches patches;
   uint paddedFilters;
   uint channels;

@@ -4,17 +4,23 @@
 //   out[(j - k) radix + k + q done] = sum over r of in[j + r length / radix] w(r k, done radix) w(r q, radix)
 //
 // where w(i, n) is i/n of a turn. A group does several butterflies in shared memory, each by the same algorithm with
-// the small `factors` of the radix. Definitions: the dtypes In, Out and Work, which is complex, and its Part; Capacity.
+// the small `factors` of the radix.
 import lib.index;
 import lib.math;
 import lib.memory;
+
+typealias Out = given::Out;
+typealias In = given::In;
+typealias Work = given::Work;  // complex
+typealias Part = given::Part;  // its real counterpart
+static const uint Capacity = given::Capacity;  // numbers in shared memory
 
 typealias Complex = Work.Value;
 static const uint Slots = Capacity / GroupSize;
 
 struct Args {
-  Memory<Out> output;  // a real one gets the real parts
-  Memory<In> input;
+  Output<Out> output;  // a real one gets the real parts
+  Input<In> input;
   Scalar<Part> scale;
   uint inputLength;    // the rest of a line mirrors it, conjugated
   uint outputLength;   // the rest is dropped
@@ -36,7 +42,7 @@ Complex unpacked(vector<Real, 2> pair) { return Complex(pair.x, pair.y); }
 vector<Real, 2> packed(Complex z) { return vector<Real, 2>(z.re, z.im); }
 
 // Whole quarters are taken out first, so that they are exact.
-Complex turn(uint i, uint n) {
+Complex twiddle(uint i, uint n) {
   let quarters = uint(4 * float(i) / float(n) + 0.5);
   Real sine, cosine;
   math::sinCos(math::divide(Real(int(4 * i - quarters * n)), Real(n)) * Real(1.57079632679489661923l), sine, cosine);
@@ -89,7 +95,7 @@ Complex smallPass(uint index, uint factor, uint done) {
 
 void kernel(uint group, uint lane) {
   let used = args.perGroup.value * args.radix.value;
-  for (uint i = lane; i < args.radix.value; i += GroupSize) roots[i] = packed(turn(i, args.radix.value));
+  for (uint i = lane; i < args.radix.value; i += GroupSize) roots[i] = packed(twiddle(i, args.radix.value));
   for (uint index = lane; index < used; index += GroupSize) {
     let e = Element(group, index, args.perLine.value == 1);
     let at = e.j + e.r * args.perLine.value;
@@ -97,7 +103,7 @@ void kernel(uint group, uint lane) {
     var z = Complex();
     if (e.exists) z = args.input.load(e.line * args.inputLength + (mirrored ? args.length - at : at)).to<Complex>();
     if (mirrored) z.im = -z.im;
-    numbers[e.place] = packed(e.r * e.k == 0 ? z : z * turn(e.r * e.k, args.done.value * args.radix.value));
+    numbers[e.place] = packed(e.r * e.k == 0 ? z : z * twiddle(e.r * e.k, args.done.value * args.radix.value));
   }
 
   uint done = 1;

@@ -2,9 +2,11 @@
 import lib.index;
 import lib.memory;
 
+static const uint Rank = given::Rank;
+
 struct Args {
-  Memory<I64> output;
-  Memory<U32> counts;
+  Output<I64> output;
+  Input<U32> counts;
   uint elements;
   uint rows;
   Divisor sizes[Rank];

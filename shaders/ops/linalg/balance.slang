@@ -30,7 +30,7 @@ void kernel(uint group, uint lane) {
     let wanted = row > 0 && column > 0 ? (exponentOf(row) - exponentOf(column)) / 2 : 0;
     let shift = clamp(sofar + wanted, -reach, reach) - sofar;
     unchanged = shift == 0 ? unchanged + 1 : 0;
-    settle();
+    groupBarrier();
     for (uint i = lane; i < args.size && shift != 0; i += GroupSize) {
       if (i == k) {
         scales[k, 0] = T(twoTo(sofar + shift));
@@ -39,6 +39,6 @@ void kernel(uint group, uint lane) {
         a[i, k] = times(a[i, k], twoTo(shift));
       }
     }
-    settle();
+    groupBarrier();
   }
 }

@@ -3,7 +3,7 @@
 
 struct Args {
   Matrix a;
-  Memory<I32> info;
+  Output<I32> info;
   uint size;
   uint offset;
 }
@@ -13,20 +13,20 @@ void kernel(uint group, uint lane) {
   if (args.info.load(group) != 0) return;
   for (uint k = 0; k < args.size; k++) {
     let diagonal = re(a[k, k]);
-    settle();
+    groupBarrier();
     if (!(diagonal > 0)) {
       if (lane == 0) args.info.store(group, args.offset + k + 1);
       return;
     }
     let root = T(math::sqrt(diagonal));
     for (uint i = k + lane; i < args.size; i += GroupSize) a[i, k] = i == k ? root : math::divide(a[i, k], root);
-    settle();
+    groupBarrier();
     let rest = args.size - k - 1;
     for (uint at = lane; at < rest * rest; at += GroupSize) {
       let i = k + 1 + at % rest;
       let j = k + 1 + at / rest;
       if (i >= j) a[i, j] = fma(-a[i, k], conj(a[j, k]), a[i, j]);
     }
-    settle();
+    groupBarrier();
   }
 }

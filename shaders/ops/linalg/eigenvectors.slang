@@ -3,7 +3,7 @@
 #include "ops/linalg/matrices.slang"
 
 struct Args {
-  Matrix triangle;
+  InputMatrix triangle;
   Matrix vectors;
   Divisor size;
 }
@@ -20,10 +20,10 @@ void kernel(uint group, uint lane) {
     let gap = t[k, k] - t[j, j];
     let solved = j == k ? T(1) : math::divide(x[j, k], taxicab(gap) < least ? T(least) : gap);
     let unit = taxicab(solved) > 1024 ? unitFor(taxicab(solved)) : Real(1);
-    settle();
+    groupBarrier();
     for (uint i = lane; i <= (unit == 1 ? j : k); i += GroupSize) {
       x[i, k] = times(i == j ? solved : i < j ? fma(t[i, j], solved, x[i, k]) : x[i, k], unit);
     }
-    settle();
+    groupBarrier();
   }
 }

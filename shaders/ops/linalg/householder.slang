@@ -15,7 +15,7 @@ struct Reflector {
 
 // A team multiplies one column of c by the reflector in column k of v. A member has the same rows whatever k is.
 // The whole group must call it; a team with no column passes no rows.
-void reflect(Matrix v, uint k, T tau, Matrix c, uint column, uint rows, uint lane, uint team) {
+void reflect(InputMatrix v, uint k, T tau, Matrix c, uint column, uint rows, uint lane, uint team) {
   let first = k + ((lane - k) & (team - 1));
   var sum = T(0);
   for (uint i = first; i < rows; i += team) sum = fma(i == k ? T(1) : conj(v[i, k]), c[i, column], sum);

@@ -6,10 +6,12 @@
 // is one step, or if Hermitian two: columns, then rows. Only a matrix that has one group may take several in a launch.
 #include "ops/linalg/matrices.slang"
 
+static const bool Hermitian = given::Hermitian;
+
 struct Args {
   Matrix work;
   Matrix sines;       // one column: this round's rotations, if Hermitian
-  Memory<I32> moved;  // set if the last sweep made a rotation that matters
+  Output<I32> moved;  // set if the last sweep made a rotation that matters
   uint size;
   uint rows;
   uint team;
@@ -55,7 +57,7 @@ bool rotateColumns(Matrix a, Matrix sines, uint pair, uint round, bool busy, uin
     left = re(a[p, p]);
     right = re(a[q, q]);
     cross = a[p, q];
-    settle();
+    groupBarrier();
   } else {
     for (uint i = member; i < args.size; i += args.team) {
       left += squared(a[i, p]);
@@ -71,12 +73,12 @@ bool rotateColumns(Matrix a, Matrix sines, uint pair, uint round, bool busy, uin
   let tiny = epsilon() / Real(4 * args.size);
   let size = math::abs(cross);
   let noise = max(epsilon() * math::sqrt(math::abs(left)) * math::sqrt(math::abs(right)), Hermitian ? tiny : Real(0));
-  let turns = busy && size > 0.25 * noise && (Hermitian || min(left, right) > tiny * tiny);
+  let rotates = busy && size > 0.25 * noise && (Hermitian || min(left, right) > tiny * tiny);
   let cotangent = math::divide(right - left, 2 * size);
   let tangent = math::divide(math::copySign(Real(1), cotangent), math::abs(cotangent) + math::hypot(cotangent, Real(1)));
-  let sine = turns ? times(cross, math::divide(tangent, size * math::sqrt(fma(tangent, tangent, Real(1))))) : T(0);
+  let sine = rotates ? times(cross, math::divide(tangent, size * math::sqrt(fma(tangent, tangent, Real(1))))) : T(0);
   if (Hermitian && busy && member == 0) sines[pair, 0] = sine;
-  if (!turns) return false;
+  if (!rotates) return false;
 
   let rotation = Rotation(sine);
   for (uint i = member; i < args.rows; i += args.team) {
@@ -123,7 +125,7 @@ void kernel(uint group, uint lane) {
     } else if (busy) {
       rotateRows(a, sines, pair, round, lane);
     }
-    settle();
+    groupBarrier();
   }
   if (moved) args.moved.store(batch, 1);
 }

@@ -8,8 +8,8 @@
 struct Args {
   Matrix a;
   Matrix update;
-  Memory<I32> pivots;  // zero at the start; counted from 1, and negative for both rows of a 2 x 2 block
-  Memory<I32> info;
+  Output<I32> pivots;  // zero at the start; counted from 1, and negative for both rows of a 2 x 2 block
+  Output<I32> info;
   uint size;
   uint first;
   uint last;
@@ -29,12 +29,12 @@ Largest largestIn(Matrix a, uint column, uint k, uint lane) {
 }
 
 void eliminate(Matrix a, Matrix update, uint k, bool pair, bool idle, uint lane) {
-  let block = Block(a, k, pair);
+  let block = Block(a.asInput, k, pair);
   let other = pair ? k + 1 : k;
-  settle();
+  groupBarrier();
   if (lane == 0 && !idle) {
-    a[k, k] = diagonal(a, k);
-    a[other, other] = diagonal(a, other);
+    a[k, k] = diagonal(a.asInput, k);
+    a[other, other] = diagonal(a.asInput, other);
   }
   for (uint i = k + 1 + lane; i < args.size; i += GroupSize) {
     let active = !idle && i > other;
@@ -50,7 +50,7 @@ void eliminate(Matrix a, Matrix update, uint k, bool pair, bool idle, uint lane)
     update[i, 0] = mirrored(x);
     update[i, 1] = mirrored(y);
   }
-  settle();
+  groupBarrier();
 }
 
 void kernel(uint group, uint lane) {
@@ -59,24 +59,24 @@ void kernel(uint group, uint lane) {
   let pivots = args.pivots.from(group * args.size);
   for (uint k = args.first; k < args.last; k++) {
     let done = pivots.load(k) != 0;  // as the second column of a block
-    let own = taxicab(diagonal(a, k));
+    let own = taxicab(diagonal(a.asInput, k));
     let column = largestIn(a, k, k, lane);
     let row = largestIn(a, column.index, k, lane);
     let singular = (own == 0 && column.size == 0) || math::isNan(own);
     let stays = done || singular || own >= Alpha * column.size || own >= Alpha * column.size * (column.size / row.size);
-    let pair = !stays && taxicab(diagonal(a, column.index)) < Alpha * row.size;
+    let pair = !stays && taxicab(diagonal(a.asInput, column.index)) < Alpha * row.size;
     let target = pair ? k + 1 : k;
     let chosen = stays ? k : column.index;
-    settle();
+    groupBarrier();
     if (lane == 0 && !done) {
       pivots.store(k, pair ? -int(chosen + 1) : int(chosen + 1));
       if (pair) pivots.store(k + 1, -int(chosen + 1));
       if (singular && args.info.load(group) == 0) args.info.store(group, k + 1);
     }
     for (uint j = k + lane; j < args.size && chosen != target; j += GroupSize) a.swap(target, j, chosen, j);
-    settle();
+    groupBarrier();
     for (uint i = k + lane; i < args.size && chosen != target; i += GroupSize) a.swap(i, target, i, chosen);
-    settle();
+    groupBarrier();
     eliminate(a, update, k, pair, done || singular, lane);
 
     let rest = args.last - args.first == args.size ? args.size - k - 1 : 0;
@@ -85,6 +85,6 @@ void kernel(uint group, uint lane) {
       let j = k + 1 + at / rest;
       a[i, j] = a[i, j] - fma(update[i, 0], update[j, 2], update[i, 1] * update[j, 3]);
     }
-    settle();
+    groupBarrier();
   }
 }

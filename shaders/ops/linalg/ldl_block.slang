@@ -4,7 +4,7 @@
 // The element across the diagonal.
 T mirrored(T x) { return args.hermitian != 0 ? conj(x) : x; }
 
-T diagonal(Matrix a, uint k) { return args.hermitian != 0 ? T(re(a[k, k])) : a[k, k]; }
+T diagonal(InputMatrix a, uint k) { return args.hermitian != 0 ? T(re(a[k, k])) : a[k, k]; }
 
 // A block of D, 1 x 1 or 2 x 2, as [[first, above], [below, second]].
 struct Block {
@@ -12,7 +12,7 @@ struct Block {
   Real unit;
   bool pair;
 
-  __init(Matrix a, uint k, bool pair) {
+  __init(InputMatrix a, uint k, bool pair) {
     let other = pair ? k + 1 : k;
     this.pair = pair;
     unit = pair ? unitFor(taxicab(a[other, k])) : Real(1);

@@ -2,9 +2,9 @@
 #include "ops/linalg/ldl_block.slang"
 
 struct Args {
-  Matrix factors;
+  InputMatrix factors;
   Matrix b;
-  Memory<I32> pivots;
+  Input<I32> pivots;
   Fault fault;
   uint size;
   Divisor columns;
@@ -25,10 +25,10 @@ void kernel(uint group, uint lane) {
     let chosen = uint(abs(pivot) - 1);
     if (max(other, chosen) >= args.size || pivots.load(min(other, args.size - 1)) != pivot) return args.fault.raise();
     if (lane == 0) b.swap(other, column, chosen, column);
-    settle();
+    groupBarrier();
     var x = b[k, column];
     var y = pivot < 0 ? b[other, column] : T(0);
-    settle();
+    groupBarrier();
     for (uint i = other + 1 + lane; i < args.size; i += GroupSize) {
       b[i, column] = b[i, column] - fma(a[i, k], x, a[i, other] * y);
     }
@@ -37,7 +37,7 @@ void kernel(uint group, uint lane) {
       b[other, column] = y;
       b[k, column] = x;
     }
-    settle();
+    groupBarrier();
     k = other + 1;
   }
 
@@ -54,13 +54,13 @@ void kernel(uint group, uint lane) {
     }
     x = total(x, lane);
     y = total(y, lane);
-    settle();
+    groupBarrier();
     if (lane == 0) {
       b[k, column] = b[k, column] - x;
       if (pivot < 0) b[other, column] = b[other, column] - y;
       b.swap(other, column, uint(abs(pivot) - 1), column);
     }
-    settle();
+    groupBarrier();
     end = k;
   }
 }

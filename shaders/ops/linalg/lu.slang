@@ -4,8 +4,8 @@
 
 struct Args {
   Matrix a;
-  Memory<I32> pivots;  // counted from 1
-  Memory<I32> info;
+  Output<I32> pivots;  // counted from 1
+  Output<I32> info;
   uint rows;
   uint columns;
   uint first;
@@ -22,21 +22,21 @@ void kernel(uint group, uint lane) {
     let best = largest(own, lane);
     let chosen = args.pivoting != 0 ? best.index : k;
     let pivot = a[chosen, k];
-    settle();
+    groupBarrier();
     if (lane == 0) {
       args.pivots.store(group * min(args.rows, args.columns) + k, chosen + 1);
       if (pivot == 0 && args.info.load(group) == 0) args.info.store(group, k + 1);
     }
     for (uint j = lane; j < args.columns && chosen != k; j += GroupSize) a.swap(k, j, chosen, j);
-    settle();
+    groupBarrier();
     for (uint i = k + 1 + lane; i < args.rows && !(pivot == 0); i += GroupSize) a[i, k] = math::divide(a[i, k], pivot);
-    settle();
+    groupBarrier();
     let below = args.rows - k - 1;
     for (uint at = lane; at < below * (args.end - k - 1); at += GroupSize) {
       let i = k + 1 + at % below;
       let j = k + 1 + at / below;
       a[i, j] = fma(-a[i, k], a[k, j], a[i, j]);
     }
-    settle();
+    groupBarrier();
   }
 }

@@ -1,11 +1,14 @@
 // What the factorisations share: strided matrices, and arithmetic that reads the same for real and complex numbers.
-// Mirrors csrc/ops/linalg/matrices.h. Definitions: the dtype Element, and Part, its real counterpart.
+// Mirrors csrc/ops/linalg/matrices.h.
 //
-// Most kernels give a matrix to one group, which works on it in place and calls `settle` between dependent steps.
-// Every branch around a `settle`, `total` or `largest` depends only on values that the whole group has read alike.
+// Most kernels give a matrix to one group, which works on it in place and calls `groupBarrier` between dependent steps.
+// Every branch around a `groupBarrier`, `total` or `largest` depends only on values that the whole group has read alike.
 import lib.index;
 import lib.math;
 import lib.memory;
+
+typealias Element = given::Element;
+typealias Part = given::Part;  // its real counterpart
 
 typealias T = Element.Value;
 typealias Real = Part.Value;
@@ -37,22 +40,33 @@ int exponentOf(Real size) { return int(uint(size.toBits() >> MantissaBits)) - in
 // The power of two that brings `size`, which has no sign, near 1. Squares then neither overflow nor vanish.
 Real unitFor(Real size) { return twoTo(-clamp(exponentOf(size), 1 - int(Bias), int(Bias) - 1)); }
 
-struct Matrix {
-  Memory<Element> memory;
+struct MatrixOf<let Writable : bool> {
+  Memory<Element, Writable> memory;
   uint rowStride;
   uint columnStride;
   uint conjugated;
   uint batchStride;
 
-  Matrix of(uint batch) { return { memory.from(batch * batchStride), rowStride, columnStride, conjugated, 0 }; }
+  This of(uint batch) { return { memory.from(batch * batchStride), rowStride, columnStride, conjugated, 0 }; }
+  T load(uint i, uint j) { return viewed(memory.load(i * rowStride + j * columnStride)); }
+  T viewed(T x) { return conjugated != 0 ? conj(x) : x; }
+}
+
+typealias InputMatrix = MatrixOf<false>;
+typealias Matrix = MatrixOf<true>;
+
+extension InputMatrix {
+  __subscript(uint i, uint j) -> T { get { return load(i, j); } }
+}
+
+extension Matrix {
+  property InputMatrix asInput { get { return { memory.asInput, rowStride, columnStride, conjugated, batchStride }; } }
 
   __subscript(uint i, uint j) -> T {
-    get { return viewed(memory.load(i * rowStride + j * columnStride)); }
+    get { return load(i, j); }
     [nonmutating]
     set { memory.store(i * rowStride + j * columnStride, viewed(newValue)); }
   }
-
-  T viewed(T x) { return conjugated != 0 ? conj(x) : x; }
 
   void swap(uint i, uint j, uint otherI, uint otherJ) {
     let first = this[i, j];
@@ -61,21 +75,16 @@ struct Matrix {
   }
 }
 
-void settle() { AllMemoryBarrierWithGroupSync(); }
+void groupBarrier() { AllMemoryBarrierWithGroupSync(); }
 
-static const uint Fields = 1;
-static const bool Indexed = true;
+static const uint StateBytes = sizeof(T) + 4;
 #include "lib/team.slang"
 
-struct Adding : IMerge {
-  static State merge(State a, State b) { return State(a.x + b.x); }
-}
-
 // Over a team of neighbouring lanes.
-T total(T own, uint lane, uint team = GroupSize) { return mergeTeam<Adding>(State(own), lane, team).x; }
+T total(T own, uint lane, uint team = GroupSize) { return mergeTeam(Total(own), lane, team).value; }
 
 // The largest size on offer, and its index. Of equals the lowest index wins, and a NaN never does.
-struct Largest : IMerge {
+struct Largest : IState {
   Real size;
   uint index;
 
@@ -84,15 +93,14 @@ struct Largest : IMerge {
     if (otherSize > size || (otherSize == size && otherIndex < index)) this = { otherSize, otherIndex };
   }
 
-  static State merge(State a, State b) {
-    Largest best = { re(a.x), a.index };
-    best.offer(re(b.x), b.index);
-    return State(T(best.size), T(0), T(0), best.index);
+  static Largest identity() { return { 0, ~0u }; }
+
+  Largest merge(Largest other) {
+    var best = this;
+    best.offer(other.size, other.index);
+    return best;
   }
 }
 
 // Over the group.
-Largest largest(Largest own, uint lane) {
-  let best = mergeTeam<Largest>(State(T(own.size), T(0), T(0), own.index), lane, GroupSize);
-  return { re(best.x), best.index };
-}
+Largest largest(Largest own, uint lane) { return mergeTeam(own, lane, GroupSize); }

@@ -19,16 +19,16 @@ void kernel(uint group, uint lane) {
     Real tail = 0;
     for (uint i = k + 1 + lane; i < args.rows; i += GroupSize) tail += squared(times(a[i, k], unit));
     let h = Reflector(times(a[k, k], unit), re(total(T(tail), lane)));
-    settle();
+    groupBarrier();
     for (uint i = k + lane; i < args.rows; i += GroupSize) {
       a[i, k] = math::divide(i == k ? h.beta : times(a[i, k], unit), i == k ? T(unit) : h.divisor);
     }
     if (lane == 0) args.tau.of(group)[k, 0] = h.tau;
-    settle();
+    groupBarrier();
     for (uint next = k + 1; next < args.columns; next += GroupSize / args.team) {
       let column = next + lane / args.team;
-      reflect(a, k, conj(h.tau), a, min(column, args.columns - 1), column < args.columns ? args.rows : 0, lane, args.team);
+      reflect(a.asInput, k, conj(h.tau), a, min(column, args.columns - 1), column < args.columns ? args.rows : 0, lane, args.team);
     }
-    settle();
+    groupBarrier();
   }
 }

@@ -2,8 +2,8 @@
 #include "ops/linalg/householder.slang"
 
 struct Args {
-  Matrix v;
-  Matrix tau;  // one column
+  InputMatrix v;
+  InputMatrix tau;  // one column
   Matrix c;
   uint rows;
   uint count;

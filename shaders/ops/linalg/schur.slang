@@ -6,7 +6,7 @@
 
 struct Args {
   Matrix work;
-  Memory<U32> progress;
+  Output<U32> progress;
   uint size;
   uint rows;
   uint steps;
@@ -85,12 +85,12 @@ T transform(Matrix h, T column[3], uint k, uint last, uint lane) {
   for (uint j = k + lane; j < args.size; j += GroupSize) {
     reflectThree(h, uint2(k, j), uint2(1, 0), three, conj(reflector.tau), v1, v2);
   }
-  settle();
+  groupBarrier();
   for (uint i = lane; i < args.rows; i += GroupSize) {
     if (i > min(k + 3, last) && i < args.size) continue;
     reflectThree(h, uint2(i, k), uint2(0, 1), three, reflector.tau, conj(v1), conj(v2));
   }
-  settle();
+  groupBarrier();
   return math::divide(reflector.beta, T(unit));
 }
 
@@ -117,7 +117,7 @@ void kernel(uint group, uint lane) {
     } else if (!ends) {
       column = shiftedColumn(h, k, last, ++progress.sweeps);
     }
-    settle();
+    groupBarrier();
     var beta = T(0);
     if (splits || !ends) beta = transform(h, column, k, last, lane);
     if (k > 0 && lane < 3 && k + lane <= last) h[k + lane, before] = chasing && lane == 0 ? beta : T(0);
@@ -126,10 +126,10 @@ void kernel(uint group, uint lane) {
       h[last, k] = T(0);
       h[last, last] = values[1];
     }
-    settle();
+    groupBarrier();
     if (ends) progress = { args.size - k, 0, 0 };
     progress.next = ends || k + 1 == last ? 0 : k + 1;
   }
-  settle();
+  groupBarrier();
   if (lane < 3) saved.store(lane, lane == 0 ? progress.finished : lane == 1 ? progress.next : progress.sweeps);
 }

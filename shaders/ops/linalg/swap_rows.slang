@@ -2,9 +2,11 @@
 import lib.index;
 import lib.memory;
 
+typealias Element = given::Element;
+
 struct Args {
-  Memory<Element> matrices;
-  Memory<I32> pivots;  // counted from 1
+  Output<Element> matrices;
+  Input<I32> pivots;  // counted from 1
   Fault fault;
   uint strides[3];
   uint rows;

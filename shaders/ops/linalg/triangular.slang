@@ -2,7 +2,7 @@
 #include "ops/linalg/matrices.slang"
 
 struct Args {
-  Matrix a;
+  InputMatrix a;
   Matrix b;
   uint size;
   uint items;  // columns in the whole batch

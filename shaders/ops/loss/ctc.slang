@@ -5,21 +5,22 @@
 import lib.math;
 import lib.memory;
 
+typealias Element = given::Element;
+static const uint Steps = given::Steps;
+
 typealias T = Element.Value;
 static const int Halo = 2 * Steps;
 
 struct Args {
   // [sequence][time][state]: the log probability of reaching a state, and forwards also of its label.
-  Memory<Element> paths;
-  Memory<Element> loss;  // forwards
-  Memory<I64> labels;    // backwards: [sequence][state]
-  Memory<Element> logProbs;
-  Memory<I64> targets;
-  Memory<I32> sequences;  // of each: its time steps, its targets, and where those start
+  Output<Element> paths;
+  Output<Element> loss;  // forwards
+  Output<I64> labels;    // backwards: [sequence][state]
+  Input<Element> logProbs;
+  Input<I64> targets;
+  Input<I32> sequences;  // of each: its time steps, its targets, and where those start
   Fault fault;
-  uint timeStride;
-  uint sequenceStride;
-  uint classStride;
+  uint strides[3];  // of logProbs: time, sequence, class
   uint classes;
   uint blank;
   uint times;
@@ -52,7 +53,7 @@ struct Sequence {
 
   T score(int time, uint label) {
     if (time >= times) return T(0);
-    return args.logProbs.load(timeAt(time) * args.timeStride + number * args.sequenceStride + label * args.classStride);
+    return args.logProbs.load(timeAt(time) * args.strides[0] + number * args.strides[1] + label * args.strides[2]);
   }
 }
 

@@ -2,31 +2,35 @@
 // it is rstd (g - mean(g) - z mean(g z)). RMS norm, which is not Centered, has no mean(g).
 import lib.math;
 
+typealias Element = given::Element;
+typealias Parameter = given::Parameter;
+typealias Statistic = given::Statistic;
+static const bool Centered = given::Centered;
+
 typealias T = Element.Value;
-typealias Statistic = Plain<T, sizeof(T)>;
-static const uint Fields = Centered ? 2 : 1;
+static const uint StateBytes = 2 * sizeof(T);
 #include "kernels/rows.slang"
 
 struct Args {
-  Memory<Element> gradInput;
-  Memory<Element> gradOutput;
-  Memory<Element> input;
-  Memory<Statistic> mean;
-  Memory<Statistic> rstd;
-  Memory<Parameter> weight;
+  Output<Element> gradInput;
+  Input<Element> gradOutput;
+  Input<Element> input;
+  Input<Statistic> mean;
+  Input<Statistic> rstd;
+  Input<Parameter> weight;
   Rows rows;
 }
 
 void kernel(uint group, uint lane) {
-  let share = Share(args.rows, group, lane);
-  var g = share.load(args.gradOutput);
-  var z = share.load(args.input);
-  let mean = Centered ? args.mean.load(share.row) : T(0);
-  let rstd = args.rstd.load(share.row);
+  let part = RowPart(args.rows, group, lane);
+  var g = part.load(args.gradOutput);
+  var z = part.load(args.input);
+  let mean = Centered ? args.mean.load(part.row) : T(0);
+  let rstd = args.rstd.load(part.row);
   Held products;
   [ForceUnroll]
   for (uint c = 0; c < Chunks; c++) {
-    let weight = loadValuesOr<T, Width, Parameter>(args.weight, share.column(c), T(1));
+    let weight = loadValuesOr<T, Width, Parameter>(args.weight, part.column(c), T(1));
     [ForceUnroll]
     for (uint i = 0; i < Width; i++) {
       g.values[c][i] *= weight[i];
@@ -34,10 +38,11 @@ void kernel(uint group, uint lane) {
       products.values[c][i] = g.values[c][i] * z.values[c][i];
     }
   }
-  let sums = mergeTeam<Add>(State(share.ownSum(products), Centered ? share.ownSum(g) : T(0)), lane, share.team);
-  let slope = math::divide(sums.x, T(share.columns));
-  let offset = math::divide(sums.y, T(share.columns));
+  let sums = Centered ? mergeTeam(Totals(part.ownSum(products), part.ownSum(g)), lane, part.team)
+                      : Totals(part.sum(products), 0);
+  let slope = math::divide(sums.first, T(part.columns));
+  let offset = math::divide(sums.second, T(part.columns));
   EACH_HELD g.values[c][i] = rstd * fma(-z.values[c][i], slope, g.values[c][i] - offset);
   [ForceUnroll]
-  for (uint c = 0; c < Chunks; c++) share.store(args.gradInput, c, g.values[c]);
+  for (uint c = 0; c < Chunks; c++) part.store(args.gradInput, c, g.values[c]);
 }

@@ -6,9 +6,9 @@ __exported import lib.memory;
 
 // The host's StepControl. Each pointer may be null.
 public struct StepControl<D : IDtype> {
-  Memory<F32> gradScale;
-  Memory<F32> foundInf;
-  Memory<D> rateTensor;
+  Input<F32> gradScale;
+  Input<F32> foundInf;
+  Input<D> rateTensor;
   Scalar<D> rateNumber;
 
   public property bool skips { get { return foundInf.loadOr(0, 0) == 1; } }

@@ -1,12 +1,13 @@
 // One step of Adagrad. Stores says whether gradients are unscaled.
 import ops.optimizer.control;
 
+typealias Wide = given::Wide;  // Element's compute type
+
 typealias T = Element.Value;
 
 static const uint Parameter = 0;
 static const uint Gradient = 1;
 static const uint SumOfSquares = 2;
-static const uint StepCount = 3;
 
 struct Settings {
   StepControl<Wide> control;
@@ -37,7 +38,7 @@ void kernel(uint group, uint lane) {
   let control = args.settings.control;
   if (control.skips) return;
   let entry = entryOf(group);
-  let steps = T(Memory<F32>(entry.lists[StepCount].address).load(0));
+  let steps = T(entry.stepCount[0].load(0));
   let rate = math::divide(control.rate, 1 + (steps - 1) * args.settings.rateDecay.value);
   updatePiece(Update(T(control.scale), rate), entry, group, lane);
 }

@@ -1,14 +1,15 @@
 // One step of Adam or AdamW. Stores says whether gradients are unscaled, and Lists whether it is AMSGrad.
 import ops.optimizer.control;
 
+typealias Wide = given::Wide;  // Element's compute type
+
 typealias T = Wide.Value;
 
 static const uint Parameter = 0;
 static const uint Gradient = 1;
 static const uint Mean = 2;
 static const uint Square = 3;
-static const uint StepCount = 4;  // one float32
-static const uint GreatestSquare = 5;
+static const uint GreatestSquare = 4;
 
 struct Beta {
   Scalar<Wide> value;
@@ -64,7 +65,7 @@ void kernel(uint group, uint lane) {
   let control = args.settings.control;
   if (control.skips) return;
   let entry = entryOf(group);
-  let steps = T(Memory<F32>(entry.lists[StepCount].address).load(0));
+  let steps = T(entry.stepCount[0].load(0));
   let kept = args.settings.decoupled != 0 ? 1 - control.rate * args.settings.decay.value : 1;
   let stepSize = math::divide(control.rate, args.settings.first.correction(steps));
   let inverseRoot = math::rsqrt(args.settings.second.correction(steps));

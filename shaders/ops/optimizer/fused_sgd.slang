@@ -1,6 +1,8 @@
 // One step of SGD. Stores says whether gradients are unscaled, and Lists whether there is momentum.
 import ops.optimizer.control;
 
+typealias Wide = given::Wide;  // Element's compute type
+
 typealias T = Element.Value;
 
 static const uint Parameter = 0;

@@ -5,8 +5,8 @@ import lib.memory;
 typealias T = Element.Value;
 
 struct Settings {
-  Memory<F32> foundInf;
-  Memory<F32> factor;
+  Output<F32> foundInf;
+  Input<F32> factor;
 }
 
 #include "kernels/tensor_table.slang"

@@ -3,9 +3,9 @@ import lib.math;
 import lib.memory;
 
 struct Args {
-  Memory<F32> scale;
-  Memory<I32> goodSteps;
-  Memory<F32> foundInf;
+  Output<F32> scale;
+  Output<I32> goodSteps;
+  Input<F32> foundInf;
   float growth;
   float backoff;
   int interval;

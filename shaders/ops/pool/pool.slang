@@ -1,11 +1,13 @@
 // The largest element, with its index, or the mean of each window. A thread takes a window; with Wide, a group does.
 #include "ops/pool/windows.slang"
 
+static const bool Wide = given::Wide;
+
 struct Args {
-  Memory<Element> output;
-  Memory<I64> indices;
-  Memory<Element> input;
-  Memory<Element> samples;  // if Fractional
+  Output<Element> output;
+  Output<I64> indices;
+  Input<Element> input;
+  Input<Element> samples;  // if Fractional
   Scalar<Element> start;  // zero, or the lowest value
   Planes planes;
   Windows windows;

@@ -2,9 +2,9 @@
 #include "ops/pool/windows.slang"
 
 struct Args {
-  Memory<Element> gradInput;
-  Memory<I64> indices;  // with the strides of gradOutput
-  Memory<Element> gradOutput;
+  Output<Element> gradInput;
+  Input<I64> indices;  // with the strides of gradOutput
+  Input<Element> gradOutput;
   Planes planes;
   Windows windows;
 }

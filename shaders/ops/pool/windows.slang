@@ -1,16 +1,20 @@
 // The windows of a pooling op. Mirrors Windows in csrc/ops/pool/pool.cpp.
-//
-// Definitions: the dtype Element; Rank, 2 or 3; Largest, or else the mean; Adaptive; Fractional.
 import lib.math;
 import lib.memory;
 import kernels.planes;
 
+typealias Element = given::Element;
+static const uint Rank = given::Rank;  // 2 or 3
+static const bool Largest = given::Largest;  // or else the mean
+static const bool Adaptive = given::Adaptive;
+static const bool Fractional = given::Fractional;
+
 typealias T = Element.Value;
 
-float share(float sum, int count) { return math::divide(sum, float(count)); }
-double share(double sum, int count) { return math::divide(sum, double(count)); }
-int64_t share(int64_t sum, int count) { return math::truncDivide(sum, int64_t(count)); }
-int share(int sum, int count) { return math::truncDivide(sum, count); }
+float quotient(float sum, int count) { return math::divide(sum, float(count)); }
+double quotient(double sum, int count) { return math::divide(sum, double(count)); }
+int64_t quotient(int64_t sum, int count) { return math::truncDivide(sum, int64_t(count)); }
+int quotient(int sum, int count) { return math::truncDivide(sum, count); }
 
 T rounded(T x) { return roundTo<Element>(x); }
 
@@ -46,7 +50,7 @@ struct Axis {
 
   // A fractional pool shifts its windows by a random `sample`, with the CPU's rounding.
   Span windowOf(int o, T sample) {
-    let pitch = rounded(share(rounded(T(size - window)), max(pooledSize - 1, 1)));
+    let pitch = rounded(quotient(rounded(T(size - window)), max(pooledSize - 1, 1)));
     var first = int(rounded(rounded(rounded(T(o)) + sample) * pitch)) - int(rounded(sample * pitch));
     first = o == pooledSize - 1 ? size - window : clamp(first, 0, size - window);
     return { first, first + window, 1, window };
@@ -87,7 +91,7 @@ struct Windows {
 
   // `samples` has one for each axis: x first in two dimensions, and z first in three.
   [ForceInline]
-  Box of(int3 o, Memory<Element> samples) {
+  Box of(int3 o, Input<Element> samples) {
     let x = axes[0].windowOf(o.x, samples.load(Rank > 2 ? 2 : 0));
     let y = axes[1].windowOf(o.y, samples.load(1));
     return { x, y, Rank > 2 ? axes[Rank - 1].windowOf(o.z, samples.load(0)) : Span(0, 1, 1, 1) };
@@ -105,6 +109,6 @@ struct Windows {
   T mean(T sum, Box box) {
     let padded = box.x.padded * box.y.padded * box.z.padded;
     let inside = (box.x.end - box.x.first) * (box.y.end - box.y.first) * (box.z.end - box.z.first);
-    return share(sum, divisor != 0 ? divisor : max(countsPadding != 0 ? padded : inside, 1));
+    return quotient(sum, divisor != 0 ? divisor : max(countsPadding != 0 ? padded : inside, 1));
   }
 }

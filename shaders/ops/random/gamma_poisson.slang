@@ -1,7 +1,9 @@
-// Distributions that take as many draws as they need, with a parameter or two for each element. `Law` chooses one.
+// Distributions that take as many draws as they need, with a parameter or two for each element.
 import lib.math;
 import lib.memory;
 import lib.philox;
+
+static const uint Distribution = given::Distribution;
 
 static const uint Gamma = 0;
 static const uint Poisson = 1;
@@ -13,9 +15,9 @@ static const float SmallMean = 10;
 static const uint MaxDraws = 256;
 
 struct Args {
-  Memory<F32> output;
-  Memory<F32> first;
-  Memory<F32> second;
+  Output<F32> output;
+  Input<F32> first;
+  Input<F32> second;
   PhiloxSource philox;
   Fault fault;
   uint count;
@@ -80,10 +82,10 @@ float binomial(uint index, float n, float p) {
   let mean = n * p;
   if (mean <= 0) return 0;
   if (mean < SmallMean) return countEvents(index, -1 / math::log1p(-p), n, true);
-  let spread = sqrt(mean * (1 - p));
-  let b = 1.15 + 2.53 * spread;
+  let deviation = sqrt(mean * (1 - p));
+  let b = 1.15 + 2.53 * deviation;
   let a = -0.0873 + 0.0248 * b + 0.01 * p;
-  let height = (2.83 + 5.1 / b) * spread;
+  let height = (2.83 + 5.1 / b) * deviation;
   let mode = math::floor(mean + p);
   let peak = logPoisson(mode, mean) + logPoisson(n - mode, n - mean);
   for (uint draw = 0; draw < MaxDraws; draw++) {
@@ -101,12 +103,12 @@ void kernel(uint group, uint lane) {
   let index = group * GroupSize + lane;
   if (index >= args.count) return;
   let x = args.first.load(index);
-  if (Law == Gamma) args.output.store(index, math::isFinite(x) ? gamma(index, x) : x);
-  if (Law == Poisson) {
+  if (Distribution == Gamma) args.output.store(index, math::isFinite(x) ? gamma(index, x) : x);
+  if (Distribution == Poisson) {
     if (x < 0 || math::isNan(x)) args.fault.raise();
     args.output.store(index, math::isFinite(x) ? poisson(index, x) : x);
   }
-  if (Law == Binomial) {
+  if (Distribution == Binomial) {
     let p = args.second.load(index);
     let rarer = binomial(index, x, min(p, 1 - p));
     args.output.store(index, math::isNan(x + p) ? x + p : p > 0.5 ? x - rarer : rarer);

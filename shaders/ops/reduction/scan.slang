@@ -7,30 +7,41 @@ import lib.index;
 import lib.limits;
 import lib.math;
 import lib.memory;
+#include "kernels/reducer.slang"
+
+typealias In = given::In;
+typealias Common = given::Common;  // the output's dtype
+typealias Partial = given::Partial;  // its compute type
+static const bool Converted = given::Converted;  // In is not Common
+static const uint Run = given::Run;
 
 typealias T = Common.Value;
-#include "lib/team.slang"
 
-// States in memory.
-struct Series<D : IDtype> {
-  Memory<D> values;
-  Memory<I64> indices;  // if null, each element's position
+Accumulator lift(T value, uint index) { return makeFunctor({ value, T(0), T(0), T(0) }, {}).lift(index); }
 
-  State load(uint place, uint position) {
+// States in memory, as the reducer's results. Lifting one gives the state back.
+struct Series<D : IDtype, let Writable : bool> {
+  Memory<D, Writable> values;
+  Memory<I64, Writable> indices;  // if null, each element's position
+
+  Accumulator load(uint place, uint position, bool convert = false) {
+    let value = values.load(place);
     let index = Indexed && !indices.isNull ? uint(indices.load(place)) : position;
-    return State(values.load(place).to<T>(), T(0), T(0), index);
-  }
-
-  void store(uint place, State state) {
-    values.store(place, state.x);
-    if (Indexed) indices.store(place, state.index);
+    return lift(convert ? roundTo<Common>(value) : value.to<T>(), index);
   }
 }
 
+void store<D : IDtype>(Series<D, true> series, uint place, Accumulator state) {
+  let result = makeFunctor({}, {}).finish(state);
+  series.values.store(place, result.first);
+  if (Indexed) series.indices.store(place, result.index);
+}
+
 struct Args {
-  Series<Common> output;
-  Series<Plain<T, sizeof(T)>> totals;  // or the carries, if there is an output
-  Series<In> input;
+  Series<Common, true> output;
+  Series<Partial, true> totals;  // written if there is no output
+  Series<Partial, false> carries;
+  Series<In, false> input;
   uint lines;
   uint length;
   uint parts;
@@ -53,20 +64,19 @@ void kernel(uint group, uint lane) {
   let first = (part * team + member) * Run;
 
   // Past the end the last element is read again, and reaches only results that aren't stored.
-  State run[Run];
-  var total = Reducer.identity();
+  Accumulator run[Run];
+  var total = Accumulator.identity();
   [ForceUnroll]
   for (uint i = 0; i < Run; i++) {
     let position = min(first + i, args.length - 1);
-    run[i] = args.input.load(start + position * inner, position);
-    if (Converted) run[i].x = roundTo<Common>(args.input.values.load(start + position * inner));
-    total = Reducer.merge(total, run[i]);
+    run[i] = args.input.load(start + position * inner, position, Converted);
+    total = total.merge(run[i]);
   }
 
   post(lane, total);
   GroupMemoryBarrierWithGroupSync();
   for (uint step = 1; step < team; step *= 2) {
-    if (member >= step) total = Reducer.merge(posted(lane - step * spacing), total);
+    if (member >= step) total = posted<Accumulator>(lane - step * spacing).merge(total);
     GroupMemoryBarrierWithGroupSync();
     post(lane, total);
     GroupMemoryBarrierWithGroupSync();
@@ -74,16 +84,16 @@ void kernel(uint group, uint lane) {
   if (line >= args.lines) return;
   let ownTotal = (outer * args.parts + part) * inner + column;
   if (args.output.values.isNull) {
-    if (member == team - 1) args.totals.store(ownTotal, total);
+    if (member == team - 1) store(args.totals, ownTotal, total);
     return;
   }
 
-  var state = Reducer.identity();
-  if (part > 0) state = args.totals.load(ownTotal - inner, 0);
-  if (member > 0) state = Reducer.merge(state, posted(lane - spacing));
+  var state = Accumulator.identity();
+  if (part > 0) state = args.carries.load(ownTotal - inner, 0);
+  if (member > 0) state = state.merge(posted<Accumulator>(lane - spacing));
   [ForceUnroll]
   for (uint i = 0; i < Run; i++) {
-    state = Reducer.merge(state, run[i]);
-    if (first + i < args.length) args.output.store(start + (first + i) * inner, state);
+    state = state.merge(run[i]);
+    if (first + i < args.length) store(args.output, start + (first + i) * inner, state);
   }
 }

@@ -1,11 +1,15 @@
 // Which inputs an output of an interpolation reads along one axis, and with what weights. Mirrors Axis in
 // csrc/ops/resample/interpolate.cpp.
-//
-// Definitions: the dtypes In and Out; Taps, which is 1 (nearest), 2 (linear) or 4 (cubic); Antialias.
 import lib.cubic;
 import lib.math;
 import lib.memory;
 import kernels.planes;
+
+typealias Out = given::Out;
+typealias In = given::In;
+typealias Real = given::Real;  // in which to compute
+static const uint Taps = given::Taps;  // 1 (nearest), 2 (linear) or 4 (cubic)
+static const bool Antialias = given::Antialias;
 
 typealias T = Real.Value;
 

@@ -1,10 +1,12 @@
 // The pixels that a point of a sampling grid reads. Mirrors csrc/ops/resample/grid_sample.cpp.
-//
-// Definitions: the dtype Element; Rank, 2 or 3; Taps, which is 1 (nearest), 2 (linear) or 4 (cubic).
 import lib.cubic;
 import lib.index;
 import lib.math;
 import lib.memory;
+
+typealias Element = given::Element;
+static const uint Rank = given::Rank;  // 2 or 3
+static const uint Taps = given::Taps;  // 1 (nearest), 2 (linear) or 4 (cubic)
 
 typealias T = Element.Value;
 static const uint Corners = Taps * Taps * (Rank > 2 ? Taps : 1);
@@ -26,8 +28,8 @@ struct AxisTaps {
 }
 
 struct Sampler {
-  Memory<Element> input;
-  Memory<Element> grid;  // contiguous
+  Input<Element> input;
+  Input<Element> grid;  // contiguous
   uint batchStride;
   uint channelStride;
   uint strides[Rank];  // x first
@@ -116,4 +118,4 @@ Corner cornerOf(AxisTaps taps[Rank], uint n) {
   return corner;
 }
 
-T read(Memory<Element> plane, Corner corner) { return corner.inside ? plane.load(corner.offset) : T(0); }
+T read(Input<Element> plane, Corner corner) { return corner.inside ? plane.load(corner.offset) : T(0); }

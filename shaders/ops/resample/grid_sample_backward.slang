@@ -1,19 +1,21 @@
-// A thread takes one point in `span` channels. It adds to the input's gradient atomically, and writes its span's
-// share of the grid's. Definitions: Sum, the dtype of both gradients.
+// A thread takes one point in a split of the channels. It adds to the input's gradient atomically, and writes its split's
+// share of the grid's.
 import lib.atomic;
 #include "ops/resample/grid.slang"
 
+typealias Sum = given::Sum;  // of both gradients
+
 struct Args {
-  Memory<Sum> gradInput;  // null if it is not wanted
-  Memory<Sum> gradGrid;   // one for each span
-  Memory<Element> gradOutput;
+  Output<Sum> gradInput;  // null if it is not wanted
+  Output<Sum> gradGrid;   // one for each split
+  Input<Element> gradOutput;
   uint planeSize;
-  uint span;
-  uint groupsPerSpan;
+  uint channelsPerThread;
+  uint groupsPerSplit;
   Sampler sampler;
 }
 
-void atomicAdd(Memory<F64> memory, uint index, double value) {
+void atomicAdd(Output<F64> memory, uint index, double value) {
   let word = (Atomic<uint64_t>*)memory.addressOf(index);
   uint64_t seen = word.load();
   uint64_t expected;
@@ -24,14 +26,14 @@ void atomicAdd(Memory<F64> memory, uint index, double value) {
 }
 
 void kernel(uint group, uint lane) {
-  let point = group % args.groupsPerSpan * GroupSize + lane;
+  let point = group % args.groupsPerSplit * GroupSize + lane;
   if (point >= args.sampler.count) return;
   var image = point;
   let position = args.sampler.points.split(image);
   let taps = args.sampler.taps(point);
-  let span = group / args.groupsPerSpan;
+  let split = group / args.groupsPerSplit;
   T gradPoint[Rank] = {};
-  for (uint c = span * args.span; c < min((span + 1) * args.span, args.sampler.channels); c++) {
+  for (uint c = split * args.channelsPerThread; c < min((split + 1) * args.channelsPerThread, args.sampler.channels); c++) {
     let plane = args.sampler.input.from(image * args.sampler.batchStride + c * args.sampler.channelStride);
     let flatPlane = image * args.sampler.channels + c;
     let grad = args.gradOutput.load(flatPlane * args.sampler.points.value + position);
@@ -53,6 +55,6 @@ void kernel(uint group, uint lane) {
   }
   [ForceUnroll]
   for (uint axis = 0; axis < Rank; axis++) {
-    args.gradGrid.store((span * args.sampler.count + point) * Rank + axis, gradPoint[axis]);
+    args.gradGrid.store((split * args.sampler.count + point) * Rank + axis, gradPoint[axis]);
   }
 }

@@ -1,9 +1,11 @@
 // Nearest, linear or cubic interpolation along all `Rank` axes at once.
 #include "ops/resample/axis.slang"
 
+static const uint Rank = given::Rank;
+
 struct Args {
-  Memory<Out> output;
-  Memory<In> input;
+  Output<Out> output;
+  Input<In> input;
   Axis axes[Rank];
   Planes planes;
 }

@@ -1,9 +1,11 @@
 // Interpolation along one axis, with filters of any length; or, with Backward, its transpose, as a gather.
 #include "ops/resample/axis.slang"
 
+static const bool Backward = given::Backward;
+
 struct Args {
-  Memory<Out> output;
-  Memory<In> input;
+  Output<Out> output;
+  Input<In> input;
   Axis axis;
   Planes planes;
   uint along;
@@ -17,7 +19,7 @@ T normalizer(Footprint footprint) {
   return total == 0 ? 1 : math::divide(T(1), total);
 }
 
-T forward(Memory<In> line, uint stride, int o) {
+T forward(Input<In> line, uint stride, int o) {
   let footprint = args.axis.footprint(o);
   var sum = T(0);
   for (int i = footprint.first; i < footprint.end; i++) {
@@ -31,7 +33,7 @@ int outputAt(T place) {
   return int(clamp(place / args.axis.scale.value, T(0), T(args.axis.resampledSize)));
 }
 
-T backward(Memory<In> line, uint stride, int i) {
+T backward(Input<In> line, uint stride, int i) {
   // A range that is too wide, of which `footprint` picks the outputs that really read i.
   let last = args.axis.resampledSize - 1;
   let margin = 1 + last / (1 << 20);

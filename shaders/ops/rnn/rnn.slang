@@ -7,11 +7,15 @@ import lib.index;
 import lib.math;
 import lib.memory;
 
+typealias Element = given::Element;
+static const bool Lstm = given::Lstm;
+static const bool Backward = given::Backward;
+
 typealias T = Element.Value;
 
 struct Args {
-  Memory<Element> outputs[3];
-  Memory<Element> inputs[5];
+  Output<Element> outputs[3];
+  Input<Element> inputs[5];
   uint count;
   Divisor hidden;
 }
@@ -23,10 +27,10 @@ struct Unit {
   // Of a tensor whose rows have `blocks` blocks; a bias has one row for all, as if it had none.
   uint index(uint block, uint blocks) { return (row * blocks + block) * args.hidden.value + column; }
 
-  T get(Memory<Element> tensor, uint block = 0, uint blocks = 1) {
+  T get(Input<Element> tensor, uint block = 0, uint blocks = 1) {
     return tensor.loadOr(index(block, blocks), T(0));
   }
-  void set(Memory<Element> tensor, T value, uint block = 0, uint blocks = 1) { tensor.store(index(block, blocks), value); }
+  void set(Output<Element> tensor, T value, uint block = 0, uint blocks = 1) { tensor.store(index(block, blocks), value); }
 
   // A gate's part from the input (0) or the hidden state (1), with its bias.
   [ForceInline]

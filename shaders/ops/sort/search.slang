@@ -4,10 +4,13 @@ import lib.math;
 import lib.memory;
 import lib.order;
 
+typealias Out = given::Out;
+typealias Element = given::Element;
+
 struct Args {
-  Memory<Out> output;
-  Memory<Element> values;
-  Memory<Element> boundaries;
+  Output<Out> output;
+  Input<Element> values;
+  Input<Element> boundaries;
   uint count;
   uint length;  // of a row of boundaries
   uint right;

@@ -8,6 +8,11 @@ import lib.index;
 import lib.memory;
 import lib.order;
 
+typealias Element = given::Element;
+typealias KeyType = given::KeyType;  // an unsigned integer
+static const uint Tile = given::Tile;  // elements in shared memory
+static const bool Merging = given::Merging;
+
 typealias Key = KeyType.Value;
 
 struct Entry {
@@ -17,19 +22,19 @@ struct Entry {
   bool precedes(Entry other) { return key < other.key || (key == other.key && position < other.position); }
 }
 
-struct Entries {
-  Memory<KeyType> keys;
-  Memory<U32> positions;
+struct Entries<let Writable : bool> {
+  Memory<KeyType, Writable> keys;
+  Memory<U32, Writable> positions;
 
   Entry load(uint place) { return { keys.load(place), positions.load(place) }; }
 }
 
 struct Args {
-  Memory<Element> values;
-  Memory<I64> indices;
-  Entries to;  // null in the last launch
-  Entries from;
-  Memory<Element> input;
+  Output<Element> values;
+  Output<I64> indices;
+  Entries<true> to;  // null in the last launch
+  Entries<false> from;
+  Input<Element> input;
   uint descending;
   uint rows;
   uint columns;
@@ -55,9 +60,9 @@ void emit(Entry entry, uint row, uint run, uint perRun, uint rank) {
 groupshared Key keys[Merging ? 1 : Tile];
 groupshared uint positions[Merging ? 1 : Tile];
 
-Entry shared(uint slot) { return { keys[slot], positions[slot] }; }
+Entry loadShared(uint slot) { return { keys[slot], positions[slot] }; }
 
-void share(uint slot, Entry entry) {
+void storeShared(uint slot, Entry entry) {
   keys[slot] = entry.key;
   positions[slot] = entry.position;
 }
@@ -73,7 +78,7 @@ void sortRuns(uint group, uint lane) {
       let key = keyOf(args.input.load(row * args.columns + entry.position));
       entry.key = args.descending != 0 ? ~key : key;
     }
-    share(slot, entry);
+    storeShared(slot, entry);
   }
   GroupMemoryBarrierWithGroupSync();
 
@@ -85,11 +90,11 @@ void sortRuns(uint group, uint lane) {
         let low = 2 * pair - (pair & (gap - 1));
         // A stage begins by comparing each block with its own mirror image, so that every block ascends.
         let high = low ^ (2 * gap == size ? size - 1 : gap);
-        let a = shared(low);
-        let b = shared(high);
+        let a = loadShared(low);
+        let b = loadShared(high);
         if (b.precedes(a)) {
-          share(low, b);
-          share(high, a);
+          storeShared(low, b);
+          storeShared(high, a);
         }
       }
       GroupMemoryBarrierWithGroupSync();
@@ -99,7 +104,7 @@ void sortRuns(uint group, uint lane) {
   for (var slot = lane; slot < Tile; slot += GroupSize) {
     var row = firstRun + (slot >> args.spanShift);
     let run = args.perRow.split(row);
-    let entry = shared(slot);
+    let entry = loadShared(slot);
     if (row < args.rows && entry.position < args.columns) emit(entry, row, run, args.perRun.value, slot & (span - 1));
   }
 }

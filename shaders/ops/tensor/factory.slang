@@ -1,6 +1,11 @@
-// Evenly spaced numbers, counted from the first before `turn` and back from the last after it.
+// Evenly spaced numbers, counted from the first before `midpoint` and back from the last after it.
 import lib.math;
 import lib.memory;
+
+typealias Out = given::Out;
+typealias Compute = given::Compute;
+typealias Real = given::Real;  // of `operand`
+static const uint Finish = given::Finish;
 
 typealias T = Compute.Value;
 
@@ -8,20 +13,20 @@ static const uint Scale = 1;  // from fixed point, in two steps since one factor
 static const uint Power = 2;
 
 struct Args {
-  Memory<Out> output;
+  Output<Out> output;
   Scalar<Compute> first;
   Scalar<Compute> step;
   Scalar<Compute> last;
   Scalar<Real> operand;
   uint count;
-  uint turn;
+  uint midpoint;
 }
 
 void kernel(uint group, uint lane) {
   let i = group * GroupSize + lane;
   if (i >= args.count) return;
   let step = args.step.value;
-  let value = i < args.turn ? args.first.value + step * T(i) : args.last.value - step * T(args.count - 1 - i);
+  let value = i < args.midpoint ? args.first.value + step * T(i) : args.last.value - step * T(args.count - 1 - i);
   let operand = args.operand.value;
   if (Finish == Scale) {
     args.output.store(i, value.to<Real.Value>() * operand * operand);

@@ -2,6 +2,8 @@
 import lib.index;
 import lib.memory;
 
+typealias Element = given::Element;
+
 struct Axis {
   Divisor size;
   Divisor stride;
@@ -25,8 +27,8 @@ struct Axis {
 }
 
 struct Args {
-  Memory<Element> output;
-  Memory<Element> input;
+  Output<Element> output;
+  Input<Element> input;
   uint count;
   uint planeStride;
   Axis y;

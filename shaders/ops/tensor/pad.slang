@@ -1,6 +1,13 @@
 // Pads any dimensions of a tensor, or crops them. The output is contiguous, and a thread writes one chunk of it.
 import lib.window;
 
+typealias Element = given::Element;  // an unsigned integer
+static const uint Mode = given::Mode;
+static const uint Rank = given::Rank;
+static const uint Width = given::Width;
+static const bool Aligned = given::Aligned;
+static const bool Dense = given::Dense;  // the input is, along the inner axis
+
 static const uint Constant = 0, Reflect = 1, Replicate = 2;  // the values of Mode
 
 struct Axis {
@@ -18,8 +25,8 @@ struct Axis {
 }
 
 struct Args {
-  Memory<Element> output;
-  Memory<Element> input;
+  Output<Element> output;
+  Input<Element> input;
   uint64_t fill;
   Chunking<Width, Aligned> chunks;
   Axis inner;

@@ -2,9 +2,13 @@
 import lib.index;
 import lib.memory;
 
+typealias Out = given::Out;
+typealias In = given::In;
+static const bool Reflect = given::Reflect;
+
 struct Args {
-  Memory<Out> output;
-  Memory<In> gradient;
+  Output<Out> output;
+  Input<In> gradient;
   uint count;
   Divisor inner;
   Divisor length;

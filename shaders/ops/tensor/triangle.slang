@@ -1,9 +1,15 @@
 // triu and tril. The output is contiguous; what becomes zero is never read.
 import lib.window;
 
+typealias Element = given::Element;  // an unsigned integer of the dtype's size
+static const uint Rank = given::Rank;  // of `rows`
+static const uint Width = given::Width;  // elements in a chunk
+static const bool Aligned = given::Aligned;  // every chunk is, in both tensors
+static const bool Dense = given::Dense;  // the input's columns are adjacent
+
 struct Args {
-  Memory<Element> output;
-  Memory<Element> input;
+  Output<Element> output;
+  Input<Element> input;
   Chunking<Width, Aligned> chunks;
   Indexer<Rank, 2> rows;  // a row's offset in the input, and its number in its matrix
   uint columnStride;

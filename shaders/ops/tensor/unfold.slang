@@ -1,8 +1,15 @@
 // im2col: output[n, c, ky, kx, y, x] = input[n, c, y stride + ky dilation - padding, likewise for x].
 //
 // Chunks are cut from whole [y, x] planes, so that short rows of odd length are still written with full stores. A
-// chunk reaches over two rows at most. Dense: its elements are adjacent in each input row. Seamless: across the two.
+// chunk reaches over two rows at most. Dense: its elements are adjacent in each input row. DenseRows: across the two.
 import lib.chunk;
+
+typealias Element = given::Element;  // an unsigned integer
+static const uint Rank = given::Rank;
+static const uint Width = given::Width;
+static const bool Aligned = given::Aligned;
+static const bool Dense = given::Dense;
+static const bool DenseRows = given::DenseRows;
 
 struct Axis {
   Divisor taps;
@@ -16,8 +23,8 @@ struct Axis {
 }
 
 struct Args {
-  Memory<Element> output;
-  Memory<Element> input;
+  Output<Element> output;
+  Input<Element> input;
   Chunking<Width, Aligned> chunks;
   Divisor windowsX;
   Axis y;
@@ -71,6 +78,6 @@ void kernel(uint group, uint lane) {
   let nextX = x - windows * args.x.stride;
   let here = inside(y, x) & lowBits(windows - windowX);
   let next = Width == 1 ? 0 : inside(nextY, nextX) & ~lowBits(windows - windowX);
-  let words = Seamless ? gather(plane, y, x, here | next) : gather(plane, y, x, here) | gather(plane, nextY, nextX, next);
+  let words = DenseRows ? gather(plane, y, x, here | next) : gather(plane, y, x, here) | gather(plane, nextY, nextX, next);
   args.chunks.store(args.output, start, column, Pack<Element>(words));
 }

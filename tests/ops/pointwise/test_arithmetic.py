@@ -50,12 +50,12 @@ def test_negative_integers_keep_their_sign_when_widened(op):
 def test_a_number_is_an_argument_not_a_tensor_or_a_kernel():
     x = torch.zeros(64, device=DEVICE)
     x + 0.5
-    _C.emit_new_as_msl()
+    _C.testing.emit_new_as_msl()
     launches, memory = torch.metalops.dispatch_count(), torch.metalops.memory_stats()["allocation.all.allocated"]
     results = [x + number for number in (1.5, -7, torch.tensor(2.0))]
     assert torch.metalops.dispatch_count() - launches == 3
     assert torch.metalops.memory_stats()["allocation.all.allocated"] - memory == 3
-    assert _C.emit_new_as_msl() == []
+    assert _C.testing.emit_new_as_msl() == []
     assert [result[0].item() for result in results] == [1.5, -7, 2]
 
 

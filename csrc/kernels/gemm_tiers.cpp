@@ -1,0 +1,206 @@
+#include "kernels/gemm_tiers.h"
+
+namespace metalops {
+namespace {
+
+// The software driver ends a thread's loops after 65535 iterations in all.
+constexpr int64_t kMaxKPerSplit = 16384;
+// A split shorter than this costs more in partial sums than it gains.
+constexpr int64_t kMinKPerSplit = 256;
+// More splits are not tried once each compute unit has this many groups.
+constexpr int64_t kEnoughGroupsPerUnit = 8;
+// The software driver compiles large tiles slowly, so it gets them only for this many results.
+constexpr int64_t kMinResultsForSoftwareTiles = 256 * 256;
+// The most neighbouring rows of C that a group's lanes run over.
+constexpr int64_t kMaxInterleave = 16;
+
+// The estimate of time, fitted to an H200. A unit needs several groups at once to hide the latency of memory:
+// it reaches this share of its speed, and more for each 128 x 128 results that it has.
+constexpr double kLeastUtilization = 0.45, kUtilizationPerResult = 0.4 / (128 * 128);
+// The launch that joins a split product, and each partial sum, in multiply-adds of the register tier.
+constexpr double kJoinLaunchCost = 4e5, kPartialSumCost = 128;
+
+// The thin tier wants this many groups for each compute unit.
+constexpr int64_t kThinGroupsPerUnit = 2;
+// Its wide tiles read longer runs of B; narrow ones make enough groups of a small matrix. In lines, or in
+// packs of lines.
+constexpr int64_t kThinWideTile = 8, kThinNarrowLines = 1, kThinNarrowPacks = 2;
+
+int64_t fewest_splits(const Gemm& gemm) {
+  return std::max<int64_t>(1, ceil_div(gemm.k, kMaxKPerSplit));
+}
+
+// In multiply-adds of one compute unit at the tier's best speed.
+double cost(const Gemm& gemm, const GemmPlan& plan) {
+  const auto& [tier, tiling, splits] = plan;
+  const int64_t units = properties().compute_units;
+  const double results = double(ceil_div(tile_count(gemm, tiling) * splits, units)) * tiling.m * tiling.n;
+  const double utilization = std::min(1.0, kLeastUtilization + kUtilizationPerResult * results);
+  const int64_t depth = round_up(ceil_div(gemm.k, splits), tiling.k) + tier.tile_overhead;
+  const double joining =
+      splits == 1 ? 0 : kJoinLaunchCost + kPartialSumCost * splits * gemm.batches * gemm.m * gemm.n / units;
+  return results * depth / (tiling.speed * utilization) + joining * tier.speedup;
+}
+
+// Mirrors `packs` in shaders/kernels/gemm/matrices.slang, for factors of 2 bytes. The other tiers' tilings
+// fit any device.
+bool fits(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
+  if (!tier.fragment_side) return true;
+  const int64_t slices = tiling.stages * 2 * (tiling.m + tiling.n) * (tiling.k + 8);
+  const int64_t staged = 4 * tiling.grid_m * tier.fragment_side * (tiling.n + 4);
+  return std::max(slices, staged) <= gpu.shared_memory &&
+         tiling.workers * gpu.subgroup_size <= gpu.max_group_size;
+}
+
+std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier) {
+  const gpu::Properties& gpu = properties();
+  const int64_t fewest = fewest_splits(gemm);
+  std::optional<GemmPlan> best;
+  double least = INFINITY;
+  for (const Tiling& tiling : tier.tilings) {
+    if (!fits(tier, tiling, gpu)) continue;
+    for (int64_t splits = fewest; splits == fewest || splits * kMinKPerSplit <= gemm.k;
+         splits += ceil_div(splits, 2)) {
+      const GemmPlan plan{tier, tiling, splits};
+      if (const double estimate = cost(gemm, plan); estimate < least) {
+        least = estimate;
+        best.emplace(plan);
+      }
+      if (tile_count(gemm, tiling) * splits > kEnoughGroupsPerUnit * gpu.compute_units) break;
+    }
+  }
+  return best;
+}
+
+std::optional<GemmPlan> plan_simplest(const Gemm& gemm, const Tier& tier) {
+  return GemmPlan{tier, tier.tilings[0], fewest_splits(gemm)};
+}
+
+std::optional<GemmPlan> plan_thin(const Gemm& gemm, const Tier& tier) {
+  const int64_t pack = Gemm::pack_size(gemm.dtype), enough = kThinGroupsPerUnit * properties().compute_units;
+  const auto fills = [&](int64_t columns) { return gemm.batches * ceil_div(gemm.n, columns) >= enough; };
+  const bool short_k = gemm.k <= Launch::kGroupSize * pack;
+  const int64_t columns = gemm.b_along_k
+                              ? (fills(kThinWideTile) || short_k ? kThinWideTile : kThinNarrowLines)
+                              : (fills(kThinWideTile * pack) ? kThinWideTile : kThinNarrowPacks) * pack;
+  const Tiling tiling{gemm.m == 1 ? 1 : Gemm::kThinRows, columns, pack};
+  return GemmPlan{
+      tier, tiling,
+      std::clamp<int64_t>(gemm.k / kMaxKPerSplit, 1, ceil_div(2 * enough, tile_count(gemm, tiling)))};
+}
+
+int64_t define_thin(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
+  const Tiling& tiling = plan.tiling;
+  launch.constant("Team", tiling.workers / (gemm.b_along_k ? tiling.n : tiling.n / tiling.k));
+  return tiling.workers;
+}
+
+int64_t define_tiles(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
+  const Tiling& tiling = plan.tiling;
+  launch.constant("Steps", tiling.steps)
+      .constant("TileK", tiling.k)
+      .constant("GridM", tiling.grid_m)
+      .constant("Interleave", std::min(gemm.interleave & -gemm.interleave, kMaxInterleave))
+      .constant("Stages", tiling.stages);
+  if (!plan.tier.fragment_side) return tiling.workers;
+  launch.constant("Side", plan.tier.fragment_side);
+  return tiling.workers * properties().subgroup_size;
+}
+
+int64_t define_cooperative(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
+  launch.not_portable().type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16");
+  return define_tiles(launch, gemm, plan);
+}
+
+// Metal's specification has a product's factors and its sum in one type.
+int64_t define_simdgroup(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
+  return define_tiles(launch.type("Factor", "float"), gemm, plan);
+}
+
+bool sums_in_float(const Gemm& gemm) {
+  return value_type(gemm.dtype) == c10::kFloat;
+}
+
+bool is_worth_tiling(const Gemm& gemm, const gpu::Properties& gpu) {
+  return gpu.kind != gpu::Kind::Software || gemm.m * gemm.n >= kMinResultsForSoftwareTiles;
+}
+
+bool anywhere(const Gemm&, const gpu::Properties&) {
+  return true;
+}
+
+}  // namespace
+
+bool has_cooperative_matrices(c10::ScalarType dtype, const gpu::Properties& gpu) {
+  return (dtype == c10::kHalf && gpu.matrix_float16) || (dtype == c10::kBFloat16 && gpu.matrix_bfloat16);
+}
+
+std::vector<Tier>& gemm_tiers() {
+  static auto& tiers = *new std::vector<Tier>{
+      {.name = "thin",
+       .shader = "kernels/gemm/thin",
+       .accepts =
+           [](const Gemm& gemm) {
+             return sums_in_float(gemm) && gemm.m <= Gemm::kThinRows && gemm.a_along_k;
+           },
+       .suits = anywhere,
+       .plan = plan_thin,
+       .define = define_thin},
+      {.name = "cooperative",
+       .shader = "kernels/gemm/cooperative",
+       .accepts = [](const Gemm& gemm) { return gemm.dtype == c10::kHalf || gemm.dtype == c10::kBFloat16; },
+       .suits =
+           [](const Gemm& gemm, const gpu::Properties& gpu) {
+             return has_cooperative_matrices(gemm.dtype, gpu) && is_worth_tiling(gemm, gpu);
+           },
+       .plan = plan_cheapest,
+       .define = define_cooperative,
+       .tilings = {{64, 64, 32, 2, 4, 2, 0.55},
+                   {32, 128, 32, 1, 4, 2, 0.5},
+                   {128, 128, 64, 2, 8, 1, 1.0},
+                   {128, 256, 32, 2, 16, 1, 1.1, 2}},
+       .fragment_side = 16,
+       .tile_overhead = 96,
+       .speedup = 8},
+      // No GPU has timed this tier: the larger tile is the usual one on Apple's, and the figures are guesses.
+      {.name = "simdgroup",
+       .shader = "kernels/gemm/simdgroup",
+       .accepts = sums_in_float,
+       .suits = [](const Gemm& gemm,
+                   const gpu::Properties& gpu) { return gpu.matrix_8x8 && is_worth_tiling(gemm, gpu); },
+       .plan = plan_cheapest,
+       .define = define_simdgroup,
+       .tilings = {{64, 64, 16, 2, 4, 1, 1.0}, {32, 32, 16, 2, 4, 1, 0.6}},
+       .fragment_side = 8,
+       .tile_overhead = 96,
+       .speedup = 8},
+      {.name = "registers",
+       .shader = "kernels/gemm/registers",
+       .accepts = sums_in_float,
+       .suits = is_worth_tiling,
+       .plan = plan_cheapest,
+       .define = define_tiles,
+       .tilings = {{64, 64, 16, 16, 256, 2, 0.72},
+                   {128, 128, 8, 16, 256, 2, 1.0},
+                   {64, 128, 8, 8, 128, 2, 0.92},
+                   {128, 64, 8, 16, 128, 2, 0.92},
+                   {32, 128, 16, 8, 128, 2, 0.78},
+                   {128, 32, 16, 16, 128, 2, 0.78}},
+       .tile_overhead = 24},
+      // For 8-byte and integer types, and for small products on the software driver.
+      {.name = "plain",
+       .shader = "kernels/gemm/registers",
+       .accepts = [](const Gemm&) { return true; },
+       .suits = anywhere,
+       .plan = plan_simplest,
+       .define = define_tiles,
+       .tilings = {{32, 32, 16, 8, 64, 1}}},
+  };
+  return tiers;
+}
+
+const Tier kJoin{.name = "join",
+                 .shader = "kernels/gemm/join",
+                 .define = [](Launch&, const Gemm&, const GemmPlan& plan) { return plan.tiling.workers; }};
+
+}  // namespace metalops

@@ -1,0 +1,4 @@
+struct Copy : IFunctor {
+  T x;
+  T apply() { return x; }
+}

@@ -1,0 +1,24 @@
+// The fragments of matrices.slang, as the hardware's own. `at` counts cells of `packs`.
+using namespace linalg;
+
+typealias FragmentA = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixA>;
+typealias FragmentB = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixB>;
+typealias FragmentC = CoopMat<float, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixAccumulator>;
+
+[ForceInline]
+FragmentA loadA(uint at) {
+  return AlongKA ? FragmentA.Load<CoopMatMatrixLayout.RowMajor>(packs, at, PitchA)
+                 : FragmentA.Load<CoopMatMatrixLayout.ColumnMajor>(packs, at, PitchA);
+}
+
+[ForceInline]
+FragmentB loadB(uint at) {
+  return AlongKB ? FragmentB.Load<CoopMatMatrixLayout.ColumnMajor>(packs, at, PitchB)
+                 : FragmentB.Load<CoopMatMatrixLayout.RowMajor>(packs, at, PitchB);
+}
+
+[ForceInline]
+FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) { return coopMatMulAdd<float, false>(a, b, c); }
+
+[ForceInline]
+void storeC(FragmentC c, uint at) { c.Store<CoopMatMatrixLayout.RowMajor>(packs, at, PitchC); }

@@ -1,0 +1,45 @@
+// The fragments of kernels/gemm/matrices.slang in plain arithmetic, so that tests run that file on any driver. Lane l
+// has elements l, l + SUBGROUP_SIZE, ... of a sum. The factors stay in shared memory.
+#include "kernels/gemm/matrices.slang"
+
+typealias Cell = uint4;
+static const uint Slots = Side * Side / SUBGROUP_SIZE;
+
+struct FragmentA {
+  uint at;
+}
+typealias FragmentB = FragmentA;
+
+struct FragmentC {
+  float values[Slots];
+
+  __init(float value) {
+    for (uint i = 0; i < Slots; i++) values[i] = value;
+  }
+}
+
+FragmentA loadA(uint at) { return { at }; }
+FragmentB loadB(uint at) { return { at }; }
+
+float factor(uint at, uint pitch, bool alongK, uint line, uint k) {
+  let minor = alongK ? k : line;
+  let cell = packs[at + (alongK ? line : k) * pitch + minor / Factors];
+  return Factors == 4 ? asfloat(cell[minor % 4]) : Pack<In>(cell).get(minor % Factors);
+}
+
+FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) {
+  var sum = c;
+  for (uint n = 0; n < Slots * Side; n++) {
+    let element = n / Side * SUBGROUP_SIZE + WaveGetLaneIndex();
+    sum.values[n / Side] += factor(a.at, PitchA, AlongKA, element / Side, n % Side) *
+                            factor(b.at, PitchB, AlongKB, element % Side, n % Side);
+  }
+  return sum;
+}
+
+void storeC(FragmentC c, uint at) {
+  for (uint i = 0; i < Slots; i++) {
+    let element = i * SUBGROUP_SIZE + WaveGetLaneIndex();
+    packs[at + element / Side * PitchC + element % Side / 4][element % 4] = asuint(c.values[i]);
+  }
+}

@@ -1,0 +1,49 @@
+"""Every tiling of every tier, on any device. Subgroup matrices that the device lacks are emulated."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from support import DEVICE, check_exact, whole
+from torch_metalops import _C
+
+TILINGS = [
+    pytest.param((tier, number), id=f"{tier}-{'x'.join(map(str, tile))}")
+    for tier, tiles in _C.testing.matmul_tiers()
+    for number, tile in enumerate(tiles or [()])
+]
+
+
+@pytest.fixture(params=TILINGS)
+def tier(request):
+    """Gives a function that says whether the last kernel was of the forced tier and tile."""
+    name, number = request.param
+    if not _C.testing.force_matmul_tier(name, number):
+        _C.testing.force_matmul_tier("", 0)
+        pytest.skip("this tiling needs more shared memory than the device has")
+    tiles = dict(_C.testing.matmul_tiers())[name]
+    words = {f"TileM={tiles[number][0]}", f"TileN={tiles[number][1]}"} if tiles else set()
+    files = {f"gemm/{'registers' if name == 'plain' else name}", "emulated_fragments"}
+    yield name, lambda: words <= (found := set(_C.testing.last_kernel().split())) and bool(files & found)
+    _C.testing.force_matmul_tier("", 0)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_product_of_several_tiles_with_ragged_edges(tier, transposed):
+    name, was_used = tier
+    a, b = whole(3 if name == "thin" else 137, 77).half(), whole(77, 269).half()
+    x = a.to(DEVICE) if name == "thin" or not transposed else a.t().contiguous().to(DEVICE).t()
+    y = b.t().contiguous().to(DEVICE).t() if transposed else b.to(DEVICE)
+    product = x @ y
+    assert was_used()
+    torch.testing.assert_close(product.cpu(), (a.float() @ b.float()).half(), rtol=0, atol=0)
+
+
+def test_a_convolution(tier):
+    name, was_used = tier
+    images, filters = whole(2, 9, 2 if name == "thin" else 11, 13).bfloat16(), whole(10, 9, 2, 3).bfloat16()
+    if name == "thin":  # its rows are the output's positions
+        images = images[:1, :, :, :5].contiguous(memory_format=torch.channels_last)
+    F.conv2d(images.to(DEVICE), filters.to(DEVICE))
+    assert was_used()
+    check_exact(F.conv2d, images, filters)
