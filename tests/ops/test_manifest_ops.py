@@ -13,6 +13,7 @@ from torch_metalops._cli.selftest.samples import (
     LAYOUTS,
     arguments,
     edge_values,
+    is_defined,
     is_expression,
     is_sampled,
     main_dtype,
@@ -27,6 +28,8 @@ SAMPLED = [op for op in OPS if is_sampled(op)]
 
 
 def each(ops):
+    absent = pytest.mark.skip(reason="its library, which has the CPU's answer, does not import")
+    ops = [op if is_defined(op) else pytest.param(op, marks=absent) for op in ops]
     return pytest.mark.parametrize("op", ops, ids=lambda op: f"{op.entry.family}-{op.entry.file.stem}-{op.entry.op}")
 
 
@@ -163,7 +166,7 @@ def has_gradients(op, values):
         return False
 
 
-@each([op for op in SAMPLED if any(has_gradients(op, values) for _, values in samples_of(op, main_dtype(op))[:1])])
+@each([op for op in SAMPLED if is_defined(op) and has_gradients(op, samples_of(op, main_dtype(op))[0][1])])
 def test_gradients(op, request):
     if op.entry.op == "renorm":
         request.applymarker(needs_float64("PyTorch's gradient of renorm takes its norms in float64"))

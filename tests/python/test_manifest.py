@@ -11,6 +11,13 @@ from torch_metalops._build.wrappers import Wrappers
 from torch_metalops._manifest import schemas
 
 GOOD = "- op: exp\n  dtypes: [floating]\n  kernels:\n    - expr: math::exp(self)\n"
+FILTER = """
+- op: audio::filter
+  schema: (Tensor input, SymInt order, Tensor(a!) output) -> Tensor(a!)
+  dtypes: [float32]
+  kernels: [function: filter]
+  samples: ["t(3), 2, t(3)"]
+"""
 
 
 def load(tmp_path, content):
@@ -39,6 +46,13 @@ def load(tmp_path, content):
         (GOOD + "  releases: 2.16\n", "entry 'exp': releases: 2.16 is not of type 'string'"),
         (GOOD + "  releases: '=2.16'\n", "entry 'exp': releases: '=2.16' does not match"),
         (GOOD + "      releases: '<2.0'\n", "entry 'exp': none of its kernels is for torch 2."),
+        (GOOD + "  compiled: common\n", "entry 'exp': 'compiled' is for exprs of tensors alone"),
+        (GOOD + "  schema: (Tensor self) -> Tensor\n", "entry 'exp': 'schema' is for another library's op"),
+        (GOOD.replace("op: exp", "op: audio::exp"), "entry 'audio::exp': give the 'schema'"),
+        (GOOD.replace("op: exp", "op: aten::exp"), "entry 'aten::exp': name PyTorch's own ops without"),
+        (FILTER.replace("SymInt", "Whole"), "entry 'audio::filter': its schema is not valid"),
+        (FILTER.replace("function: filter", "view: true"), "another library's op takes an expr, a function"),
+        (FILTER + "  also_autograd: true\n", "keeps that library's autograd"),
         ("", "expected a list of entries"),
         (b"- op: \xe9xp", "invalid continuation byte"),
     ],
@@ -81,3 +95,18 @@ def test_no_op_is_registered_outside_the_manifest():
     files += (ROOT / "torch_metalops/_decompositions").glob("*/*.py")
     assert len(files) > 50
     assert [str(path) for path in files if registration.search(path.read_text())] == []
+
+
+def test_a_function_for_another_library_is_declared_and_wrapped(tmp_path):
+    wrappers = Wrappers("family/topic", load(tmp_path, FILTER))
+    assert "at::Tensor filter(const at::Tensor & input, int64_t order, at::Tensor & output);" in wrappers.header()
+    steps = [
+        "const Call call(input, order, output);",
+        '("audio::filter", "", input, order, output);',
+        "call.require_one_device();",
+        'check_dtype("filter", dtype_set(c10::kFloat), input);',
+        "return ops::filter(input, order, output);",
+        "TORCH_LIBRARY_IMPL(audio, PrivateUse1, library)",
+        '"audio::filter(Tensor input, SymInt order, Tensor(a!) output) -> Tensor(a!)", &wrap_audio_filter);',
+    ]
+    assert re.search(".*".join(map(re.escape, steps)), wrappers.source(), re.DOTALL)

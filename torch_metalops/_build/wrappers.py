@@ -1,5 +1,6 @@
 """The C++ between PyTorch's dispatcher and our ops: for each manifest file, a header and a source file."""
 
+import collections
 from collections.abc import Iterable, Sequence
 
 from torchgen.api import meta, structured
@@ -16,6 +17,21 @@ _FORMS = {SchemaKind.functional: "Functional", SchemaKind.inplace: "InPlace", Sc
 
 def _signature(function: NativeFunction) -> DispatcherSignature:
     return DispatcherSignature.from_schema(function.func, symint=False)
+
+
+def _identifier(function: NativeFunction) -> str:
+    name: str = function.func.name.unambiguous_name()
+    return name if function.namespace == "aten" else f"{function.namespace}_{name}"
+
+
+def _types(function: NativeFunction) -> str:
+    """Those of its result and its arguments."""
+    signature = _signature(function)
+    return ", ".join([signature.returns_type().cpp_type(), *(binding.type for binding in signature.arguments())])
+
+
+def _names(function: NativeFunction) -> str:
+    return ", ".join(binding.name for binding in _signature(function).arguments())
 
 
 def _parameters(bindings: Iterable[Binding]) -> str:
@@ -45,7 +61,8 @@ class Wrappers:
         self._includes = {'"torch/wrapper.h"', f'"generated/{name}.h"'}
         self._declarations: dict[str, None] = {}
         self._definitions: list[str] = []
-        self._registrations: dict[str, list[str]] = {"PrivateUse1": [], "AutogradPrivateUse1": []}
+        # By the macro that opens their block.
+        self._registrations: dict[str, list[str]] = collections.defaultdict(list)
         for op in ops:
             with native_function_manager(op.function):
                 self._add(op)
@@ -58,9 +75,8 @@ class Wrappers:
     def source(self) -> str:
         lines = [f"#include {path}" for path in sorted(self._includes)]
         lines += ["namespace metalops {", "namespace {", *self._definitions]
-        for key, registrations in self._registrations.items():
-            if registrations:
-                lines += [f"TORCH_LIBRARY_IMPL(aten, {key}, library) {{", *registrations, "}"]
+        for block, registrations in self._registrations.items():
+            lines += [f"{block} {{", *registrations, "}"]
         return "\n".join([*lines, "}", "}", ""])
 
     def _add(self, op: Op) -> None:
@@ -85,35 +101,53 @@ class Wrappers:
             call = f"ops::{first.function}({_pass(signature.arguments(), signature.arguments())})"
             self._wrap(op, op.function, [self._dtype_check(op), f"return {call};"])
             self._derive_other_forms(op)
+        elif op.entry.library:
+            self._add_library_decomposition(op)
         else:
-            self._includes.add('"torch/decompositions.h"')
-            target = literal("torch" if first.decomposition == "torch" else f"{op.entry.family}.{first.decomposition}")
-            self._register(f"python_decompositions().emplace_back({literal(op.entry.op)}, {target});")
+            self._register_decomposition(op, op.entry.op)
             self._derive_other_forms(op)
 
-    def _register(self, statement: str, key: str = "PrivateUse1") -> None:
-        self._registrations[key].append(f"  {statement}")
+    def _register(self, statement: str, key: str = "PrivateUse1", namespace: str = "aten") -> None:
+        self._registrations[f"TORCH_LIBRARY_IMPL({namespace}, {key}, library)"].append(f"  {statement}")
+
+    def _register_decomposition(self, op: Op, name: str) -> None:
+        self._includes.add('"torch/decompositions.h"')
+        given = op.entry.kernels[0].decomposition
+        target = "torch" if given == "torch" else f"{op.entry.family}.{given}"
+        self._register(f"python_decompositions().emplace_back({literal(name)}, {literal(target)});")
+
+    def _add_library_decomposition(self, op: Op) -> None:
+        """Python implements a private op of the same schema, so that the usual wrapper can stand before it."""
+        name = f"metalops::_{_identifier(op.function)}"
+        definition = f"  library.def({literal(f'{name}{op.entry.schema}')});"
+        self._registrations["TORCH_LIBRARY_FRAGMENT(metalops, library)"].append(definition)
+        self._register_decomposition(op, name)
+        call = f"call_on_device<{_types(op.function)}>({literal(name)}, {_names(op.function)})"
+        self._wrap(op, op.function, [self._dtype_check(op), f"return {call};"])
 
     def _register_stub(self, stub: str, function: str) -> None:
         self._register(f"at::native::{stub}.set_privateuse1_dispatch_ptr(&ops::{function});")
 
     def _wrap(self, op: Op, form: NativeFunction, body: list[str]) -> None:
         """Registers `body` for one form, after the checks that every call gets."""
-        signature, name = _signature(form), form.func.name
-        names = ", ".join(binding.name for binding in signature.arguments())
-        types = ", ".join([signature.returns_type().cpp_type(), *(binding.type for binding in signature.arguments())])
-        handle = f'"aten::{name.name}", "{name.overload_name}"'
+        signature, name, names = _signature(form), form.func.name, _names(form)
+        handle = f'"{form.namespace}::{name.name}", "{name.overload_name}"'
         lines = [
             f"const Call call({names});",
             f"if (call.needs_fallback({dtype_set(op.entry.dtypes)})) "
-            f"return fall_back_unboxed<{types}>({handle}, {names});",
+            f"return fall_back_unboxed<{_types(form)}>({handle}, {names});",
             "call.require_one_device();" if self._needs_one_device(op, form) else "",
             *body,
         ]
-        wrapper = f"wrap_{name.unambiguous_name()}"
+        wrapper = f"wrap_{_identifier(form)}"
         self._definitions.append("\n  ".join([f"\n{signature.defn(wrapper)} {{", *filter(None, lines)]) + "\n}")
+        if library := op.entry.library:
+            self._includes.add('"torch/libraries.h"')
+            schema = literal(f"{op.entry.op}{op.entry.schema}")
+            self._register(f"implement_library_op(library, {schema}, &{wrapper});", namespace=library)
+            return
         # By pointer, not TORCH_FN: the boxing code is then compiled once per signature.
-        for key in self._registrations if op.entry.also_autograd else ["PrivateUse1"]:
+        for key in ["PrivateUse1", "AutogradPrivateUse1"] if op.entry.also_autograd else ["PrivateUse1"]:
             self._register(f'library.impl("{name}", &{wrapper});', key)
 
     @staticmethod
@@ -158,7 +192,7 @@ class Wrappers:
 
     def _add_expression(self, op: Op) -> None:
         self._includes.add('"kernels/map.h"')
-        name = f"map_{op.function.func.name.unambiguous_name()}"
+        name = f"map_{_identifier(op.function)}"
         bindings = _signature(op.function).arguments()
         self._definitions.append(map_function(op, name, _parameters(bindings)))
         arguments = ", ".join(binding.name for binding in bindings)
@@ -179,13 +213,12 @@ class Wrappers:
         self._includes |= {'"kernels/foreach.h"', f"<ATen/ops/{root}_compositeexplicitautograd_dispatch.h>"}
         operands = ", ".join(name for name, argument in op.arguments.items() if str(argument.type) != "bool")
         for form in (form for form in op.forms if "generated" not in form.tags):
-            arguments = ", ".join(binding.name for binding in _signature(form).arguments())
             body = [
                 list_functor(root, expression),
                 f"if (try_each_in_place(functor, {{{operands}}})) return;"
                 if form.func.kind() is SchemaKind.inplace
                 else f"if (auto results = try_each(functor, {{{operands}}})) return std::move(*results);",
-                f"return at::compositeexplicitautograd::{form.func.name.name}({arguments});",
+                f"return at::compositeexplicitautograd::{form.func.name.name}({_names(form)});",
             ]
             self._wrap(op, form, body)
 

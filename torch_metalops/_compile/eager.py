@@ -15,6 +15,7 @@ from torch.utils._pytree import tree_leaves
 from .._api import shader as _shader
 from .._decompositions.precision import widened
 from . import mutation
+from .values import MANIFEST_OPS
 
 aten = torch.ops.aten
 
@@ -26,15 +27,10 @@ _GENERATED = frozenset(
     _unsafe_view cat clone constant_pad_nd convert_element_type copy copy_ flip repeat
     empty empty_strided full iota scalar_tensor
     embedding gather index _unsafe_index _unsafe_masked_index
-    abs add ceil copysign div floor fma fmod hypot maximum minimum mul neg pow reciprocal remainder round sign sub trunc
-    clamp_max clamp_min relu sigmoid square where
-    acos acosh asin asinh atan atan2 atanh cos cosh erf erfc erfinv exp exp2 expm1 log log10 log1p log2 rsqrt sin sinh
-    sqrt tan tanh
-    eq ge gt le lt ne isinf isnan signbit logical_and logical_not logical_or logical_xor
-    bitwise_and bitwise_not bitwise_or bitwise_xor
+    add clamp_max clamp_min fma isinf square sub where
     amax amin any mean prod sum
     """.split()  # noqa: SIM905
-)
+).union(MANIFEST_OPS)
 # Dividing integers by zero must raise, and integer powers have rules of their own.
 _ONLY_FLOATING = frozenset({"div", "fmod", "remainder", "pow"})
 # Ops whose eager kernels beat what Inductor would decompose them into. Random ops are kept whole too.

@@ -10,7 +10,7 @@ from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 from torch.utils.checkpoint import CheckpointPolicy
 
-from .. import _compat, _settings
+from .. import _compat, _manifest, _settings
 from .._api import device as _device
 from .._api import shader as _shader
 from .eager import is_random, mark_eager_ops
@@ -50,6 +50,7 @@ class _AfterUsers(_InferenceAware):  # type: ignore[misc, valid-type]
         if not all(users):
             return None
         files = (*sorted(map(str, Path(__file__).parent.glob("*.py"))), _shader.__file__, _compat.__file__)
+        files += tuple(map(str, _manifest.files(family=_manifest.COMPILED_FAMILY)))
         return get_hash_for_files(files), _device.get_device_name(), _settings.PATCHES, *users
 
 

@@ -1,8 +1,9 @@
-"""Inductor's scalar ops and index expressions as Slang, with the functions that the eager ops use."""
+"""Inductor's scalar ops and index expressions as Slang, with the manifest's expressions for the eager ops."""
 
 import ctypes
 import functools
 import math
+import re
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,30 +12,27 @@ from typing import Any
 import sympy  # type: ignore[import-untyped]
 import torch
 
+from .. import _manifest
 from .._api.shader import DTYPE_NAMES
 
 _TYPES = {torch.bool: "bool", torch.int64: "int64_t", torch.float64: "double"}
 _NARROW_INTEGERS = (torch.uint8, torch.int8, torch.int16)
 
-_FUNCTIONS = """abs acos acosh asin asinh atan atan2 atanh cos cosh erf erfc erfinv exp exp2 expm1 fmod hypot log log10
-    log1p log2 maximum minimum pow remainder rsqrt sigmoid sin sinh sqrt tan tanh ceil floor round trunc"""
-# The result has the operands' common dtype.
-_ARITHMETIC = {name: f"math::{name}({{all}})" for name in _FUNCTIONS.split()} | {
-    "add": "{0} + {1}", "sub": "{0} - {1}", "mul": "{0} * {1}", "square": "{0} * {0}", "neg": "0 - {0}",
-    "truediv": "math::divide({all})", "div_rn": "math::divide({all})", "reciprocal": "math::divide({T}(1), {0})",
-    "floordiv": "math::floorDivide({all})", "truncdiv": "math::truncDivide({all})", "mod": "math::remainder({all})",
-    "fma": "{0} * {1} + {2}", "mul_rn": "{0} * {1}", "copysign": "math::copySign({all})",
-    "relu": "math::maximum({0}, {T}(0))", "sign": "int({0} > 0) - int({0} < 0)", "identity": "{0}",
-    "and_": "{0} & {1}", "or_": "{0} | {1}", "xor": "{0} ^ {1}",
-    "bitwise_and": "{0} & {1}", "bitwise_or": "{0} | {1}", "bitwise_xor": "{0} ^ {1}", "bitwise_not": "~{0}",
+# The ATen ops whose manifest entries also define Inductor's scalar op of the same name.
+MANIFEST_OPS = {
+    entry.op.partition(".")[0]: entry for entry in _manifest.load(family=_manifest.COMPILED_FAMILY) if entry.compiled
+}
+_SYNONYMS = {
+    "truediv": "div", "div_rn": "div", "mul_rn": "mul", "mod": "remainder",
+    "and_": "bitwise_and", "or_": "bitwise_or", "xor": "bitwise_xor",
 }  # fmt: skip
-_PREDICATES = {
-    "eq": "{0} == {1}", "ne": "!({0} == {1})", "lt": "{0} < {1}", "le": "{0} <= {1}", "gt": "{0} > {1}",
-    "ge": "{0} >= {1}", "isnan": "math::isNan({0})", "isinf": "false", "signbit": "{0} < 0", "logical_not": "{0} == 0",
-    "logical_and": "!({0} == 0 || {1} == 0)", "logical_or": "!({0} == 0 && {1} == 0)",
-    "logical_xor": "({0} == 0) != ({1} == 0)",
+# The scalar ops that no entry defines. ATen's `add` and `sub` differ: they scale their second operand.
+_OWN = {
+    "add": "{0} + {1}", "sub": "{0} - {1}", "square": "{0} * {0}", "fma": "{0} * {1} + {2}", "identity": "{0}",
+    "floordiv": "math::floorDivide({0}, {1})", "truncdiv": "math::truncDivide({0}, {1})",
+    "isinf": "math::isInfinite({0})",
 }  # fmt: skip
-_FOR_FLOATS = {"neg": "math::negate({0})", "isinf": "math::isInfinite({0})", "signbit": "math::signBit({0})"}
+_PREDICATES = {"isinf", *(op for op, entry in MANIFEST_OPS.items() if entry.compiled == "boolean")}
 # Sympy's functions, by class name, as the ops above.
 _INDEX_OPS = {
     "Add": "add", "Mul": "mul", "Min": "minimum", "Max": "maximum", "Abs": "abs", "Identity": "identity",
@@ -64,11 +62,23 @@ class Value:
         return f"int({self})" if self.dtype == torch.bool else self.text
 
 
+def _from_manifest(entry: _manifest.Entry, dtype: torch.dtype, operands: tuple[str, ...]) -> str:
+    # Inductor may apply an op to a dtype that ATen's refuses, such as `abs` to a bool. The last kernel is general.
+    name = str(dtype).removeprefix("torch.")
+    kernel = next((kernel for kernel in entry.kernels if name in kernel.dtypes), entry.kernels[-1])
+    packet, _, overload = entry.op.partition(".")
+    arguments = getattr(getattr(torch.ops.aten, packet), overload or "default")._schema.arguments
+    meanings = {argument.name: operand for argument, operand in zip(arguments, operands, strict=True)}
+    meanings["T"] = slang_type(dtype)
+    return re.sub(r"(?<!::)\b\w+", lambda word: meanings.get(word[0], word[0]), str(kernel.expr))
+
+
 def formula(op: str, dtype: torch.dtype, *operands: str) -> str:
-    template = (dtype.is_floating_point and _FOR_FLOATS.get(op)) or _ARITHMETIC.get(op) or _PREDICATES[op]
-    if dtype == torch.bool and op == "bitwise_not":
-        template = _PREDICATES["logical_not"]
-    return template.format(*operands, all=", ".join(operands), T=slang_type(dtype))
+    if op == "isinf" and not dtype.is_floating_point:
+        return "false"
+    if op in _OWN:
+        return _OWN[op].format(*operands)
+    return _from_manifest(MANIFEST_OPS[_SYNONYMS.get(op, op)], dtype, operands)
 
 
 class Values:
@@ -82,7 +92,7 @@ class Values:
         raise NotImplementedError
 
     def __getattr__(self, op: str) -> Callable[..., Value]:
-        if op not in _ARITHMETIC and op not in _PREDICATES:
+        if op not in _OWN and _SYNONYMS.get(op, op) not in MANIFEST_OPS:
             raise AttributeError(f"metalops generates no code for Inductor's op '{op}'")
         return functools.partial(self._apply, op)
 

@@ -15,6 +15,9 @@ from .. import _torch_version
 
 DIRECTORY = Path(__file__).parents[1] / "_yaml"
 
+# Where the entries that are marked `compiled` lie. The compiler reads no others.
+COMPILED_FAMILY = "pointwise"
+
 _FLOATING = ("float16", "bfloat16", "float32", "float64")
 _INTEGRAL = ("uint8", "int8", "int16", "int32", "int64")
 _UNSIGNED = ("uint16", "uint32", "uint64")
@@ -54,15 +57,17 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Entry:
-    """One overload, such as `add.Tensor`, which stands for its in-place and out= forms too."""
+    """One overload, such as `add.Tensor` or `torchvision::nms`, which stands for its in-place and out= forms too."""
 
     file: Path
     op: str
     dtypes: tuple[str, ...]
     kernels: tuple[Kernel, ...]
+    schema: str | None = None
     releases: str = ""
     operands: list[str] | None = None
     result: str | None = None
+    compiled: str | None = None
     wide_scalars: bool = False
     distinct_out: bool = False
     also_autograd: bool = False
@@ -72,6 +77,11 @@ class Entry:
     samples: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     tested_in: str | None = None
+
+    @property
+    def library(self) -> str | None:
+        """The package that defines the op, unless that is PyTorch."""
+        return self.op.rpartition("::")[0] or None
 
     @property
     def family(self) -> str:
@@ -138,18 +148,22 @@ def _read(file: Path, validator: jsonschema.Draft202012Validator) -> Iterator[En
             yield Entry(file, **item | {"op": op, "dtypes": _expand(item["dtypes"]), "kernels": kernels})
 
 
-def load_all(directory: Path = DIRECTORY) -> list[Entry]:
+def files(directory: Path = DIRECTORY, family: str = "*") -> list[Path]:
+    return sorted(directory.resolve().glob(f"{family}/*.yaml"))
+
+
+def load_all(directory: Path = DIRECTORY, family: str = "*") -> list[Entry]:
     """The entries of every release of torch."""
     validator = jsonschema.Draft202012Validator(json.loads((DIRECTORY / "schema.json").read_bytes()))
-    return [entry for file in sorted(directory.resolve().glob("*/*.yaml")) for entry in _read(file, validator)]
+    return [entry for file in files(directory, family) for entry in _read(file, validator)]
 
 
-def load(directory: Path = DIRECTORY, torch: Version | None = None) -> list[Entry]:
+def load(directory: Path = DIRECTORY, torch: Version | None = None, family: str = "*") -> list[Entry]:
     """The entries, and their kernels, for one version of torch: by default, the installed one."""
     version = torch or _torch_version.installed()
     release = f"{version.major}.{version.minor}"
     entries = []
-    for entry in (entry for entry in load_all(directory) if release in SpecifierSet(entry.releases)):
+    for entry in (entry for entry in load_all(directory, family) if release in SpecifierSet(entry.releases)):
         kernels = tuple(kernel for kernel in entry.kernels if release in SpecifierSet(kernel.releases))
         if not kernels:
             raise entry.error(f"none of its kernels is for torch {release}")

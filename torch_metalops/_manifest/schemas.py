@@ -8,9 +8,9 @@ from pathlib import Path
 
 import torchgen
 from torchgen.gen import ParsedYaml, get_grouped_native_functions, parse_native_yaml
-from torchgen.model import Argument, BackendMetadata, DispatchKey, NativeFunction, NativeFunctionsGroup
+from torchgen.model import Argument, BackendMetadata, DispatchKey, Location, NativeFunction, NativeFunctionsGroup
 
-from . import Entry, Kernel
+from . import COMPILED_FAMILY, Entry, Kernel
 
 _TORCH_INCLUDE = Path(torchgen.__file__).parent.parent / "torch/include"
 _NUMBER_TYPES = {"Scalar", "float", "int", "bool"}
@@ -62,6 +62,11 @@ class Op:
         return list(self.group.functions()) if self.group else [self.function]
 
     @property
+    def names(self) -> list[str]:
+        """Those of its forms, as the manifest would write them."""
+        return [self.entry.op] if self.entry.library else [str(form.func.name) for form in self.forms]
+
+    @property
     def structured(self) -> NativeFunctionsGroup | None:
         """The group, if PyTorch has a meta function that does its checks and shapes its outputs."""
         return self.group if self.group and self.group.structured else None
@@ -107,8 +112,20 @@ def _check_expression(op: Op, kernel: Kernel) -> None:
         raise entry.error("'result' is needed by exactly those expr ops that PyTorch has no meta function for")
 
 
+def _check_compiled(op: Op) -> None:
+    entry = op.entry
+    plain = all(kernel.expr and not kernel.when and "Common" not in _names_in(kernel.expr) for kernel in entry.kernels)
+    tensors = all(str(argument.type) == "Tensor" for argument in op.arguments.values())
+    if not (plain and tensors and entry.family == COMPILED_FAMILY and not entry.library):
+        raise entry.error(
+            f"'compiled' is for exprs of tensors alone, with no 'when' or 'Common', in {COMPILED_FAMILY}/"
+        )
+
+
 def _check(op: Op) -> None:
     entry, first = op.entry, op.entry.kernels[0]
+    if entry.compiled:
+        _check_compiled(op)
     if len(entry.kernels) > 1 and not (all(k.expr for k in entry.kernels) or all(k.stub for k in entry.kernels)):
         raise entry.error("only exprs, or stubs, can be listed together")
     if op.structured and op.function is not op.structured.functional:
@@ -134,16 +151,43 @@ def _check(op: Op) -> None:
             _check_expression(op, kernel)
 
 
+def _aten_op(entry: Entry) -> Op:
+    if entry.schema:
+        raise entry.error("'schema' is for another library's op, named as in 'torchvision::nms'")
+    if entry.op not in _by_name():
+        near = difflib.get_close_matches(entry.op, _by_name(), n=3)
+        raise entry.error("PyTorch has no such op" + (f"; did you mean {' or '.join(near)}?" if near else ""))
+    return Op(entry, *_by_name()[entry.op])
+
+
+def _library_op(entry: Entry) -> Op:
+    first = entry.kernels[0]
+    if entry.library == "aten":
+        raise entry.error("name PyTorch's own ops without 'aten::'")
+    if not entry.schema:
+        raise entry.error("give the 'schema' that its library defines it with")
+    if first.stub or first.view or first.each or first.decomposition in ("aten", "torch"):
+        raise entry.error("another library's op takes an expr, a function, or a decomposition of ours")
+    if entry.autograd or entry.also_autograd or entry.also_stub:
+        raise entry.error("another library's op keeps that library's autograd, and has no stub")
+    # A library may return the tensor that it writes to, which torchgen allows only of in-place and out= forms.
+    arguments, _, results = entry.schema.rpartition(" -> ")
+    results = re.sub(r"\(\w+!\)", "", results)
+    declaration: dict[str, object] = {"func": f"{entry.op}{arguments} -> {results}", "dispatch": {"CPU": "unused"}}
+    try:
+        function, _ = NativeFunction.from_yaml(declaration, Location(str(entry.file), 0), {"pt2_compliant_tag"})
+    except (AssertionError, RuntimeError, ValueError) as error:
+        raise entry.error(f"its schema is not valid: {error}") from None
+    return Op(entry, function, None)
+
+
 def resolve(entries: list[Entry]) -> list[Op]:
     ops = []
     owners: dict[str, Entry] = {}
     for entry in entries:
-        if entry.op not in _by_name():
-            near = difflib.get_close_matches(entry.op, _by_name(), n=3)
-            raise entry.error("PyTorch has no such op" + (f"; did you mean {' or '.join(near)}?" if near else ""))
-        op = Op(entry, *_by_name()[entry.op])
+        op = _library_op(entry) if entry.library else _aten_op(entry)
         _check(op)
-        if (owner := owners.setdefault(str(op.forms[0].func.name), entry)) is not entry:
+        if (owner := owners.setdefault(op.names[0], entry)) is not entry:
             raise entry.error(f"already listed, as '{owner.op}' in {owner.file.name}")
         ops.append(op)
     return ops
@@ -151,12 +195,12 @@ def resolve(entries: list[Entry]) -> list[Op]:
 
 def lacking(ops: list[Op]) -> list[list[NativeFunction]]:
     """The forms of each op that only the CPU's own kernel can compute, apart from PyTorch's test ops."""
-    listed = {op.forms[0].func.name for op in ops}
+    listed = {op.names[0] for op in ops}
     groups = [list(group.functions()) if group else [function] for function, group in _by_name().values()]
     return [
         forms
         for name, forms in sorted({str(forms[0].func.name): forms for forms in groups}.items())
-        if forms[0].func.name not in listed
+        if name not in listed
         and any(cpu_kernel(form) and not form.has_composite_kernel for form in forms)
         and not name.startswith(("_test_", "_foobar"))
     ]

@@ -3,6 +3,7 @@
 - op: relu
   dtypes: [floating, integral]
   result: common
+  compiled: common
   kernels:
     - expr: math::maximum(self, T(0))
 

@@ -22,6 +22,7 @@
 - op: mul.Tensor
   dtypes: [ordinary, complex]
   wide_scalars: true
+  compiled: common
   kernels:
     - expr: self * other
   samples: ["t(5, 37), t(5, 37)", "t(3, 1, 37), t(4, 1)", "t(5, 37), 0.3"]
@@ -29,6 +30,7 @@
 - op: div.Tensor
   dtypes: [ordinary, complex]
   wide_scalars: true
+  compiled: common
   kernels:
     - expr: math::divide(self, other)
   samples: ["t(5, 37), nonzero(5, 37)", "t(3, 1, 37), nonzero(4, 1)", "t(5, 37), 0.3"]
@@ -76,6 +78,7 @@
 
 - op: remainder.Tensor
   dtypes: [floating, integral]
+  compiled: common
   kernels:
     - expr: math::remainder(self, other)
       dtypes: [floating]
@@ -86,6 +89,7 @@
 
 - op: fmod.Tensor
   dtypes: [floating, integral]
+  compiled: common
   kernels:
     - expr: math::fmod(self, other)
       dtypes: [floating]
@@ -102,6 +106,7 @@
 
 - op: pow.Tensor_Tensor
   dtypes: [floating, integral, complex]
+  compiled: common
   kernels:
     - expr: math::pow(self, exponent)
   samples: ["t(5, 37, low=0.1), t(5, 37)", "t(5, 37), t(37).long().to(dtype)"]
@@ -150,16 +155,19 @@
 
 - op: atan2
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: math::atan2(self, other)
 
 - op: hypot
   dtypes: [floating]
+  compiled: common
   kernels:
     - expr: math::hypot(self, other)
 
 - op: copysign.Tensor
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: math::copySign(self, other)
 

@@ -2,6 +2,7 @@
 
 - op: eq.Tensor
   dtypes: [ordinary, unsigned, complex]
+  compiled: boolean
   kernels:
     - expr: self == other
 
@@ -14,6 +15,7 @@
 
 - op: ne.Tensor
   dtypes: [ordinary, unsigned, complex]
+  compiled: boolean
   kernels:
     - expr: "!(self == other)"
 
@@ -26,6 +28,7 @@
 
 - op: lt.Tensor
   dtypes: [ordinary]
+  compiled: boolean
   kernels:
     - expr: self < other
 
@@ -38,6 +41,7 @@
 
 - op: le.Tensor
   dtypes: [ordinary]
+  compiled: boolean
   kernels:
     - expr: self <= other
 
@@ -50,6 +54,7 @@
 
 - op: gt.Tensor
   dtypes: [ordinary]
+  compiled: boolean
   kernels:
     - expr: self > other
 
@@ -62,6 +67,7 @@
 
 - op: ge.Tensor
   dtypes: [ordinary]
+  compiled: boolean
   kernels:
     - expr: self >= other
 
@@ -74,11 +80,13 @@
 
 - op: maximum
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: math::maximum(self, other)
 
 - op: minimum
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: math::minimum(self, other)
 

@@ -3,33 +3,39 @@
 - op: logical_and
   dtypes: [ordinary, complex]
   result: boolean
+  compiled: boolean
   kernels:
     - expr: "!(self == 0 || other == 0)"
 
 - op: logical_or
   dtypes: [ordinary, complex]
   result: boolean
+  compiled: boolean
   kernels:
     - expr: "!(self == 0 && other == 0)"
 
 - op: logical_xor
   dtypes: [ordinary, complex]
   result: boolean
+  compiled: boolean
   kernels:
     - expr: (self == 0) != (other == 0)
 
 - op: bitwise_and.Tensor
   dtypes: [integral, bool]
+  compiled: common
   kernels:
     - expr: self & other
 
 - op: bitwise_or.Tensor
   dtypes: [integral, bool]
+  compiled: common
   kernels:
     - expr: self | other
 
 - op: bitwise_xor.Tensor
   dtypes: [integral, bool]
+  compiled: common
   kernels:
     - expr: self ^ other
 

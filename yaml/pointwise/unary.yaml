@@ -2,121 +2,145 @@
 
 - op: exp
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::exp(self)
 
 - op: exp2
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::exp2(self)
 
 - op: expm1
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::expm1(self)
 
 - op: log
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::log(self)
 
 - op: log2
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::log2(self)
 
 - op: log10
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::log10(self)
 
 - op: log1p
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::log1p(self)
 
 - op: sqrt
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::sqrt(self)
 
 - op: rsqrt
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::rsqrt(self)
 
 - op: sin
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::sin(self)
 
 - op: cos
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::cos(self)
 
 - op: tan
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::tan(self)
 
 - op: asin
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::asin(self)
 
 - op: acos
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::acos(self)
 
 - op: atan
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::atan(self)
 
 - op: sinh
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::sinh(self)
 
 - op: cosh
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::cosh(self)
 
 - op: tanh
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::tanh(self)
 
 - op: asinh
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::asinh(self)
 
 - op: acosh
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::acosh(self)
 
 - op: atanh
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::atanh(self)
 
 - op: erf
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: math::erf(self)
 
 - op: erfc
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: math::erfc(self)
 
 - op: sigmoid
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::sigmoid(self)
 
@@ -127,6 +151,7 @@
 
 - op: reciprocal
   dtypes: [ordinary, complex]
+  compiled: common
   kernels:
     - expr: math::divide(T(1), self)
 
@@ -141,6 +166,7 @@
 
 - op: neg
   dtypes: [floating, integral, complex]
+  compiled: common
   kernels:
     - expr: math::negate(self)
       dtypes: [floating, complex]
@@ -149,6 +175,7 @@
 - op: abs
   dtypes: [floating, integral, complex]
   result: real
+  compiled: common
   kernels:
     - expr: math::abs(self)
 
@@ -161,11 +188,13 @@
 
 - op: sign
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: int(self > 0) - int(self < 0)
 
 - op: signbit
   dtypes: [ordinary]
+  compiled: boolean
   kernels:
     - expr: math::signBit(self)
       dtypes: [floating]
@@ -173,6 +202,7 @@
 
 - op: floor
   dtypes: [floating, integral]
+  compiled: common
   kernels:
     - expr: math::floor(self)
       dtypes: [floating]
@@ -180,6 +210,7 @@
 
 - op: ceil
   dtypes: [floating, integral]
+  compiled: common
   kernels:
     - expr: math::ceil(self)
       dtypes: [floating]
@@ -187,6 +218,7 @@
 
 - op: trunc
   dtypes: [floating, integral]
+  compiled: common
   kernels:
     - expr: math::trunc(self)
       dtypes: [floating]
@@ -194,6 +226,7 @@
 
 - op: round
   dtypes: [floating, integral]
+  compiled: common
   kernels:
     - expr: math::round(self)
       dtypes: [floating]
@@ -215,6 +248,7 @@
 - op: isnan
   dtypes: [ordinary, complex]
   result: boolean
+  compiled: boolean
   kernels:
     - expr: math::isNan(self)
 
@@ -235,11 +269,13 @@
 - op: logical_not
   dtypes: [ordinary, complex]
   result: boolean
+  compiled: boolean
   kernels:
     - expr: self == 0
 
 - op: bitwise_not
   dtypes: [integral, bool]
+  compiled: common
   kernels:
     - expr: self == 0
       dtypes: [bool]
@@ -253,6 +289,7 @@
 
 - op: erfinv
   dtypes: [ordinary]
+  compiled: common
   kernels:
     - expr: math::erfinv(self)
   samples: ["t(5, 37, low=-1, high=1)"]

@@ -35,7 +35,7 @@ def _fields(row: Row, op: str) -> dict[str, Any]:
 
 
 def _as_json(report: Report) -> str:
-    ops = [_fields(row, f"aten::{form}") for row in report.rows for form in row.forms]
+    ops = [_fields(row, form if "::" in form else f"aten::{form}") for row in report.rows for form in row.forms]
     return json.dumps({"note": METAL_STATUS, "conformance": _runs(report), "ops": ops}, indent=2) + "\n"
 
 

@@ -57,7 +57,7 @@ class Report:
     def __init__(self, runs: dict[Setup, Results] | None = None) -> None:
         self.runs = saved_results.load() if runs is None else runs
         ops = schemas.resolve(_manifest.load())
-        forms = {op.entry.op: _names(op.forms) for op in ops}
+        forms = {op.entry.op: op.names for op in ops}
         self.rows = [
             Row(entry.op, forms.get(entry.op, [entry.op]), entry.family, entry.kind, entry.dtypes, entry.releases)
             for entry in _manifest.load_all()

@@ -39,29 +39,34 @@ def _call(op: schemas.Op, values: samples.Call, device: str) -> Any:
     return samples.overload(op.function)(*args, **kwargs), tensors
 
 
-def _compare(op: schemas.Op, values: samples.Call) -> None:
+def _compare(op: schemas.Op, values: samples.Call) -> bool:
+    """Returns whether the CPU takes the call."""
     try:
         want = _call(op, values, "cpu")
     except (RuntimeError, IndexError, ValueError, TypeError):
-        return  # not every sample suits every dtype
+        return False  # not every sample suits every dtype
     fallbacks = _device.fallback_counts()
     got = _call(op, values, "metalops")
     if _device.fallback_counts() != fallbacks:
         raise AssertionError("it ran on the CPU")
     assert_same(got, want, lambda: _call(op, widened(values), "cpu"))
+    return True
 
 
 def _failures(op: schemas.Op, every_dtype: bool) -> Iterator[str]:
+    refused = []
     for dtype in _dtypes(op, every_dtype):
         for sample, values in samples.samples_of(op, dtype):
             try:
-                _compare(op, values)
+                refused.append(not _compare(op, values))
             except Exception as error:
                 if "float64" in sample and "has no float64" in str(error):
                     continue
                 lines = [line for line in str(error).splitlines() if line.strip()]
                 message = textwrap.indent("\n".join(lines[:8]), "    ")
                 yield f"  {op.entry.op}({sample}) in {dtype}: {type(error).__name__}\n{message}"
+    if refused and all(refused):
+        yield f"  {op.entry.op}: the CPU refused every sample, so nothing was compared"
 
 
 def _names(op: schemas.Op) -> set[str]:
@@ -83,6 +88,8 @@ def run(names: list[str], every_dtype: bool) -> int:
 
     faulthandler.enable()  # a driver's crash belongs in the report too
     warnings.simplefilter("ignore")
+    absent = sorted({str(op.entry.library) for op in ops if not samples.is_defined(op)})
+    ops = [op for op in ops if samples.is_defined(op)]
     sampled = [op for op in ops if samples.is_sampled(op) and _dtypes(op, every_dtype)]
     failed = 0
     for family, members in itertools.groupby(sampled, lambda op: op.entry.family):
@@ -93,4 +100,6 @@ def run(names: list[str], every_dtype: bool) -> int:
         print(f"{len(results) - len(failures)} of {len(results)} ops match", *failures, sep="\n", flush=True)
         failed += len(failures)
     print(f"\n{len(sampled) - failed} ops match the CPU, {failed} don't, and {len(ops) - len(sampled)} have no sample.")
+    for library in absent:
+        print(f"The ops of {library} were not tested, since it does not import.")
     return 1 if failed else 0

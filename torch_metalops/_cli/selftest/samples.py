@@ -1,5 +1,7 @@
 """Turns the manifest's samples into arguments, and lays tensors out in memory in awkward ways."""
 
+import functools
+import importlib
 import math
 from typing import Any
 
@@ -73,9 +75,23 @@ def is_sampled(op: Op) -> bool:
     return bool(op.entry.samples or not op.entry.tested_in)
 
 
+@functools.cache
+def _imports(library: str) -> bool:
+    try:
+        importlib.import_module(library)
+    except (ImportError, OSError, RuntimeError):  # the last two: it was built for another torch
+        return False
+    return True
+
+
+def is_defined(op: Op) -> bool:
+    """Imports the op's library, which has the CPU's kernel. False if that fails."""
+    return not op.entry.library or _imports(op.entry.library)
+
+
 def overload(function: NativeFunction) -> Any:
     name = function.func.name
-    return getattr(getattr(torch.ops.aten, str(name.name)), name.overload_name or "default")
+    return getattr(getattr(getattr(torch.ops, function.namespace), str(name.name)), name.overload_name or "default")
 
 
 def samples_of(op: Op, dtype: torch.dtype) -> list[tuple[str, Call]]:
