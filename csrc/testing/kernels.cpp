@@ -13,6 +13,7 @@ namespace metalops {
 namespace {
 
 constexpr CompileTarget kMetal{gpu::Target::Msl, gpu::metal::kSubgroupSize, true, true};
+constexpr char kEmulatedFragments[] = "testing/emulated_fragments";
 
 // The launches since `watch_kernels`.
 struct Log {
@@ -34,6 +35,8 @@ void note(const KernelKey& key) {
   Log& log = launches();
   const std::lock_guard lock(log.mutex);
   log.last = key;
+  if (std::ranges::any_of(key.definitions, [](const auto& d) { return d.text == kEmulatedFragments; }))
+    return;
   log.not_portable_uses += !key.portable;
   if (key.portable && log.seen.insert(key).second && log.sources.insert(source_of(key, 0)).second)
     log.not_yet_msl.push_back(key);
@@ -89,8 +92,7 @@ bool force_matmul_tier(const std::string& name, size_t tiling) {
   Tier forced = *found;
   if (!forced.tilings.empty()) forced.tilings = {Tiling(forced.tilings.at(tiling))};
   const Gemm large{c10::kBFloat16, 1, 1024, 1024, 1024};
-  if (forced.fragment_side && !forced.suits(large, properties()))
-    forced.shader = "testing/emulated_fragments";
+  if (forced.fragment_side && !forced.suits(large, properties())) forced.shader = kEmulatedFragments;
   forced.suits = [](const Gemm&, const gpu::Properties&) { return true; };
   gemm_tiers().insert(gemm_tiers().begin(), forced);
   return forced.plan(large, forced).has_value();

@@ -29,6 +29,7 @@ float factor(uint at, uint pitch, bool alongK, uint line, uint k) {
 
 FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) {
   var sum = c;
+  [loop]
   for (uint n = 0; n < Slots * Side; n++) {
     let element = n / Side * SUBGROUP_SIZE + WaveGetLaneIndex();
     sum.values[n / Side] += factor(a.at, PitchA, AlongKA, element / Side, n % Side) *
@@ -38,6 +39,7 @@ FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) {
 }
 
 void storeC(FragmentC c, uint at) {
+  [loop]
   for (uint i = 0; i < Slots; i++) {
     let element = i * SUBGROUP_SIZE + WaveGetLaneIndex();
     packs[at + element / Side * PitchC + element % Side / 4][element % 4] = asuint(c.values[i]);

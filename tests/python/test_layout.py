@@ -69,16 +69,18 @@ def test_families_have_one_name_and_keep_apart(parent):
     assert crossings == []
 
 
+def defines(topic, function):
+    """A macro may define a function and its backward pass together."""
+    name = function.removesuffix("_backward")
+    return re.search(rf"\b{name}(_backward)?[(,]", (ROOT / f"csrc/ops/{topic}.cpp").read_text())
+
+
 def test_a_manifest_files_functions_are_in_the_file_of_its_name():
     missing = [
         (entry.topic, kernel.function)
         for entry in _manifest.load()
         for kernel in entry.kernels
-        if kernel.function
-        and not re.search(
-            rf"\b{kernel.function.removesuffix('_backward')}(_backward)?[(,]",
-            (ROOT / f"csrc/ops/{entry.topic}.cpp").read_text(),
-        )
+        if kernel.function and not defines(entry.topic, kernel.function)
     ]
     assert missing == []
 
