@@ -28,3 +28,8 @@ def inference_aware_pass() -> Any:
     if at_least("2.12"):
         return custom_graph_pass.CustomInferenceAwareGraphPass
     return type("CustomInferenceAwareGraphPass", (custom_graph_pass.CustomGraphPass,), {})
+
+
+def region_memory_budget_key() -> str | None:
+    """Where a node's annotations hold the memory budget of its region, on the releases that have such regions."""
+    return getattr(torch.fx.traceback, "MEMORY_BUDGET_ANNOTATION_KEY", None)

@@ -18,6 +18,15 @@ KNOWN = {
     "out = v @ v, torch.cat([x[:, :3], tail], 1)",
     "copy of an input that changes again": "x[1:3] = y[3:5]; v = x.clone(); x.masked_fill_(y > 0, 2); out = v",
     "bits of an input that changes": "v = x.view(torch.int32) + 1; x.add_(1); out = v",
+    "swap": "v = x.clone(); x.copy_(y); y.copy_(v); out = i + 1",
+    "swap of rows": "v = x[1].clone(); x[1] = y[2]; y[2] = v; out = i + 1",
+    "swap through views": "v = x.t().clone(); x.copy_(y.t()); y.t()[:] = v.t(); out = i + 1",
+    "swap of lists": "torch._foreach_copy_([x, y], [y.clone(), x.clone()]); out = i + 1",
+    "another's result in a list": "torch._foreach_copy_([x, y], [x + 1, y * 2]); x.copy_(y); out = i + 1",
+    "transpose in place": "x.copy_(x.t().clone()); out = i + 1",
+    "copy before an update": "y[:] = x; x.add_(1); out = i + 1",
+    "copy before a put": "y.copy_(x); x[i[:2]] = 7; out = i + 1",
+    "shift beside a copy": "v = x.tril(); y.copy_(v.flip(1)); x[1:].copy_(x[:-1].clone()); out = v + x",
     "shift after a write": "x[i] = y; x[:, 1:] = x[:, :-1].clone(); out = y + 1",
 }
 VALUES = [
@@ -40,6 +49,8 @@ WRITES = [
     "{a}[1:3] = {b}[3:5].cumsum(1)",
     "{a}[:, 1:] = {a}[:, :-1].clone()",
     "{a}.diagonal().zero_()",
+    "{a}.copy_({b}.clone())",
+    "{a}.t()[1:].copy_({b}[:-1].clone())",
     "{a}.index_add_(0, i, {b} * 1)",
 ]
 
@@ -69,6 +80,16 @@ def test_a_random_program(seed):
             statements.append(f"v{step} = {chooser.choice(VALUES).format(**operands)}")
             tensors.append(f"v{step}")
     check_program("; ".join([*statements, f"out = {', '.join(tensors[-3:])}"]))
+
+
+def test_a_shift_of_more_rows_than_a_group_has_threads():
+    def shift(x):
+        x[1:] = x[:-1].clone()
+
+    x = whole(700, 6)
+    torch.compile(shift, fullgraph=True)(ours := x.to(DEVICE))
+    shift(x)
+    assert ours.cpu().equal(x)
 
 
 def test_caches_are_not_copied():

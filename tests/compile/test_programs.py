@@ -65,6 +65,32 @@ def test_a_checkpoint_has_the_same_draws_in_both_passes():
     torch.testing.assert_close(x.grad, 3 * y)
 
 
+@pytest.mark.parametrize(("budget", "with_product"), [(0.0, False), (0.0, True), (0.3, True)])
+def test_a_memory_budget_has_the_same_draws_in_both_passes(budget, with_product):
+    def noisy_cube(x):
+        square = (x @ torch.eye(20, device=x.device) if with_product else x) * x
+        return F.dropout(square) * torch.rand_like(x) * x
+
+    x = torch.ones(30, 20, device=DEVICE, requires_grad=True)
+    with torch._functorch.config.patch(activation_memory_budget=budget):
+        y = torch.compile(noisy_cube, fullgraph=True)(x)
+        y.sum().backward()
+    assert 0 < y.count_nonzero() < 600
+    torch.testing.assert_close(x.grad, 3 * y)
+
+
+def test_a_memory_budget_still_saves_memory_beside_dropout():
+    def held(budget):
+        torch.compiler.reset()
+        x = torch.ones(64, 64, device=DEVICE, requires_grad=True)
+        before = torch.metalops.memory_allocated()
+        with torch._functorch.config.patch(activation_memory_budget=budget):
+            y = torch.compile(lambda x: F.dropout((((x @ x).sin() @ x).sin() @ x).sin()), fullgraph=True)(x)
+        return torch.metalops.memory_allocated() - before - y.nbytes
+
+    assert held(0.0) < held(1.0) / 2
+
+
 def test_a_side_stream():
     side = torch.Stream(DEVICE)
 

@@ -82,6 +82,10 @@ def test_ops_are_kept_whole_by_their_whole_name():
     check(lambda x: x.mvlgamma(2) if x.is_cpu else compiled(x), torch.rand(5) + 1)
 
 
+def test_no_foreach_op_is_left_for_inductor_to_make_in_place():
+    assert lowering.inplaceable_foreach_ops and lowering.inplaceable_foreach_ops.keys() <= eager.decompositions().keys()
+
+
 def test_inductors_tables_keep_none_of_our_fallbacks():
     op = aten.mv.default
     with torch._inductor.config.patch(force_disable_caches=True):

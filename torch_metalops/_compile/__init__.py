@@ -1,13 +1,16 @@
 """torch.compile for the device. All use of Inductor's private API is in this package.
 
-inductor.py   sets Inductor up for a graph
-passes.py     what we change in a graph
-eager.py      which ops are generated, and which stay the device's own
-mutation.py   writes to part of a tensor
-scheduling.py what is fused, and the call in Inductor's wrapper
-plan.py       how a kernel's elements are shared among threads
-kernel.py     a fused kernel: its loops, loads and stores
-values.py     Inductor's scalar ops and index expressions, as Slang
+inductor.py       sets Inductor up for a graph
+passes.py         the order of our graph passes, and the small ones
+eager.py          which ops are generated, and which stay the device's own
+mutation.py       writes to part of a tensor, and to inputs
+operands.py       operands that Inductor would misread
+recomputation.py  what a backward pass may compute again
+nodes.py          what the passes share
+scheduling.py     what is fused, and the call in Inductor's wrapper
+plan.py           how a kernel's elements are shared among threads
+kernel.py         a fused kernel: its loops, loads and stores
+values.py         Inductor's scalar ops and index expressions, as Slang
 
 This file imports none of them, since Inductor and Dynamo take seconds to import.
 """

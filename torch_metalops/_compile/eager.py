@@ -15,6 +15,7 @@ from torch.utils._pytree import tree_leaves
 from .._api import shader as _shader
 from .._decompositions.precision import widened
 from . import mutation
+from .nodes import is_builtin, is_random
 from .values import MANIFEST_OPS
 
 aten = torch.ops.aten
@@ -57,14 +58,6 @@ def _name(op: OpOverload) -> str:
     return str(op.overloadpacket.__name__).removeprefix("_foreach_")
 
 
-def is_random(op: object) -> bool:
-    return isinstance(op, OpOverload) and torch.Tag.nondeterministic_seeded in op.tags
-
-
-def _is_builtin(op: object) -> bool:
-    return isinstance(op, OpOverload) and op.namespace in ("aten", "prims")
-
-
 def _var_mean(x: torch.Tensor, dim: Any = None, *, correction: float | None = None, keepdim: bool = False) -> Any:
     """In two passes, which fuse into one kernel and need nothing but sums."""
     if not x.is_floating_point() or x.dim() == 0:
@@ -82,22 +75,34 @@ def _var(*arguments: Any, **keywords: Any) -> Any:
     return both if both is NotImplemented else both[0]
 
 
-def _on_each(function: Callable[..., Any], tensors: list[torch.Tensor], other: Any, **keywords: Any) -> Any:
-    """Optimizers keep their step counts on the CPU, and only an eager op can take those beside device tensors."""
-    others = other if isinstance(other, list | tuple) else [other] * len(tensors)
-    return [function(*pair, **keywords) for pair in zip(tensors, others, strict=True)]
+def _on_each(function: Callable[..., Any], tensors: list[torch.Tensor], *others: Any, **keywords: Any) -> Any:
+    columns = [other if isinstance(other, list | tuple) else [other] * len(tensors) for other in others]
+    return [function(*row, **keywords) for row in zip(tensors, *columns, strict=True)]
+
+
+def _foreach_decompositions() -> dict[Any, Callable[..., Any]]:
+    """Of the ops that Inductor would make in-place, where it overwrites what a later tensor has yet to read.
+
+    Optimizers also keep their step counts on the CPU, and only an eager op can take those beside device tensors.
+    """
+    functions: dict[Any, Callable[..., Any]] = {
+        aten._foreach_copy.default: aten.copy.default,
+        aten._foreach_addcmul.Scalar: lambda x, a, b, value=1: x + value * a * b,
+        aten._foreach_addcdiv.Scalar: lambda x, a, b, value=1: x + value * a / b,
+    }
+    for name in ("add", "mul", "div"):
+        packet = getattr(aten, f"_foreach_{name}")
+        functions |= dict.fromkeys((packet.List, packet.Scalar), getattr(torch, name))
+    return {op: functools.partial(_on_each, function) for op, function in functions.items()}
 
 
 @functools.cache
 def decompositions() -> dict[Any, Callable[..., Any]]:
     with config.patch(fallback_random=True):
         table = select_decomp_table()
-    kept_whole = {op for op in table if is_random(op) or (_is_builtin(op) and _name(op) in _KEPT_WHOLE)}
+    kept_whole = {op for op in table if is_random(op) or (is_builtin(op) and _name(op) in _KEPT_WHOLE)}
     split = {op: rule for op, rule in table.items() if op not in kept_whole}
-    for name in ("add", "mul", "div"):
-        packet = getattr(aten, f"_foreach_{name}")
-        split |= dict.fromkeys((packet.List, packet.Scalar), functools.partial(_on_each, getattr(torch, name)))
-    return split | {aten.var_mean.correction: _var_mean, aten.var.correction: _var}
+    return split | _foreach_decompositions() | {aten.var_mean.correction: _var_mean, aten.var.correction: _var}
 
 
 def _fits(value: object) -> bool:
@@ -108,8 +113,6 @@ def _fits(value: object) -> bool:
 
 
 def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
-    if op in lowering.inplaceable_foreach_ops:
-        return True  # Inductor may make it in-place, and then relies on results that the eager op doesn't return
     results = tree_leaves(node.meta.get("val"))
     operands = tree_leaves([each.meta.get("val") for each in node.all_input_nodes])
     if _name(op) not in _GENERATED or op is aten.view.dtype or not all(map(_fits, results + operands)):
@@ -124,7 +127,7 @@ def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
 def mark_eager_ops(graph: torch.fx.Graph) -> None:
     for node in graph.nodes:
         op = node.target
-        if not _is_builtin(op) or _is_generated(node, op):
+        if not is_builtin(op) or _is_generated(node, op):
             continue
         gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
         is_about_sizes = not gives_tensors and _name(op) != "_assert_async"
@@ -140,7 +143,7 @@ def mark_eager_ops(graph: torch.fx.Graph) -> None:
 def fallbacks_for(module: torch.fx.GraphModule) -> Iterator[None]:
     """Lets Inductor call the ops that it would have decomposed. Its tables serve every device, so only for a while."""
     graphs = [each.graph for each in module.modules() if isinstance(each, torch.fx.GraphModule)]
-    ops = {node.target for graph in graphs for node in graph.nodes if _is_builtin(node.target)}
+    ops = {node.target for graph in graphs for node in graph.nodes if is_builtin(node.target)}
     missing: set[Any] = ops - lowering.lowerings.keys()
     tables = [(table, missing - set(table)) for table in (lowering.fallbacks, lowering.needs_realized_inputs)]
     for op in missing:

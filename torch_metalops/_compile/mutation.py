@@ -11,8 +11,9 @@ import torch
 from torch._inductor import ir, lowering
 from torch._inductor.fx_passes import reinplace
 from torch._inductor.fx_utils import get_node_storage
-from torch._inductor.virtualized import V
 from torch.utils._pytree import tree_map_only
+
+from .nodes import call_before, run_eagerly
 
 aten = torch.ops.aten
 
@@ -67,7 +68,7 @@ def mark(node: torch.fx.Node) -> None:
     elif node.target is aten.index_put_.default:
         node.target = _PUT_IN_PLACE
     else:
-        node.meta["should_fallback"] = True
+        run_eagerly(node)
 
 
 def _writes_into_first(node: Any) -> bool:
@@ -79,11 +80,8 @@ def _write_backs(graph: torch.fx.Graph) -> list[Any]:
     return graph.find_nodes(op="call_function", target=aten.copy_.default)
 
 
-def _copy_first_argument(graph: torch.fx.Graph, node: Any) -> None:
-    with graph.inserting_before(node), V.fake_mode:
-        copy = graph.call_function(aten.clone.default, node.args[:1])
-        copy.meta["val"] = node.args[0].meta["val"].clone()
-    node.update_arg(0, copy)
+def _copy_first_argument(node: Any) -> None:
+    node.update_arg(0, call_before(node, aten.clone.default, node.args[0]))
 
 
 def _updates_of_inputs(graph: torch.fx.Graph) -> set[torch.fx.Node]:
@@ -114,12 +112,26 @@ def write_into_copies(graph: torch.fx.Graph) -> None:
     """
     in_place = _updates_of_inputs(graph)
     for node in [node for node in graph.nodes if _writes_into_first(node) and node not in in_place]:
-        _copy_first_argument(graph, node)
+        _copy_first_argument(node)
+
+
+def _updated_storages(graph: torch.fx.Graph) -> set[int | None]:
+    return {get_node_storage(write_back.args[0]) for write_back in _write_backs(graph)}
+
+
+def copy_sources_that_are_updated(graph: torch.fx.Graph) -> None:
+    """What a write takes from an input is its old value, but Inductor drops the copies that kept it, as in a swap."""
+    updated, write_backs = _updated_storages(graph), _write_backs(graph)
+    view_writes = [node for node in graph.nodes if getattr(node.target, "overloadpacket", None) in _VIEW_WRITES]
+    for write in (*view_writes, *write_backs):
+        if get_node_storage(source := write.args[1]) in updated:
+            place = max(min(write, write_backs[0]), source.next)
+            write.update_arg(1, call_before(place, aten.clone.default, source))
 
 
 def retype_copies_of_updated_inputs(graph: torch.fx.Graph) -> None:
     """A view in another dtype is an eager op, and Inductor would let fused code read it after the update."""
-    updated = {get_node_storage(write_back.args[0]) for write_back in _write_backs(graph)}
+    updated = _updated_storages(graph)
     for node in [node for node in graph.nodes if node.target in _RETYPING_VIEWS]:
         if get_node_storage(node.args[0]) in updated:
-            _copy_first_argument(graph, node)
+            _copy_first_argument(node)

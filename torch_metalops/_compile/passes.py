@@ -1,6 +1,5 @@
 """Our passes over Inductor's graphs."""
 
-import operator
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,23 +7,16 @@ from typing import Any
 import torch
 from torch._inductor import config
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
-from torch.utils.checkpoint import CheckpointPolicy
 
 from .. import _compat, _manifest, _settings
 from .._api import device as _device
 from .._api import shader as _shader
-from .eager import is_random, mark_eager_ops
-from .mutation import retype_copies_of_updated_inputs, write_into_copies
+from .eager import mark_eager_ops
+from .mutation import copy_sources_that_are_updated, retype_copies_of_updated_inputs, write_into_copies
+from .operands import hide_casts_from_sympy, resolve_conjugate_and_negative_bits, specialize_size_comparisons
+from .recomputation import save_random_results
 
 _InferenceAware = _compat.inference_aware_pass()
-
-
-def _keep_random_results(graph: torch.fx.Graph) -> None:
-    """To draw again in a checkpoint's backward pass, PyTorch restores a generator, and it knows only its own."""
-    for node in graph.nodes:
-        if "recompute" in node.meta and is_random(node.target):
-            for kept in (node, *(user for user in node.users if user.target is operator.getitem)):
-                kept.meta["recompute"] = CheckpointPolicy.MUST_SAVE
 
 
 def _use_one_stream(graph: torch.fx.Graph) -> None:
@@ -61,9 +53,12 @@ def are_in_effect() -> bool:
 def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
     """Inductor's settings that run our passes, each after those that `options` or its config names."""
     passes = {
-        "joint_custom_post_pass": [_keep_random_results],
+        "joint_custom_post_pass": [save_random_results, specialize_size_comparisons],
         "post_grad_custom_post_pass": [
             _use_one_stream,
+            resolve_conjugate_and_negative_bits,
+            hide_casts_from_sympy,
+            copy_sources_that_are_updated,
             write_into_copies,
             retype_copies_of_updated_inputs,
             mark_eager_ops,

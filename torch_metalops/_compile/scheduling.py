@@ -24,6 +24,12 @@ def conform(tensor: torch.Tensor, size: tuple[int, ...], stride: tuple[int, ...]
         tensor.data = tensor.new_empty_strided(size, stride).copy_(tensor)
 
 
+def conform_typed(tensor: Any, size: tuple[int, ...], stride: tuple[int, ...], dtype: torch.dtype, op: str) -> None:
+    if tensor is not None:
+        assert tensor.dtype == dtype, f"{op} gave {tensor.dtype}, where tracing predicted {dtype}"
+        conform(tensor, size, stride, op)
+
+
 class Wrapper(PythonWrapperCodegen):
     @staticmethod
     def create(is_subgraph: bool, *arguments: Any, **keywords: Any) -> Any:
@@ -37,6 +43,7 @@ class Wrapper(PythonWrapperCodegen):
         super().write_header()
         self.header.writeline("from torch_metalops._C import Shader")
         self.header.writeline(f"from {__name__} import conform as assert_size_stride")
+        self.header.writeline(f"from {__name__} import conform_typed as assert_tensor_metadata")
 
     def make_allocation(self, name: str, device: torch.device, *arguments: Any, **keywords: Any) -> str:
         """Inductor leaves out the index, since it makes one of its own GPUs the current device first."""

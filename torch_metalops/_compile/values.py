@@ -140,6 +140,8 @@ class Values:
     def to_dtype(self, x: Value, dtype: torch.dtype, src_dtype: Any = None, use_compute_types: bool = True) -> Value:
         if dtype == torch.bool:
             return self.let(f"!({x.number} == 0)", dtype)
+        if x.dtype == torch.int64 and dtype in (torch.float32, torch.float64):
+            return self.add(self._widen(x, dtype), 0)  # or Mesa would drop a trip there and back
         if dtype.itemsize >= 4:
             return self._widen(x, dtype)
         return self.let(f"roundTo<{DTYPE_NAMES[dtype]}>({x.number})", dtype)

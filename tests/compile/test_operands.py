@@ -1,0 +1,86 @@
+"""Operands that Inductor by itself misreads or refuses. The numbers are exact."""
+
+import pytest
+import torch
+
+from support import DEVICE, assert_same, whole
+from support.gradients import with_gradients
+
+
+def check_compiled(function, *inputs, prepare=lambda x: x, **options):
+    """Each input is one call. `prepare` makes a view of it outside the graph. Inputs are compared afterwards too."""
+    compiled = torch.compile(function, fullgraph=True, **options)
+    for x in inputs:
+        ours = x.to(DEVICE)
+        assert_same((compiled(prepare(ours)), ours), (function(prepare(x)), x), rtol=0, atol=0)
+
+
+def complex_matrix():
+    return torch.complex(whole(4, 4), whole(4, 4))
+
+
+def test_bits_inside_a_graph():
+    def signs(z):
+        flipped = z.conj().imag
+        views = flipped.t()[1:] * 2, flipped.split(2)[1].sum(0), z.conj().real + 1, z.conj().conj().imag + 1
+        return flipped + 1, *views, z.real.slice_scatter(flipped[:2], 0, 1, 3), z.mH @ z, (z.conj() * z).imag, flipped
+
+    check_compiled(signs, complex_matrix())
+
+
+def test_an_input_with_the_negative_bit():
+    def uses(x):
+        return x + 1, x.clone(), x[1:].t() * 2, torch.cat([x, x]), x @ x, x.sum()
+
+    check_compiled(uses, complex_matrix(), prepare=lambda z: z.conj().imag)
+
+
+def test_an_input_with_the_conjugate_bit():
+    check_compiled(lambda z: (z.imag + 1, z.real * 2, z + 1, z.clone()), complex_matrix(), prepare=torch.conj)
+
+
+def test_an_update_of_an_input_with_the_negative_bit():
+    def update(x):
+        before = x * 2
+        x.add_(1)
+        return before + x
+
+    check_compiled(update, whole(4, 4), prepare=torch._neg_view)
+
+
+def test_casts_of_ramps_and_constants_wrap_and_round():
+    def casts(x):
+        def ramp(dtype=None):
+            return torch.arange(9, device=x.device, dtype=dtype)
+
+        wrapped = (ramp() * 50).to(torch.int8), (ramp() - 4).to(torch.uint8), (ramp() * 2**30).int(), ramp().bool()
+        narrow = ramp(torch.int8) * 50, ramp(torch.int32) * 2**30, (ramp() * 50)[x].to(torch.int8)
+        rounded = (ramp() + 2048).half().long(), (ramp() + 2**24).float().long(), (x + 2**24).float().long()
+        return [each + x for each in (*wrapped, *narrow, *rounded)], torch.full_like(x.float(), 0.1).half().float() * x
+
+    check_compiled(casts, torch.arange(9).flip(0))
+
+
+def test_comparisons_of_sizes():
+    def compare(x):
+        is_long = x.shape[0] > 3
+        return x * is_long, torch.where(x > 0, x, is_long), x.masked_fill(x > 0, is_long), (x > 0) & is_long
+
+    check_compiled(compare, whole(7), whole(3), whole(5), dynamic=True)
+
+
+def test_a_comparison_of_sizes_in_a_backward_pass():
+    def scale(x):
+        return x * x * (x.shape[0] > 3)
+
+    compiled = with_gradients(torch.compile(scale, fullgraph=True, dynamic=True))
+    for x in whole(7), whole(3):
+        assert_same(compiled(x.to(DEVICE)), with_gradients(scale)(x))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.int64])
+def test_roll_under_dynamic_shapes(dtype):
+    def rolls(x):
+        return x.roll(1, 0) + 1, x.roll((x.shape[0] // 2, -7), (0, 1)), x.roll(3), x.t().roll(-1, 1) * 2
+
+    check_compiled(rolls, whole(5, 6, dtype=dtype), whole(9, 2, dtype=dtype), dynamic=True)

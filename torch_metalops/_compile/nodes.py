@@ -1,0 +1,26 @@
+"""What our graph passes ask of a node, and do to one."""
+
+from typing import Any
+
+import torch
+from torch._inductor.virtualized import V
+from torch._ops import OpOverload
+
+
+def is_builtin(op: object) -> bool:
+    return isinstance(op, OpOverload) and op.namespace in ("aten", "prims")
+
+
+def is_random(op: object) -> bool:
+    return isinstance(op, OpOverload) and torch.Tag.nondeterministic_seeded in op.tags
+
+
+def call_before(place: torch.fx.Node, op: Any, *operands: torch.fx.Node) -> torch.fx.Node:
+    with place.graph.inserting_before(place), V.fake_mode:
+        node = place.graph.call_function(op, operands)
+        node.meta["val"] = op(*(operand.meta["val"] for operand in operands))
+    return node
+
+
+def run_eagerly(node: torch.fx.Node) -> None:
+    node.meta["should_fallback"] = True

@@ -1,0 +1,82 @@
+"""Graph passes for the operands that Inductor would misread, or refuse."""
+
+import operator
+from typing import Any
+
+import torch
+from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
+from torch.fx.node import map_arg
+
+from .nodes import call_before, is_builtin, run_eagerly
+
+aten, prims = torch.ops.aten, torch.ops.prims
+
+_GATHERS = (aten.index.Tensor, aten._unsafe_index.Tensor, aten.gather.default, aten.embedding.default)
+
+
+def _is_view(node: torch.fx.Node) -> bool:
+    return node.target is operator.getitem or getattr(node.target, "is_view", False)
+
+
+def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
+    """Kernels, and the views that Inductor makes, see only the memory. So eager ops make such views, and a copy."""
+    views: set[torch.fx.Node] = set()
+    for node in list(graph.nodes):
+        value, operands = node.meta.get("val"), [each for each in node.all_input_nodes if each in views]
+        has_bit = isinstance(value, torch.Tensor) and (value.is_conj() or value.is_neg())
+        is_view = _is_view(node)
+        if has_bit or (operands and is_view):
+            views.add(node)
+            run_eagerly(node)
+        if is_view or node.op == "output":
+            continue
+        for operand in operands:
+            if not (node.target is aten.copy_.default and operand is node.args[0]):
+                run_eagerly(copy := call_before(node, aten.clone.default, operand))
+                node.replace_input_with(operand, copy)
+
+
+def hide_casts_from_sympy(graph: torch.fx.Graph) -> None:
+    """Inductor computes with ramps and constants as with exact numbers, which neither wrap nor round.
+
+    An op that sympy lacks, and that changes nothing, ends that.
+    """
+
+    def hidden(node: torch.fx.Node, place: torch.fx.Node) -> torch.fx.Node:
+        is_float = node.meta["val"].is_floating_point()
+        return call_before(place, aten.copysign.Tensor if is_float else aten.bitwise_or.Tensor, node, node)
+
+    from_no_data: set[torch.fx.Node] = set()
+    for node in list(graph.nodes):
+        value = node.meta.get("val")
+        if not is_builtin(node.target) or not isinstance(value, torch.Tensor) or value.device.type != "metalops":
+            continue
+        tensors = [each for each in node.all_input_nodes if isinstance(each.meta.get("val"), torch.Tensor)]
+        if value.is_complex():
+            continue
+        # Indexing a ramp leaves a formula of the index, so only the first operand counts there.
+        if all(each in from_no_data for each in (tensors[:1] if node.target in _GATHERS else tensors)):
+            from_no_data.add(node)
+            if node.target is prims.convert_element_type.default and value.dtype != torch.int64:
+                node.update_arg(0, hidden(tensors[0], node))
+            elif node.target is prims.iota.default and value.dtype != torch.int64:
+                users, ramp = list(node.users), hidden(node, node.next)
+                for user in users:
+                    user.replace_input_with(node, ramp)
+
+
+def specialize_size_comparisons(graph: torch.fx.Graph) -> None:
+    """Inductor takes no symbolic boolean as an op's operand, as in `x * (len(x) > 3)`. A guard keeps its value."""
+
+    def specialized(operand: torch.fx.Node) -> Any:
+        value = operand.meta.get("val")
+        if operand.target is torch.sym_float and isinstance(inner := map_arg(operand.args, specialized)[0], bool):
+            return float(inner)
+        return bool(value) if isinstance(value, torch.SymBool) and not has_free_unbacked_symbols(value) else operand
+
+    for node in graph.nodes:
+        if is_builtin(node.target) and isinstance(node.meta.get("val"), torch.Tensor | list | tuple):
+            node.args, node.kwargs = map_arg(node.args, specialized), map_arg(node.kwargs, specialized)
+    for node in reversed(graph.nodes):
+        if node.target is torch.sym_float and not node.users:
+            graph.erase_node(node)
