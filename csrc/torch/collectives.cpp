@@ -118,15 +118,21 @@ struct Quiet final : c10::WarningHandler {
   void process(const c10::Warning&) override {}
 };
 
+// Those of any supported release.
+// clang-format off
+constexpr const char* kCollectives[] = {
+    "_allgather_base_", "_reduce_scatter_base_", "allgather_", "allgather_coalesced_",
+    "allgather_into_tensor_coalesced_", "allreduce_", "allreduce_coalesced_", "alltoall_", "alltoall_base_",
+    "barrier", "broadcast_", "gather_", "gather_into_tensor_", "recv_", "recv_any_source_", "reduce_",
+    "reduce_scatter_", "reduce_scatter_tensor_coalesced_", "scatter_", "send"};
+// clang-format on
+
 TORCH_LIBRARY_IMPL(c10d, PrivateUse1, library) {
   Quiet quiet;
   const c10::WarningUtils::WarningHandlerGuard guard(&quiet);
   const c10::WarningUtils::WarnAlways keep_the_one_warning_for_others;
-  for (const char* name :
-       {"_allgather_base_", "_reduce_scatter_base_", "allgather_", "allgather_coalesced_",
-        "allgather_into_tensor_coalesced_", "allreduce_", "allreduce_coalesced_", "alltoall_",
-        "alltoall_base_", "barrier", "broadcast_", "gather_", "recv_", "recv_any_source_", "reduce_",
-        "reduce_scatter_", "reduce_scatter_tensor_coalesced_", "scatter_", "send"}) {
+  for (const char* name : kCollectives) {
+    if (!c10::Dispatcher::singleton().findSchema({std::string("c10d::") + name, ""})) continue;
     library.impl(name, torch::CppFunction::makeFromBoxedFunction<run_staged>());
   }
 }
