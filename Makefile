@@ -1,12 +1,19 @@
 PYTHON ?= python3
-# The newest release that we build against. Its CPU build is all that is needed.
-TORCH ?= torch==2.13.0
-BIN := .venv/bin
+VENV := .venv
+BIN := $(VENV)/bin
+# A release (2.16), a version (2.16.0) or anything that pip takes (torch==2.16.0). The environment keeps the last that
+# it was given. The default has a light CPU build, which is all that is needed.
+TORCH ?= $(or $(shell cat $(VENV)/torch 2>/dev/null),2.13)
+pinned = $(addprefix --requirement=,$(wildcard requirements/torch-$(1).txt))
+TORCH_FOR_PIP = $(or $(call pinned,$(firstword $(TORCH))),$(if $(filter 1.% 2.% 3.%,$(firstword $(TORCH))),torch==)$(TORCH))
+BUILD_TOOLS := 'setuptools>=77' jsonschema ninja packaging pyyaml slangpy==0.43.1 vulkan-object==1.4.366 \
+	'mlx-metal>=0.32; sys_platform == "darwin"'
 VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 	VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 CXX_SOURCES = $(shell find csrc tests/metal -name '*.cpp' -o -name '*.h' -o -name '*.mm')
 PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 
+.PHONY: always wheel test-slice test-wheel
 .PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
 
 demo: build driver
@@ -33,6 +40,16 @@ test-runtime:
 test-all: SWEEPS := --all-dtypes
 test-all: test
 
+# A few ops of each family, compile, replay and the patches. For example: make test-slice TORCH=2.16
+test-slice: build driver
+	$(PYTEST) --slice tests/ops tests/patches tests/compile/test_ops.py tests/compile/test_reduce_overhead.py \
+		tests/runtime/test_graph.py tests/torch/test_profiler.py tests/libraries/test_distributed.py \
+		tests/python/test_coverage.py tests/python/test_cli.py
+
+# Runs the wheel in dist/ as a user would, on each of TORCHES in turn.
+test-wheel:
+	PYTHON=$(PYTHON) scripts/smoke-test dist/*.whl $(TORCHES)
+
 # Any tests on the Metal back end, over the stand-in for Metal. For example: make test-stand-in ARGS="-k softmax"
 test-stand-in: build
 	scripts/install-system-packages stand-in
@@ -55,16 +72,25 @@ bench: build driver
 conformance: build driver
 	$(BIN)/python -m conformance $(ARGS)
 
-build: .venv/installed
+build: $(VENV)/installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
-lint: .venv/installed
+# For example: make wheel TORCHES="2.13.0 2.16.0". It needs no installed torch: it fetches their headers and libraries.
+wheel:
+	PYTHON=$(PYTHON) scripts/install-system-packages toolchain
+	$(PYTHON) -m venv --clear build/wheel-tools
+	build/wheel-tools/bin/pip install --quiet --no-compile build typing-extensions $(BUILD_TOOLS)
+	rm -rf build/lib.* dist/*.whl
+	_METALOPS_TORCHES='$(or $(TORCHES),all)' build/wheel-tools/bin/python -m build --wheel --no-isolation \
+		--skip-dependency-check --config-setting=--global-option=--quiet
+
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
 
-format: .venv/installed
+format: $(VENV)/installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(CXX_SOURCES)
@@ -73,12 +99,17 @@ docs: build
 	$(BIN)/python -m torch_metalops coverage --output docs/ops.md
 
 driver:
-	scripts/install-system-packages driver
+	PYTHON=$(BIN)/python scripts/install-system-packages driver
 
-.venv/installed: pyproject.toml
+$(VENV)/installed: pyproject.toml $(VENV)/torch
 	PYTHON=$(PYTHON) scripts/install-system-packages toolchain
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $(TORCH) 'setuptools>=77' jsonschema ninja packaging pyyaml slangpy==0.43.1 vulkan-object==1.4.366 \
-		'mlx-metal>=0.32; sys_platform == "darwin"'
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[examples,test]'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --no-compile $(TORCH_FOR_PIP) $(BUILD_TOOLS)
+	$(BIN)/pip install --quiet --no-compile --no-build-isolation --editable '.[examples,test]'
 	touch $@
+
+# Rewritten only when TORCH differs, which then installs again.
+$(VENV)/torch: export WANTED = $(TORCH)
+$(VENV)/torch: always
+	@mkdir -p $(VENV)
+	@[ "$$(cat $@ 2>/dev/null)" = "$$WANTED" ] || echo "$$WANTED" > $@

@@ -9,28 +9,71 @@ permissions:
   contents: read
 
 jobs:
+  releases:
+    runs-on: ubuntu-24.04
+    outputs:
+      list: ${{ steps.list.outputs.list }}
+    steps:
+      - uses: actions/checkout@v4
+      - id: list
+        working-directory: requirements
+        run: echo "list=$(jq -cn '$ARGS.positional | map(ltrimstr("torch-") | rtrimstr(".txt"))' --args torch-*.txt)" >> "$GITHUB_OUTPUT"
+
   linux:
+    needs: releases
+    strategy:
+      fail-fast: false
+      matrix:
+        torch: ${{ fromJSON(needs.releases.outputs.list) }}
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     env:
+      CXXFLAGS: -Werror
+      TORCH: ${{ matrix.torch }}
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: .ci/run
+      - run: make test
       - name: Keep every kernel's Metal source
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
-          name: msl
+          name: msl-${{ matrix.torch }}
           path: build/msl/*.metal
           if-no-files-found: error
 
+  # The oldest and newest Python, and Arm.
+  slice:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        python: ["3.10", "3.14"]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 40
+    env:
+      CXXFLAGS: -Werror
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make test-slice
+
   macos:
+    needs: releases
+    strategy:
+      fail-fast: false
+      matrix:
+        torch: ${{ fromJSON(needs.releases.outputs.list) }}
     runs-on: macos-26
     timeout-minutes: 60
+    env:
+      TORCH: ${{ matrix.torch }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -58,7 +101,8 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with:
-          name: msl
+          pattern: msl-*
+          merge-multiple: true
       - name: Install Apple's Metal compiler
         run: xcrun metal --version || xcodebuild -downloadComponent MetalToolchain
       - name: Compile every kernel, with the back end's options

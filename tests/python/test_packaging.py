@@ -8,12 +8,15 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
+from packaging.requirements import Requirement
 
 from support import ROOT
+from torch_metalops import _torch_version
 
-TORCH = importlib.metadata.version("torch").partition("+")[0]
+TORCH = _torch_version.installed()
 
 
 def run(*command, cwd, check=True, **environment):
@@ -33,10 +36,14 @@ def python_with(site, *arguments, **options):
 
 
 def assert_runs_the_vocoder(site):
+    """With no compiler on the path, an empty kernel cache, and no library but the package's own."""
     examples = shutil.copytree(ROOT / "examples", site.parent / "examples")
-    shown = python_with(site, "-v", examples / "vocoder.py", "--iterations", "1")
+    alone = {"PATH": "", "METALOPS_CACHE_DIR": str(site.parent / "cache"), "METALOPS_SLANG_DIR": ""}
+    traced = {"LD_DEBUG": "files", "DYLD_PRINT_LIBRARIES": "1"}
+    shown = python_with(site, examples / "vocoder.py", "--iterations", "1", **alone, **traced)
     assert "fallbacks       none" in shown.stdout
-    assert f"{site}/torch_metalops/_C." in shown.stderr
+    assert f"{site}/torch_metalops/_C." in shown.stderr and f"{site}/torch_metalops/_bundled/libslang" in shown.stderr
+    assert "slangpy" not in shown.stderr
     assert (site / "torch_metalops/_yaml/schema.json").exists()
 
 
@@ -54,8 +61,9 @@ def repository(tmp_path_factory):
     return folder
 
 
-def build(kind, repository, folder):
-    run(sys.executable, "-m", "build", "--no-isolation", "--skip-dependency-check", kind, "-o", folder, cwd=repository)
+def build(kind, repository, folder, **environment):
+    options = ["--no-isolation", "--skip-dependency-check", kind, "-o", folder]
+    run(sys.executable, "-m", "build", *options, cwd=repository, **environment)
     return next(folder.iterdir())
 
 
@@ -67,18 +75,27 @@ def test_from_an_sdist(repository, tmp_path):
     assert_runs_the_vocoder(install(build("--sdist", repository, tmp_path / "dist"), tmp_path / "site"))
 
 
-def test_from_a_wheel_which_pins_torch_and_loads_only_when_asked(repository, tmp_path):
-    site = install(build("--wheel", repository, tmp_path / "dist"), tmp_path / "site")
+def test_from_a_wheel_which_is_small_and_loads_only_when_asked(repository, tmp_path):
+    """As `make wheel` builds it, with this environment's torch in the place of one that was fetched."""
+    fetched = repository / f"build/torch/{sys.implementation.cache_tag}-{TORCH.public}"
+    fetched.parent.mkdir(parents=True)
+    fetched.symlink_to(importlib.metadata.distribution("torch").locate_file(""))
+    wheel = build("--wheel", repository, tmp_path / "dist", _METALOPS_TORCHES=TORCH.public)
+    with zipfile.ZipFile(wheel) as archive:
+        (extension,) = (file for file in archive.infolist() if file.filename.startswith("torch_metalops/_C.torch-"))
+        assert any(name.endswith("licenses/Slang.txt") for name in archive.namelist())
+    assert wheel.stat().st_size + (len(_torch_version.supported()) - 1) * extension.compress_size < 40e6
+
+    site = install(wheel, tmp_path / "site")
     assert_runs_the_vocoder(site)
     (package,) = importlib.metadata.distributions(path=[str(site)])
-    assert f"torch=={TORCH}" in package.requires
+    required = {each.name: each.specifier for each in map(Requirement, package.requires)}
+    assert "slangpy" not in required
+    assert list(required["torch"].filter(f"2.{TORCH.minor + step}.7" for step in (-1, 0, 1))) == [f"2.{TORCH.minor}.7"]
+    assert python_with(site, "-c", "import torch_metalops").stderr == ""
 
     loaded = ["-c", "import torch; print(hasattr(torch, 'metalops'))"]
     assert python_with(site, *loaded).stdout == "False\n"
     assert python_with(site, *loaded, METALOPS_AUTOLOAD="1").stdout == "True\n"
     assert python_with(site, "-c", "import torch_metalops, torch; torch.metalops", METALOPS_AUTOLOAD="1")
     assert "use one of: 0, 1" in python_with(site, *loaded, METALOPS_AUTOLOAD="yes", check=False).stderr
-
-    next(site.glob("torch_metalops/_C.*.so")).unlink()
-    refusal = python_with(site, "-c", "import torch_metalops", check=False).stderr
-    assert "has not been built for torch" in refusal

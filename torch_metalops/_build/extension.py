@@ -18,7 +18,7 @@ from ninja import ninja_syntax
 
 from .. import _manifest, _slang, _torch_version
 from .._manifest import schemas
-from . import vulkan_header
+from . import torch_wheels, vulkan_header
 from .wrappers import Wrappers
 
 _TORCH = Path(torchgen.__file__).parent.parent / "torch"
@@ -62,7 +62,7 @@ def _metal_cpp() -> Path:
 
 
 def _link_flags() -> list[str]:
-    libraries = [f"-L{_TORCH / 'lib'}", "-lc10", "-ltorch_cpu", "-ltorch_python"]
+    libraries = [f"-L{_TORCH / 'lib'}", *(f"-l{name}" for name in torch_wheels.LIBRARIES)]
     if not _MACOS:
         return ["-shared", "-s", *libraries, "-ldl"]
     # Python's symbols come from the interpreter, and torch's libraries are loaded before ours.
@@ -83,9 +83,13 @@ def _link_headers(build: Path, name: str, folder: Path) -> Path:
     return link.relative_to(build)
 
 
+def _torch_headers(build: Path) -> Path:
+    return _link_headers(build, f"torch-{_torch_version.installed()}", _TORCH / "include")
+
+
 def _write_rules(writer: ninja_syntax.Writer, root: Path, build: Path) -> None:
     compiler = os.environ.get("CXX", "ccache c++" if shutil.which("ccache") else "c++")
-    torch = _link_headers(build, f"torch-{_torch_version.installed()}", _TORCH / "include")
+    torch = _torch_headers(build)
     slang = _slang.directory() / "include"
     slang = _link_headers(build, f"slang-{zlib.crc32((slang / 'slang.h').read_bytes()):08x}", slang)
     system = [torch, torch / "torch/csrc/api/include", slang, Path("vulkan"), Path(sysconfig.get_path("include"))]
@@ -123,7 +127,7 @@ def _plan(root: Path, build: Path) -> list[str]:
             extra = "-O1 -Wno-unused-parameter" if source in generated else "-Wmissing-declarations"
             extra += " -include pch.h" if _MACOS else " -include pch.h -fpch-preprocess"
             if source.name == "profiler.cpp":  # PyTorch's hook includes Kineto's headers by their bare names
-                extra += " " + shlex.quote(f"-isystem{_TORCH / 'include/kineto'}")
+                extra += f" -isystem{_torch_headers(build)}/kineto"
             writer.build(objects[-1], "compile", path, implicit="pch.h.gch.sum", variables={"extra": extra})
         writer.build("_C.so", "link", objects)
     return objects
