@@ -53,10 +53,10 @@ def _select(options: argparse.Namespace) -> list[Case]:
 
 
 def _saved_for(setup: Setup) -> Results:
-    """This hardware's saved results, or else those of any with the same back end."""
+    """This hardware's saved results, for this release if it has any, or else those of any with the same back end."""
     saved = saved_results.load()
     similar = [other for other in saved if other.backend == setup.backend]
-    similar.sort(key=lambda other: (other.hardware != setup.hardware, other.torch != setup.torch))
+    similar.sort(key=lambda other: (other.hardware != setup.hardware, other.release != setup.release))
     return saved[similar[0]] if similar else {}
 
 

@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "compat/ops.h"
+
 namespace metalops {
 
 using enum c10::ScalarType;
@@ -31,8 +33,7 @@ const char* shader_type(c10::ScalarType dtype) {
                                                                  {Float8_e5m2fnuz, "F8E5M2UZ"}};
     std::array<const char*, static_cast<size_t>(NumOptions)> names{};
     for (const auto& [type, name] : pairs) names[static_cast<size_t>(type)] = name;
-    // What overflow gives has changed between PyTorch's releases.
-    if (!c10::Float8_e4m3fn(1e9f).isnan()) names[static_cast<size_t>(Float8_e4m3fn)] = "F8E4M3Saturating";
+    if (compat::float8_e4m3fn_saturates()) names[static_cast<size_t>(Float8_e4m3fn)] = "F8E4M3Saturating";
     return names;
   }();
   return kNames[static_cast<size_t>(dtype)];

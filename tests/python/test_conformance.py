@@ -69,4 +69,5 @@ def test_saved_results_read_back(tmp_path):
         Case("linalg.eig", "float32", False): Result("fallback", "aten::linalg_eig"),
     }
     saved_results.save(setup, results, tmp_path)
-    assert saved_results.load(tmp_path) == {setup: results}
+    saved_results.save(newer := Setup("vulkan", "Some GPU (rev. 2)", "2.16.0+cpu"), {}, tmp_path)
+    assert saved_results.load(tmp_path) == {setup: results, newer: {}}

@@ -49,6 +49,10 @@ def _branch(op: Op, kernel: Kernel) -> str:
     conditions += [_condition(op, name, value) for name, value in kernel.when.items()]
     operands, scalars = op.operands(kernel), op.scalars(kernel)
     values = [f"*{name}" if op.arguments[name].type.is_nullable() else name for name in scalars]
+    values = [
+        f"ops::{op.entry.convert[name]}({value}, dtype)" if name in op.entry.convert else value
+        for name, value in zip(scalars, values, strict=True)
+    ]
     options = f".wide_scalars = {json.dumps(op.entry.wide_scalars)}"
     fault = ""
     if kernel.fails:

@@ -154,7 +154,9 @@ class Wrappers:
     def _needs_one_device(op: Op, form: NativeFunction) -> bool:
         # An iterator makes its own check, which lets numbers on the CPU through.
         exempt = op.has_iterator or op.entry.kernels[0].expr or op.entry.also_autograd
-        return form.device_check is DeviceCheckType.ExactSame and not exempt and form.root_name != "_copy_from_and_resize"
+        return (
+            form.device_check is DeviceCheckType.ExactSame and not exempt and form.root_name != "_copy_from_and_resize"
+        )
 
     @staticmethod
     def _dtype_check(op: Op) -> str:
@@ -171,8 +173,12 @@ class Wrappers:
             meta_call = f"op.meta({_pass(context, structured.meta_arguments(group))});"
             if precomputed := group.out.precomputed:
                 meta_call = f"[[maybe_unused]] const auto known = {meta_call}"
-                for argument in (a for arguments in (*precomputed.replace.values(), precomputed.add) for a in arguments):
-                    context.append(Expr(f"known.{argument.name}", structured.argument_type(argument, binds=argument.name)))
+                for argument in (
+                    a for arguments in (*precomputed.replace.values(), precomputed.add) for a in arguments
+                ):
+                    context.append(
+                        Expr(f"known.{argument.name}", structured.argument_type(argument, binds=argument.name))
+                    )
             context += [Expr(f"op.outputs[{i}].target()", output.nctype) for i, output in enumerate(outputs)]
             given = _given_outputs(form)
             finished = [f"op.outputs[{i}].finish()" for i in range(len(outputs))]
@@ -192,6 +198,8 @@ class Wrappers:
 
     def _add_expression(self, op: Op) -> None:
         self._includes.add('"kernels/map.h"')
+        for function in op.entry.convert.values():
+            self._declarations[f"at::Scalar {function}(const at::Scalar& number, at::ScalarType dtype);"] = None
         name = f"map_{_identifier(op.function)}"
         bindings = _signature(op.function).arguments()
         self._definitions.append(map_function(op, name, _parameters(bindings)))

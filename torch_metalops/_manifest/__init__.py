@@ -68,6 +68,7 @@ class Entry:
     operands: list[str] | None = None
     result: str | None = None
     compiled: str | None = None
+    convert: dict[str, str] = field(default_factory=dict)
     wide_scalars: bool = False
     distinct_out: bool = False
     also_autograd: bool = False

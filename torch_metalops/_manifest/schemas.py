@@ -98,7 +98,7 @@ def _names_in(expression: str) -> set[str]:
 def _check_expression(op: Op, kernel: Kernel) -> None:
     entry = op.entry
     named = _names_in(f"{kernel.expr} {kernel.fails or ''}") - _SHADER_NAMES
-    for name in sorted(named | set(kernel.when) | set(entry.operands or ())):
+    for name in sorted(named | set(kernel.when) | set(entry.operands or ()) | set(entry.convert)):
         if name not in op.arguments:
             raise entry.error(f"'{name}' is not an argument of {op.function.func}")
     for name in op.scalars(kernel):

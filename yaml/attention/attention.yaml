@@ -17,6 +17,17 @@
   autograd: second_order_backward
   tested_in: ops/attention/test_attention.py
 
+# A graph that was traced on the CPU names these.
+- op: _scaled_dot_product_flash_attention_for_cpu
+  dtypes: [floating]
+  kernels: [decomposition: attention.flash_for_cpu]
+  tested_in: ops/attention/test_attention.py
+
+- op: _scaled_dot_product_flash_attention_for_cpu_backward
+  dtypes: [floating]
+  kernels: [decomposition: attention.flash_for_cpu_backward]
+  tested_in: ops/attention/test_attention.py
+
 - op: _native_multi_head_attention
   dtypes: [floating]
   kernels: [decomposition: attention.multi_head_attention]

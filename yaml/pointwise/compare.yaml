@@ -102,6 +102,7 @@
 
 - op: clamp
   dtypes: [ordinary]
+  convert: {min: lower_bound, max: upper_bound}
   kernels:
     - when: {max: null}
       expr: math::maximum(self, min)
@@ -124,6 +125,7 @@
 
 - op: clamp_min
   dtypes: [ordinary]
+  convert: {min: lower_bound}
   kernels:
     - expr: math::maximum(self, min)
   samples: ["t(5, 37), 1"]
@@ -135,6 +137,7 @@
 
 - op: clamp_max
   dtypes: [ordinary]
+  convert: {max: upper_bound}
   kernels:
     - expr: math::minimum(self, max)
   samples: ["t(5, 37), 1"]

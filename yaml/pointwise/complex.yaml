@@ -6,6 +6,13 @@
   tested_in: ops/pointwise/test_complex.py
 
 - op: polar.out
+  releases: ">=2.14"
+  dtypes: [any]
+  kernels: [{ stub: polar_stub, function: polar }]
+  tested_in: ops/pointwise/test_complex.py
+
+- op: polar.out
+  releases: "<2.14"
   dtypes: [float32, float64, complex]
   kernels: [{ stub: polar_stub, function: polar }]
   tested_in: ops/pointwise/test_complex.py

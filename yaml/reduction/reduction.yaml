@@ -193,6 +193,15 @@
   errors: ["t(3), mode=1"]
 
 - op: trace
+  releases: "<2.13"
+  dtypes: [integral, float32, float64, complex]
+  kernels:
+    - function: trace
+  samples: ["t(3, 4)"]
+  errors: ["t(3)"]
+
+- op: trace
+  releases: ">=2.13"
   dtypes: [integral, floating, complex]
   kernels:
     - function: trace

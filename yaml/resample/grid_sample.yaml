@@ -10,7 +10,7 @@
   dtypes: [floating]
   kernels: [function: grid_sample3d]
   samples: ["t(2, 3, 4, 5, 3), t(2, 2, 4, 6, 3) / 3, 0, 1, True"]
-  errors: ["t(2, 3, 4, 5, 3), t(2, 2, 4, 6, 3), 2, 1, True"]
+  errors: ["t(2, 3, 4, 5, 3), t(2, 2, 4, 6, 2), 0, 1, True"]
 
 - op: [grid_sampler_2d_backward, grid_sampler_3d_backward]
   dtypes: [floating]

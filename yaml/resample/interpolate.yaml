@@ -123,6 +123,12 @@
   kernels: [function: bicubic2d_aa_backward]
   tested_in: ops/resample/test_interpolate.py
 
+- op: _upsample_inter_area2d
+  releases: ">=2.16"
+  dtypes: [floating, uint8]
+  kernels: [decomposition: interpolate.inter_area]
+  tested_in: ops/resample/test_interpolate.py
+
 - op: pixel_shuffle
   dtypes: [ordinary, complex]
   kernels: [function: pixel_shuffle]

@@ -1,6 +1,13 @@
 # Tensors made from numbers alone.
 
 - op: arange.start_out
+  releases: ">=2.16"
+  dtypes: [integral, floating, complex]
+  kernels: [function: arange]
+  tested_in: ops/tensor/test_factory.py
+
+- op: arange.start_out
+  releases: "<2.16"
   dtypes: [integral, floating]
   kernels: [function: arange]
   tested_in: ops/tensor/test_factory.py

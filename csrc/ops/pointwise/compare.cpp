@@ -1,10 +1,11 @@
-// Ops that choose by a mask, and `equal`.
+// Ops that choose by a mask, the bounds of `clamp`, and `equal`.
 #include "generated/pointwise/compare.h"
 
 #include <ATen/ExpandUtils.h>
 #include <ATen/ScalarOps.h>
 #include <ATen/ops/imag.h>
 
+#include "compat/ops.h"
 #include "kernels/assertion.h"
 #include "kernels/map.h"
 
@@ -28,7 +29,26 @@ void fill_where(const at::Tensor& self, const at::Tensor& mask, const at::Tensor
   map(iter, self.scalar_type(), kWhere);
 }
 
+// The nearest value of `dtype`, unless that would change the clamp's result.
+at::Scalar saturated(const at::Scalar& bound, c10::ScalarType dtype, bool is_lower) {
+  if (!compat::kClampSaturatesBounds || !c10::isIntegralType(dtype, false) || dtype == c10::kLong)
+    return bound;
+  const int64_t count = int64_t{1} << 8 * c10::elementSize(dtype), value = bound.toLong();
+  const int64_t lowest = c10::isSignedType(dtype) ? -count / 2 : 0, highest = lowest + count - 1;
+  TORCH_CHECK(is_lower ? value <= highest : value >= lowest, "clamp: the ", is_lower ? "lower" : "upper",
+              " bound ", value, " is outside the range of ", dtype);
+  return std::clamp(value, lowest, highest);
+}
+
 }  // namespace
+
+at::Scalar lower_bound(const at::Scalar& number, at::ScalarType dtype) {
+  return saturated(number, dtype, true);
+}
+
+at::Scalar upper_bound(const at::Scalar& number, at::ScalarType dtype) {
+  return saturated(number, dtype, false);
+}
 
 void where(at::TensorIterator& iter) {
   map(iter, iter.dtype(0), kWhere);

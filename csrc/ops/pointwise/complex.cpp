@@ -1,6 +1,8 @@
 // Making complex tensors.
 #include "generated/pointwise/complex.h"
 
+#include <ATen/ops/polar.h>
+
 #include "kernels/complex.h"
 #include "kernels/copy.h"
 #include "kernels/map.h"
@@ -20,8 +22,8 @@ void conjugate(at::TensorIteratorBase& iter) {
 
 void polar(at::TensorIterator& iter) {
   static const Functor kPolar("ops/pointwise/complex", "Polar", {"size", "angle"});
-  TORCH_CHECK_NOT_IMPLEMENTED(iter.dtype(0) != c10::kComplexHalf, "\"polar\" not implemented for 'Half'");
-  map(iter, iter.dtype(0), kPolar);
+  if (iter.dtype(0) != c10::kComplexHalf) return map(iter, iter.dtype(0), kPolar);
+  iter.output().copy_(at::polar(iter.input(0).to(c10::kFloat), iter.input(1).to(c10::kFloat)));
 }
 
 }  // namespace metalops::ops

@@ -4,6 +4,7 @@
 #include <ATen/Context.h>
 #include <ATen/native/GridSamplerUtils.h>
 
+#include "compat/ops.h"
 #include "kernels/copy.h"
 #include "runtime/launch.h"
 
@@ -95,7 +96,9 @@ void check(const Tensor& input, const Tensor& grid, int64_t rank, int64_t mode) 
               "D input and grid, but got input with sizes ", input.sizes(), " and grid with sizes ",
               grid.sizes());
   at::native::check_grid_sampler_common(input, grid);
-  if (rank == 3) at::native::check_grid_sampler_3d(input, grid, mode);
+  const bool is_cubic = mode == static_cast<int64_t>(at::native::detail::GridSamplerInterpolation::Bicubic);
+  TORCH_CHECK(rank == 2 || !is_cubic || compat::kGridSampleHasCubicVolumes,
+              "grid_sampler(): in this release of PyTorch, bicubic interpolation is only for 4D input");
 }
 
 }  // namespace

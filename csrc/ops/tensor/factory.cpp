@@ -86,9 +86,18 @@ void check_not_bool(const char* op, const at::Tensor& out) {
 
 at::Tensor& arange(const at::Scalar& start, const at::Scalar& end, const at::Scalar& step, at::Tensor& out) {
   check_not_bool("arange", out);
-  const auto size = out.scalar_type() == c10::kLong ? at::native::compute_arange_size<int64_t>
-                                                    : at::native::compute_arange_size<double>;
-  return write_steps(start, step, size(start, end, step), out);
+  using at::native::compute_arange_size;
+  const auto size = out.scalar_type() == c10::kLong            ? compute_arange_size<int64_t>
+                    : out.scalar_type() == c10::kComplexDouble ? compute_arange_size<c10::complex<double>>
+                                                               : compute_arange_size<double>;
+  const int64_t count = size(start, end, step);
+  if (!out.is_complex()) return write_steps(start, step, count, out);
+  if (out.numel() != count) out.resize_({count});
+  for (const int i : {0, 1}) {
+    at::Tensor numbers = part(out, i);
+    write_steps(part(start, i), part(step, i), count, numbers);
+  }
+  return out;
 }
 
 at::Tensor& range(const at::Scalar& start, const at::Scalar& end, const at::Scalar& step, at::Tensor& out) {

@@ -110,8 +110,8 @@ Corner cornerOf(AxisTaps taps[Rank], uint n) {
     [ForceUnroll]
     for (int other = 0; other < Rank; other++) corner.slopes[other] *= other == axis ? taps[axis].slopes[j] : taps[axis].weights[j];
   }
-  // On the CPU, a point that is not finite gives NaN in two dimensions, and zero in three.
-  if (Rank > 2 && !corner.inside) {
+  // On the CPU, a point that is not finite gives NaN, but zero in a volume unless the filter is cubic.
+  if (Rank > 2 && Taps < 4 && !corner.inside) {
     corner.weight = 0;
     corner.slopes = {};
   }

@@ -261,3 +261,16 @@ def test_transformer_encoder_fast_path(options):
         nn.TransformerEncoder(layer, 2),
         lambda module, move: module(move(x), src_key_padding_mask=move(PADDING)).cpu()[~PADDING],
     )
+
+
+@pytest.mark.parametrize("is_causal", [False, True])
+def test_the_op_that_a_trace_on_the_cpu_leaves(is_causal):
+    def attend(query, key, value, mask):
+        op = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+        return op(query, key, value, 0.0, is_causal, attn_mask=mask.detach(), scale=0.3)
+
+    mask = torch.randn(3, 5)
+    mask[1] = -math.inf
+    tensors = inputs(3, 5, size=8, heads=(4, 2))
+    check(attend, *tensors, mask)
+    check(with_gradients(lambda *tensors: attend(*tensors, mask.to(tensors[0].device))[0]), *tensors)

@@ -110,3 +110,19 @@ def test_rows_of_any_length_and_alignment(dtype, columns, starts, pitch):
 def test_more_dimensions_than_fit_in_push_constants():
     x = torch.randn([2] * 12)
     check(lambda t: t.permute(*range(11, -1, -1)) * t, x)
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.int8, torch.int32], ids=str)
+def test_clamp_with_bounds_beyond_the_dtype(dtype):
+    """Whether such a bound wraps round, is ignored or is refused depends on the release."""
+
+    def outcome(device, method, *bounds):
+        try:
+            return getattr(torch.tensor([0, 1, 5, 100], dtype=dtype, device=device), method)(*bounds).tolist()
+        except RuntimeError:
+            return "refused"
+
+    values = (-(2**40), -300, -3, 3, 300, 2**40)
+    calls = [(method, value) for method in ("clamp_min", "clamp_max_") for value in values]
+    for call in calls + [("clamp", *bounds) for bounds in itertools.product((None, *values), repeat=2)]:
+        assert outcome(DEVICE, *call) == outcome("cpu", *call), call

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 
 from support import DEVICE, check, check_exact, whole
 from support.gradients import with_gradients
+from torch_metalops._compat import at_least
 
 C64, C128 = torch.complex64, torch.complex128
 
@@ -34,6 +35,12 @@ def test_polar_and_conj_physical():
 @pytest.mark.parametrize("dtype", [C64, C128])
 def test_real_operands_are_promoted(dtype):
     check_exact(lambda z, x: (z * x, x * (2 - 1j), z * (2 - 1j)), gaussian(37, dtype=dtype), whole(37))
+
+
+@pytest.mark.skipif(not at_least("2.14"), reason="the CPU has it from torch 2.14")
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+def test_polar_of_halves():
+    check(lambda *parts: torch.view_as_real(torch.polar(*parts)), torch.rand(5, 7).half(), torch.randn(7).half())
 
 
 def test_a_real_result_goes_into_any_output_that_holds_it():

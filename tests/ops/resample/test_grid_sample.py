@@ -6,12 +6,15 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support import check
+from support import DEVICE, check
 from support.gradients import with_gradients
+from torch_metalops._compat import at_least
 
 PADDINGS = ["zeros", "border", "reflection"]
 each_mode = pytest.mark.parametrize(
-    ("rank", "mode"), [(2, "nearest"), (2, "bilinear"), (2, "bicubic"), (3, "nearest"), (3, "bilinear")]
+    ("rank", "mode"),
+    [(2, "nearest"), (2, "bilinear"), (2, "bicubic"), (3, "nearest"), (3, "bilinear")]
+    + [(3, "bicubic")] * at_least("2.15"),
 )
 
 
@@ -58,3 +61,16 @@ def test_wild_points_read_nothing(rank, mode):
 def test_affine_grid(size, align_corners):
     theta = torch.randn(2, len(size) - 2, len(size) - 1)
     check(with_gradients(lambda theta: F.affine_grid(theta, size, align_corners)), theta)
+
+
+def test_cubic_sampling_of_a_volume_is_refused_where_the_cpu_refuses_it():
+    def is_refused(device):
+        try:
+            torch.grid_sampler_3d(
+                torch.ones(1, 1, 2, 2, 2, device=device), torch.ones(1, 0, 1, 1, 3, device=device), 2, 0, False
+            )
+        except RuntimeError as error:
+            return "bicubic" in str(error)
+        return False
+
+    assert is_refused(DEVICE) == is_refused("cpu")

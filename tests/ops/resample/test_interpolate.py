@@ -6,6 +6,7 @@ import torch.nn.functional as F
 
 from support import DEVICE, assert_same, check
 from support.gradients import with_gradients
+from torch_metalops._compat import at_least
 
 MODES = [
     {"mode": "nearest"},
@@ -66,3 +67,14 @@ def test_shuffles_keep_channels_last():
     for shuffle in F.pixel_shuffle, F.pixel_unshuffle, F.channel_shuffle:
         check(shuffle, x, 2)
         assert shuffle(x.to(DEVICE), 2).is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.skipif(not at_least("2.16"), reason="it came in torch 2.16")
+@pytest.mark.parametrize(("dtype", "atol"), [(torch.float32, 1e-4), (torch.uint8, 1)], ids=str)
+def test_inter_area(dtype, atol):
+    """The CPU rounds bytes after each axis."""
+    x = (torch.rand(2, 3, 10, 49) * 255).to(dtype).contiguous(memory_format=torch.channels_last)
+    sizes = [{"size": size} for size in ((3, 4), (5, 7), (1, 1), (10, 49), (21, 14), (7, 98), (10, 30))]
+    for options in sizes + [{"scale_factor": factor} for factor in (0.45, 1.01, 1.3, (1.05, 0.7))]:
+        check(lambda x, options=options: F.interpolate(x, mode="inter-area", **options), x, rtol=0, atol=atol)
+    assert F.interpolate(x.to(DEVICE), (3, 4), mode="inter-area").is_contiguous(memory_format=torch.channels_last)

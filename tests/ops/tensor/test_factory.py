@@ -3,6 +3,7 @@ import torch
 import torch.nn.functional as F
 
 from support import DEVICE, assert_same, check_exact
+from torch_metalops._compat import at_least
 
 DTYPES = [torch.uint8, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64]
 EXACT = {"rtol": 0, "atol": 0}
@@ -34,6 +35,14 @@ def test_arange_is_as_precise_as_float64():
         got = torch.arange(*bounds, dtype=torch.float32, device=DEVICE)
         assert_same(got, want, rtol=2**-23, atol=bounds[2] * 1e-9)
     compare(torch.arange, 2**62, 2**62 + 4096, 3, tolerances=EXACT)
+
+
+@pytest.mark.skipif(not at_least("2.16"), reason="the CPU has it from torch 2.16")
+def test_complex_arange():
+    for bounds in ((0, 3), (1 + 1j, 4 + 7j, 1 + 2j), (1j, 1j, 1), (2 + 3j, 2 - 1j, -0.5j)):
+        compare(torch.arange, *bounds, dtype=torch.complex64, tolerances=EXACT)
+    with pytest.raises(RuntimeError, match="inconsistent"):
+        torch.arange(0, 3 + 9j, 1 + 1j, dtype=torch.complex64, device=DEVICE)
 
 
 def test_spaces():

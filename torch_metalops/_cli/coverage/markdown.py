@@ -67,7 +67,12 @@ def as_markdown(report: Report) -> str:
     lines += [f"{len(listed)} ops: {', '.join(f'{n} {kind}s' for kind, n in kinds.most_common())}."]
     for setup, results in report.runs.items():
         lines += _summary(setup, results)
-    header = ["Op", "Kind", "Dtypes", *(f"{setup.hardware} ({setup.backend})" for setup in report.runs)]
+    header = [
+        "Op",
+        "Kind",
+        "Dtypes",
+        *(f"{setup.hardware} ({setup.backend}), {setup.release}" for setup in report.runs),
+    ]
     for family, members in itertools.groupby(listed, lambda row: row.family):
         rows = [
             [_title(r), r.kind, ", ".join(_manifest.abbreviate(r.dtypes)), *(_verdicts(r, s) for s in report.runs)]

@@ -1,4 +1,4 @@
-"""The saved results of `make conformance`: one file in this folder for each back end and hardware."""
+"""The saved results of `make conformance`: one file in this folder for each back end, hardware and release."""
 
 import collections
 import json
@@ -7,6 +7,10 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+from packaging.version import Version
+
+from ... import _torch_version
 
 DIRECTORY = Path(__file__).parent
 DTYPES = ("float32", "int64", "bool", "float16", "bfloat16", "float64", "complex64")
@@ -43,8 +47,13 @@ class Setup:
     def __str__(self) -> str:
         return f"{self.hardware} ({self.backend}), torch {self.torch}"
 
+    @property
+    def release(self) -> str:
+        return _torch_version.release(Version(self.torch))
+
     def file(self, directory: Path) -> Path:
-        return directory / f"{self.backend}-{'-'.join(re.findall('[a-z0-9]+', self.hardware.lower()))}.json"
+        hardware = "-".join(re.findall("[a-z0-9]+", self.hardware.lower()))
+        return directory / f"{self.backend}-{hardware}-torch-{self.release}.json"
 
 
 Results = dict[Case, Result]

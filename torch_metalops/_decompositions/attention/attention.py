@@ -1,10 +1,12 @@
-"""What `nn.MultiheadAttention` and `nn.TransformerEncoder` call when they need no gradients."""
+"""What torch.nn's transformer modules call when they need no gradients, and the CPU's own attention op."""
 
 import math
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from ..precision import widened
 
 _KEY_PADDING = 1  # the mask_type of a (batch, key) mask
 
@@ -86,3 +88,64 @@ def encoder_layer(
 def can_nest(t: Tensor, mask: Tensor) -> bool:
     """The device has no nested tensors. Saying no keeps `nn.TransformerEncoder` on its padded path."""
     return False
+
+
+def _per_query_head(shared: Tensor, query: Tensor) -> Tensor:
+    return widened(shared).repeat_interleave(query.shape[1] // shared.shape[1], 1)
+
+
+def _scores(query: Tensor, key: Tensor, is_causal: bool, mask: Tensor | None, scale: float) -> Tensor:
+    scores = widened(query) @ _per_query_head(key, query).mT * scale
+    if is_causal:
+        scores.masked_fill_(scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(1), -math.inf)
+    return scores if mask is None else scores.add_(mask)
+
+
+def flash_for_cpu(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The result, and each query's logsumexp. Both are 0 for a query that sees no key."""
+    torch._check(dropout_p == 0, lambda: "flash attention for the CPU has no dropout")
+    torch._check(
+        all(t.dim() == 4 and t.shape[3] == query.shape[3] for t in (query, key, value)) and query.is_floating_point(),
+        lambda: "flash attention for the CPU takes 4-D floating point inputs with one head size",
+    )
+    torch._check(
+        attn_mask is None or attn_mask.dtype in (torch.float32, query.dtype),
+        lambda: "the attention mask must be float32, or have the query's dtype",
+    )
+    scores = _scores(query, key, is_causal, attn_mask, query.shape[3] ** -0.5 if scale is None else scale)
+    logsumexp = scores.logsumexp(-1).nan_to_num(math.nan, math.inf, 0)
+    result = (scores - logsumexp[..., None]).exp() @ _per_query_head(value, query)
+    return torch.empty_like(query).copy_(result), logsumexp.mT.contiguous().mT
+
+
+def flash_for_cpu_backward(
+    grad: Tensor,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    out: Tensor,
+    logsumexp: Tensor,
+    dropout_p: float,
+    is_causal: bool,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[Tensor, ...]:
+    grad, scale = widened(grad), query.shape[3] ** -0.5 if scale is None else scale
+    weights = (_scores(query, key, is_causal, attn_mask, scale) - logsumexp[..., None]).exp()
+    of_weights = grad @ _per_query_head(value, query).mT
+    of_scores = weights * (of_weights - (of_weights * weights).sum(-1, keepdim=True)) * scale
+    by_head = of_scores @ _per_query_head(key, query), of_scores.mT @ widened(query), weights.mT @ grad
+    return tuple(
+        each.unflatten(1, (t.shape[1], -1)).sum(2).to(t.dtype).transpose(1, 2).contiguous().transpose(1, 2)
+        for each, t in zip(by_head, (query, key, value), strict=True)
+    )

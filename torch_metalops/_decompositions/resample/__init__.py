@@ -1,0 +1,1 @@
+"""The decompositions that yaml/resample/ names."""
