@@ -30,14 +30,20 @@ struct Tile {
   int64_t x, y, group_size;
 };
 
-// Tiles of 8 KiB were fastest on an H200: with larger ones, too few groups run at once.
+// Tiles of this size were fastest on an H200: with larger ones, too few groups run at once.
+constexpr int64_t kTileBytes = 8 << 10;
+// The side along y of a tile over a short axis, and the threads of a tile of narrow elements.
+constexpr int64_t kShortTileSide = 16, kNarrowGroupSize = 128;
+// A row of the tile that starts inside a memory sector wastes part of two, so it had better be long. From
+// this length of x, it is twice the usual side.
+constexpr int64_t kSectorBytes = 32, kMinSizeForLongRows = 8 * kTileSide;
+
 Tile choose_tile(const Layout& x, const Layout& y, const Region& to) {
-  const int64_t size = to.element_size, group_size = size < 4 ? 128 : 256;
-  if (y.numel() <= 16 || size == 8) return {kTileSide, 16, group_size};
-  if (size == 4) return {kTileSide, 32, group_size};
-  // A row of the tile that starts inside a memory sector wastes part of two, so it had better be long.
-  const bool long_rows = x.numel() >= 8 * kTileSide && !rows_are_aligned(to, y, 0, 32 / size);
-  return long_rows ? Tile{2 * kTileSide, 32, group_size} : Tile{kTileSide, kTileSide, group_size};
+  const int64_t size = to.element_size, group_size = size < 4 ? kNarrowGroupSize : Launch::kGroupSize;
+  if (y.numel() <= kShortTileSide) return {kTileSide, kShortTileSide, group_size};
+  if (size >= 4) return {kTileSide, kTileBytes / size / kTileSide, group_size};
+  const bool long_rows = x.numel() >= kMinSizeForLongRows && !rows_are_aligned(to, y, 0, kSectorBytes / size);
+  return long_rows ? Tile{2 * kTileSide, kTileSide / 2, group_size} : Tile{kTileSide, kTileSide, group_size};
 }
 
 // False if the layouts aren't transposed against each other.

@@ -14,6 +14,8 @@ constexpr int64_t kMaxWidth = 8;
 constexpr int64_t kLanesAcross = 32;
 // Lanes whose packs make up a cache line of 128 bytes.
 constexpr int64_t kLanesInCacheLine = 8;
+// The chunks that a thread loads at once, to keep memory busy; half as many of each of several inputs.
+constexpr int64_t kLoadsInFlight = 4;
 // A team grows until a member has this many chunks at most, which pays for merging the team.
 constexpr int64_t kChunksPerThread = 16;
 // Teams grow further while there are fewer threads than this for each compute unit.
@@ -125,7 +127,7 @@ void run(const Problem& problem) {
   const int64_t per_row = Chunking{1, row.size, width, aligned || across}.per_row();
   const int64_t items = kept.numel() * (across ? per_row : 1),
                 chunks = reduced.numel() * (across ? 1 : per_row);
-  const int64_t unroll = inputs.size() > 1 ? 2 : 4;
+  const int64_t unroll = inputs.size() > 1 ? kLoadsInFlight / 2 : kLoadsInFlight;
   const Grid grid = choose_grid(items, chunks, across, unroll, !merging);
 
   const at::Tensor partials =

@@ -31,6 +31,9 @@ constexpr int64_t kDecodeGroupsPerUnit = 4;
 constexpr int64_t kPortableTile = 64;
 constexpr int64_t kMatrixSide = 16;
 constexpr int64_t kMatrixSubgroups = 4;
+// The wider the sums, and the more of them, the fewer registers are left for fragments of scores. These are
+// for the backward pass. Forward, on an H200, one fragment was faster than two or four even where those fit.
+constexpr int64_t kMaxWidthForTwoFragments = 128, kMaxWidthForFourFragments = 64;
 
 // These may be a compiler's fake tensors, with symbolic sizes.
 bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
@@ -126,9 +129,9 @@ struct AttentionTiling {
     if (!matrices) return;
     width = round_up(problem.head_size(), 32);
     rows = kMatrixSubgroups * kMatrixSide;
-    // The wider the sums, and the more of them, the fewer registers are left for the scores. Forward, on an
-    // H200, 16 columns were faster than 32 or 64 even where those fit.
-    columns = width > 128 || !backward ? 16 : width > 64 ? 32 : 64;
+    columns = width > kMaxWidthForTwoFragments || !backward
+                  ? kMatrixSide
+                  : (width > kMaxWidthForFourFragments ? 2 : 4) * kMatrixSide;
     group_size = kMatrixSubgroups * gpu.subgroup_size;
   }
 

@@ -11,6 +11,8 @@ namespace {
 
 using at::Tensor;
 
+// A margin below the software driver's limit, for the loops that a caller doesn't count.
+constexpr int64_t kMaxSoftwareIterations = 60000;
 constexpr int64_t kSmallGroup = 64, kMaxElementsForSmallGroup = 16 * 16;
 
 }  // namespace
@@ -37,7 +39,7 @@ int64_t group_size_for(int64_t elements) {
 
 void check_iterations(int64_t iterations) {
   TORCH_CHECK(
-      iterations < 60000 || properties().kind != gpu::Kind::Software,
+      iterations < kMaxSoftwareIterations || properties().kind != gpu::Kind::Software,
       "metalops: this matrix is too large for a software driver, which would cut a kernel's loops short");
 }
 

@@ -67,7 +67,9 @@ struct Sums {
         let at = place<false>(stage, firstRow(lane), 0) + place<false>(0, i * StageM, k);
         let a = loadA(at);
         [ForceUnroll]
-        for (uint j = 0; j < FragmentsN; j++) fragments[i * FragmentsN + j] = multiplyAdd(a, b[j], fragments[i * FragmentsN + j]);
+        for (uint j = 0; j < FragmentsN; j++) {
+          fragments[i * FragmentsN + j] = multiplyAdd(a, b[j], fragments[i * FragmentsN + j]);
+        }
       }
     }
   }

@@ -1,7 +1,7 @@
 // The tiled kernels hold `Rows` rows of some matrices, and stream two others past them, `Columns` rows at a time.
 //
-// The host adds the file of a tier, which defines `Tiles`, and a `Fragment`: Rows x Side floats, of which each thread has `Slots`. Slot i lies in
-// the same row and column of every fragment. All threads call a tier's functions together.
+// The host adds the file of a tier, which defines `Tiles`, and a `Fragment`: Rows x Side floats, of which each thread
+// has `Slots`. Slot i lies in the same row and column of every fragment. All threads call a tier's functions together.
 #include "ops/attention/problem.slang"
 
 static const uint Rows = given::Rows;

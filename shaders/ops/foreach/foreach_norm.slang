@@ -49,7 +49,9 @@ void kernel(uint group, uint lane) {
   let entry = entryOf(group);
   var total = T(0);
   if (Final) {
-    for (var i = lane; i < uint(entry.extra >> 32); i += GroupSize) total = combine(total, args.settings.partialsIn.load(uint(entry.extra) + i));
+    for (var i = lane; i < uint(entry.extra >> 32); i += GroupSize) {
+      total = combine(total, args.settings.partialsIn.load(uint(entry.extra) + i));
+    }
   } else {
     total = reducePiece(entry, group, lane);
   }

@@ -40,10 +40,10 @@ def bag(
     totals = rows.new_zeros(bags + 1, weight.shape[1])
     winners = owners.new_zeros(0)
     if mode == _MAX:
-        spread = owners[:, None].expand_as(rows)
-        totals.scatter_reduce_(0, spread, rows, "amax", include_self=False)
+        destinations = owners[:, None].expand_as(rows)
+        totals.scatter_reduce_(0, destinations, rows, "amax", include_self=False)
         candidates = torch.where(rows == totals[owners], positions[:, None], count)
-        first = owners.new_full(totals.shape, count).scatter_reduce_(0, spread, candidates, "amin")
+        first = owners.new_full(totals.shape, count).scatter_reduce_(0, destinations, candidates, "amin")
         winners = torch.cat([indices, indices.new_full((1,), -1)])[first[:bags]]
     else:
         totals.index_add_(0, owners, rows if per_sample_weights is None else rows * per_sample_weights[:, None])

@@ -44,7 +44,7 @@ class _Segments:
         totals = values.new_full(sizes, initial).scatter_reduce_(self.axis, self.owners, values, how)
         return totals.narrow(self.axis, 0, self.count)
 
-    def spread(self, totals: Tensor) -> Tensor:
+    def broadcast(self, totals: Tensor) -> Tensor:
         """Each element's segment's value. The spare one's is zero."""
         padding = (0, 0) * (totals.dim() - 1 - self.axis) + (0, 1)
         return torch.nn.functional.pad(totals, padding).gather(self.axis, self.owners)
@@ -86,15 +86,15 @@ def reduce_backward(
     initial: float | None = None,
 ) -> Tensor:
     segments, values = _Segments(data, lengths, offsets, axis), widened(data)
-    result = segments.spread(widened(grad) / segments.lengths if reduce == "mean" else widened(grad))
+    result = segments.broadcast(widened(grad) / segments.lengths if reduce == "mean" else widened(grad))
     if reduce == "prod":
         zero = values == 0
         factors = values.masked_fill(zero, 1)
-        others = segments.spread(segments.reduce(factors, "prod", 1 if initial is None else initial)) / factors
-        result = result * others.where(segments.spread(segments.reduce(zero.int(), "sum", 0)) <= zero, 0)
+        others = segments.broadcast(segments.reduce(factors, "prod", 1 if initial is None else initial)) / factors
+        result = result * others.where(segments.broadcast(segments.reduce(zero.int(), "sum", 0)) <= zero, 0)
     elif reduce not in ("sum", "mean"):
-        won = (data == segments.spread(output)) | data.isnan()
-        ties = segments.spread(segments.reduce(won.int(), "sum", 0))
+        won = (data == segments.broadcast(output)) | data.isnan()
+        ties = segments.broadcast(segments.reduce(won.int(), "sum", 0))
         # The CPU shares only a positive gradient among ties.
         result = torch.where(result > 0, result / ties, result).where(won, 0)
     return result.to(data.dtype)
