@@ -132,3 +132,12 @@ def test_make_installs_again_just_when_torch_changes(tmp_path, given, for_pip):
         subprocess.run(command, cwd=ROOT, env=environment, check=True, capture_output=True)
     installed = re.findall(r"(\S+) setuptools", (tmp_path / "bin/pip.log").read_text())
     assert installed == ["--requirement=requirements/torch-2.13.txt", for_pip]
+
+
+def test_the_import_is_silent_and_loads_nothing_slow():
+    slow = "{'jsonschema', 'yaml', 'sympy', 'torchgen.gen', 'torch._dynamo', 'torch._inductor'}"
+    code = (
+        f"import sys, torch; slow = {slow} - set(sys.modules); import torch_metalops; print(*slow & set(sys.modules))"
+    )
+    finished = run_python("-c", code)
+    assert (finished.returncode, finished.stdout, finished.stderr) == (0, "\n", "")
