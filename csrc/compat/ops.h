@@ -9,6 +9,10 @@ namespace metalops::compat {
 // An integer bound beyond the dtype's range clamps nothing. Before, it wrapped round or was refused.
 constexpr bool kClampSaturatesBounds = TORCH_VERSION_MINOR >= 15;
 constexpr bool kGridSampleHasCubicVolumes = TORCH_VERSION_MINOR >= 15;
+// Before, it computed integers in float64.
+constexpr bool kSmoothL1BackwardDividesIntegers = TORCH_VERSION_MINOR >= 16;
+// A ValueError, for an input of the wrong shape. Before, it was a RuntimeError.
+constexpr bool kAdaptiveAvgPoolRaisesValueError = TORCH_VERSION_MINOR >= 16;
 
 // Otherwise an overflow gives NaN.
 inline bool float8_e4m3fn_saturates() {

@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "compat/autocast.h"
+
 namespace metalops {
 namespace {
 
@@ -77,6 +79,7 @@ TORCH_LIBRARY_IMPL(aten, AutocastPrivateUse1, library) {
   register_all<in_lower_precision>(library, {AT_FORALL_LOWER_PRECISION_FP(NAME)});
   register_all<in_float32>(library,
                            {AT_FORALL_FP32(NAME) AT_FORALL_DIFFERENT_REDISPATCH_SIGNATURE(GIVEN_NAME)});
+  register_all<in_float32>(library, {METALOPS_MORE_FLOAT32_OPS});
   register_all<asking_for_float32>(library, {AT_FORALL_FP32_SET_OPT_DTYPE(NAME)});
   register_all<in_widest>(library, {AT_FORALL_PROMOTE(NAME)});
   register_all<refuse_binary_cross_entropy>(library, {"binary_cross_entropy"});

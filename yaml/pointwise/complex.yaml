@@ -23,7 +23,10 @@
   kernels:
     - expr: math::angle(self)
       dtypes: [complex]
-    - expr: "math::isNan(self) ? self : self < 0 ? math::atan2(T(0), T(-1)) : 0"
+    - expr: "math::isNan(self) ? self : math::signBit(self) ? math::atan2(T(0), T(-1)) : 0"
+      releases: ">=2.16"
+    - releases: "<2.16"
+      expr: "math::isNan(self) ? self : self < 0 ? math::atan2(T(0), T(-1)) : 0"
 
 - op: conj_physical.out
   dtypes: [ordinary, complex]

@@ -3,6 +3,7 @@
 
 #include <ATen/core/Reduction.h>
 
+#include "compat/ops.h"
 #include "kernels/map.h"
 
 namespace metalops::ops {
@@ -51,6 +52,13 @@ void smooth_l1_backward(at::TensorIterator& iter, const at::Scalar& scale, doubl
   static const Functor kGradient("ops/loss/smooth_l1_loss", "SmoothL1Gradient", {"x", "target", "grad"},
                                  {"scale", "beta"});
   if (c10::isFloatingType(iter.dtype())) return map(iter, kGradient, {scale, beta});
+  if (compat::kSmoothL1BackwardDividesIntegers) {
+    const auto width = static_cast<int64_t>(beta);
+    TORCH_CHECK(width > 0, "smooth_l1_loss_backward: beta must be at least 1 for integers");
+    const at::Tensor gap = (iter.input(0) - iter.input(1)).clamp_(-width, width);
+    iter.output().copy_(gap.div_(width, "trunc") * iter.input(2) * scale.toLong());
+    return;
+  }
   // As on the CPU, integers truncate the scale and the result, but not beta.
   map(iter, properties().float64 ? at::kDouble : at::kFloat, kGradient, {scale.toLong(), beta});
 }

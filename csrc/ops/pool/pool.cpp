@@ -3,6 +3,7 @@
 
 #include <ATen/native/Pool.h>
 
+#include "compat/ops.h"
 #include "kernels/copy.h"
 #include "kernels/indexed.h"
 #include "kernels/planes.h"
@@ -136,9 +137,18 @@ std::array<int64_t, 3> max_pool3d_sizes(const Tensor& self, const Windows& w, bo
   return sizes;
 }
 
+void check_adaptive_planes(const char* op, const Tensor& self, int64_t rank) {
+  try {
+    check_planes(op, self, rank);
+  } catch (const c10::Error& error) {
+    TORCH_CHECK_VALUE(!compat::kAdaptiveAvgPoolRaisesValueError, error.msg());
+    throw;
+  }
+}
+
 Tensor adaptive_avg_pool(const char* op, const Tensor& self, List output_size, int64_t rank) {
   TORCH_CHECK(std::ssize(output_size) == rank, op, ": output_size must be ", rank);
-  check_planes(op, self, rank);
+  check_adaptive_planes(op, self, rank);
   const Tensor output = new_planes(self, output_size, self.scalar_type());
   pool({rank}, self, output);
   return output;
@@ -146,8 +156,8 @@ Tensor adaptive_avg_pool(const char* op, const Tensor& self, List output_size, i
 
 Tensor adaptive_avg_pool_backward(const char* op, const Tensor& grad_output, const Tensor& self,
                                   int64_t rank) {
-  check_planes(op, self, rank);
-  check_planes(op, grad_output, rank);
+  check_adaptive_planes(op, self, rank);
+  check_adaptive_planes(op, grad_output, rank);
   const Tensor grad_input = new_like(self, rank);
   pool_backward({rank}, grad_output, grad_input);
   return grad_input;
