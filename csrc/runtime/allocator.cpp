@@ -1,5 +1,6 @@
 #include "runtime/allocator.h"
 
+#include "runtime/capture.h"
 #include "runtime/layout.h"
 
 namespace metalops {
@@ -48,7 +49,7 @@ Allocator::Block* Allocator::allocate(size_t requested, std::optional<Pool> from
   const std::lock_guard lock(mutex_);
   if (requested > properties_.max_allocation - kMargins - kAlignment) throw_out_of_memory(requested);
   const size_t size = round_up(requested, kAlignment);
-  const bool captured = capturing_ && capturing_->thread == std::this_thread::get_id();
+  const bool captured = capturing_ && capturing_->thread == this_thread_serial();
   const Pool pool = from.value_or(captured ? capturing_->pool : 0);
   Block* block = take_cached(size, pool);
   if (!block) {
@@ -97,7 +98,7 @@ void Allocator::drop(Block* block) {
 
 void Allocator::begin_capture(Pool pool) {
   const std::lock_guard lock(mutex_);
-  capturing_ = Capturing{pool, std::this_thread::get_id(), {}};
+  capturing_ = Capturing{pool, this_thread_serial(), {}};
   ++graphs_in_pool_[pool];
 }
 

@@ -7,7 +7,6 @@
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 
 #include "gpu/gpu.h"
 #include "runtime/stream.h"
@@ -73,7 +72,7 @@ class Allocator {
   };
   struct Capturing {
     Pool pool;
-    std::thread::id thread;
+    uint64_t thread;
     std::vector<Block*> dropped;
   };
 

@@ -2,6 +2,7 @@
 
 #include <c10/util/Exception.h>
 
+#include <atomic>
 #include <cstring>
 
 namespace metalops {
@@ -10,6 +11,12 @@ namespace {
 constexpr size_t kArgumentAlignment = 64;
 
 }  // namespace
+
+uint64_t this_thread_serial() {
+  static std::atomic<uint64_t> threads = 0;
+  thread_local const uint64_t serial = ++threads;
+  return serial;
+}
 
 void Capture::dispatch(const Command& command) {
   order(command.accesses);

@@ -1,18 +1,19 @@
 // One thread's commands, kept with their barriers and arguments so that they can run many times.
 #pragma once
 
-#include <thread>
-
 #include "runtime/stream.h"
 
 namespace metalops {
+
+// Unlike a thread's id, it never passes to a later thread.
+uint64_t this_thread_serial();
 
 class Capture {
  public:
   Capture(gpu::Device& gpu, const gpu::Properties& properties) : gpu_(gpu), properties_(properties) {}
   Capture(const Capture&) = delete;
 
-  bool is_on_this_thread() const { return thread_ == std::this_thread::get_id(); }
+  bool is_on_this_thread() const { return thread_ == this_thread_serial(); }
   std::span<const Access> touched() const { return touched_; }
   size_t dispatches() const { return dispatches_; }
 
@@ -27,7 +28,7 @@ class Capture {
 
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
-  const std::thread::id thread_ = std::this_thread::get_id();
+  const uint64_t thread_ = this_thread_serial();
   Hazards hazards_;
   std::vector<Access> touched_;
   size_t dispatches_ = 0;

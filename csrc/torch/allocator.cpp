@@ -27,22 +27,24 @@ void release(void* context) {
   report(freed, -1);
 }
 
+c10::DataPtr allocate_from(std::optional<Allocator::Pool> pool, size_t size) {
+  Device& owner = device();
+  auto* block = size ? owner.allocator.allocate(size, pool) : nullptr;
+  claim_accelerator();
+  if (block) report(*block, 1);
+  void* pointer = block ? reinterpret_cast<void*>(block->address) : nullptr;
+  return {pointer, block, release, c10::Device(c10::kPrivateUse1, owner.index)};
+}
+
+Location locate(const void* data) {
+  return device().allocator.locate(reinterpret_cast<gpu::Address>(data));
+}
+
 struct TorchAllocator final : c10::DeviceAllocator {
-  c10::DataPtr allocate(size_t size) override {
-    Device& owner = device();
-    auto* block = size ? owner.allocator.allocate(size) : nullptr;
-    claim_accelerator();
-    if (block) report(*block, 1);
-    void* pointer = block ? reinterpret_cast<void*>(block->address) : nullptr;
-    return {pointer, block, release, c10::Device(c10::kPrivateUse1, owner.index)};
-  }
+  c10::DataPtr allocate(size_t size) override { return allocate_from(std::nullopt, size); }
 
   void copy_data(void* to, const void* from, size_t size) const override {
-    Device& owner = device();
-    const auto locate = [&](const void* data) {
-      return owner.allocator.locate(reinterpret_cast<gpu::Address>(data));
-    };
-    if (size) owner.stream.copy(locate(to), locate(from), size);
+    if (size) device().stream.copy(locate(to), locate(from), size);
   }
 
   bool initialized() override { return is_open_anywhere(); }
@@ -82,8 +84,12 @@ c10::Allocator* torch_allocator() {
 void resize_storage(const c10::Storage& storage, size_t bytes) {
   TORCH_CHECK(storage.resizable(), "Trying to resize storage that is not resizable");
   const c10::DeviceGuard guard(storage.device());
-  c10::DataPtr resized = torch_allocator()->allocate(bytes);
-  torch_allocator()->copy_data(resized.get(), storage.data(), std::min(bytes, storage.nbytes()));
+  const size_t kept = std::min(bytes, storage.nbytes());
+  // The values must outlive a capture that is never replayed, so they also move now, and not into its pool.
+  const bool in_capture = kept && device().stream.capture();
+  c10::DataPtr resized = allocate_from(in_capture ? std::optional<Allocator::Pool>(0) : std::nullopt, bytes);
+  if (in_capture) device().stream.copy_uncaptured(locate(resized.get()), locate(storage.data()), kept);
+  torch_allocator()->copy_data(resized.get(), storage.data(), kept);
   storage.set_data_ptr_noswap(std::move(resized));
   storage.set_nbytes(bytes);
 }

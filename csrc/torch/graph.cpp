@@ -1,5 +1,6 @@
 #include "torch/graph.h"
 
+#include <ATen/autocast_mode.h>
 #include <c10/core/AutogradState.h>
 
 namespace metalops {
@@ -55,6 +56,8 @@ void Graph::stop_capturing() {
   device_->stream.end_capture();
   if (work_->is_on_this_thread()) {
     c10::AutogradState::get_tls_state().set_multithreading_enabled(autograd_used_threads_);
+    // The weights that it cast during the capture have no values yet.
+    at::autocast::clear_cache();
   }
   // Nothing has been drawn yet, so the generators go back.
   for (Draws& draws : draws_) {

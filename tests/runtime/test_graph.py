@@ -264,3 +264,39 @@ def test_replayed_joins_an_outer_capture():
     x.add_(1)
     graph.replay()
     assert y.tolist() == [4] * 4
+
+
+def abandon(work):
+    with pytest.raises(RuntimeError, match="while a graph is being captured"):
+        capture(lambda: (work(), full(0).sum().item()))
+
+
+@pytest.mark.parametrize("grow", [lambda x: x.resize_(100_000), lambda x: x.untyped_storage().resize_(400_000)])
+def test_a_tensor_resized_in_an_abandoned_capture_keeps_its_values(grow):
+    x = full(7)
+    abandon(lambda: grow(x))
+    assert x[:4].tolist() == [7] * 4
+
+
+def test_a_resize_is_replayed_too():
+    x = full(1)
+    graph, y = capture(lambda: x.add_(1).resize_(100_000)[:4] * 1)
+    graph.replay()
+    assert y.tolist() == [2] * 4
+
+
+def test_autocast_forgets_the_weights_of_an_abandoned_capture():
+    weight, x = torch.full((4, 4), 3.0, device=DEVICE, requires_grad=True), full(1).view(1, 4)
+    with torch.autocast(DEVICE, torch.float16):
+        abandon(lambda: x @ weight)
+        assert (x @ weight).tolist() == [[12] * 4]
+
+
+def test_a_capture_that_outlives_its_thread_takes_no_other_threads_work():
+    graph, seen = torch.metalops.Graph(), []
+    for work in (graph.capture_begin, lambda: seen.append(full(5).tolist())):
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join()
+    del graph, work
+    assert seen == [[5] * 4]
