@@ -27,6 +27,7 @@ struct Properties {
   uint32_t max_group_size = 0;
   uint32_t subgroup_size = 0;
   uint32_t compute_units = 0;  // an estimate where the driver doesn't tell
+  uint32_t loop_limit = 0;     // unless 0, the driver ends a thread's loops after so many turns in all
   bool ieee_division = false;  // division and square root round correctly
   bool float64 = false;
   bool atomic_float32 = false;

@@ -11,7 +11,7 @@ namespace metalops {
 struct KernelKey {
   // Groups past the device's limit are folded into rows of this many.
   static constexpr uint32_t kGridWidth = 32768;
-  // The group count and padding, which come before a kernel's own arguments.
+  // The group count and the number 2, which come before a kernel's own arguments.
   static constexpr uint32_t kHeaderBytes = 8;
 
   struct Definition {
@@ -29,6 +29,8 @@ struct KernelKey {
   // A hash of the arguments' names and types, so that each way of passing them is checked once.
   uint64_t signature = 0;
   bool portable = true;  // false if it uses a capability that Metal lacks
+  // Whether it reports loops that the driver has cut short, at an address that follows its arguments.
+  bool checks_loops = false;
   c10::SmallVector<Definition, 24> definitions = {};
 
   bool operator==(const KernelKey&) const = default;

@@ -36,7 +36,8 @@ std::string source_of(const KernelKey& key, uint32_t max_argument_bytes) {
     code += added_code(definition);
   }
   return c10::str(source, "}\n#define ARGUMENTS_IN_MEMORY ", key.argument_bytes > max_argument_bytes,
-                  "\n#include \"lib/entry.slang\"\n", code, "#include \"", key.shader, ".slang\"\n");
+                  "\n#define CHECKS_LOOPS ", key.checks_loops, "\n#include \"lib/entry.slang\"\n", code,
+                  "#include \"", key.shader, ".slang\"\n");
 }
 
 std::string_view short_name(std::string_view shader) {
@@ -69,12 +70,22 @@ const Kernel& KernelCache::get(const KernelKey& key, std::span<const Argument> a
   const std::string source = source_of(key, properties_.max_argument_bytes);
   if (!by_source_.contains(source)) {
     const Compiled compiled = disk_.get(source, CompileTarget::of(properties_), Product::Kernel);
-    by_source_.emplace(source, Kernel{name_of(key), compiled.reflection,
-                                      gpu_.create_pipeline(compiled.code, key.group_size)});
+    by_source_.emplace(
+        source, Kernel{name_of(key), compiled.reflection, gpu_.create_pipeline(compiled.code, key.group_size),
+                       loop_fault(key.shader)});
   }
   const Kernel& kernel = by_source_.at(source);
   check_arguments(key.shader, arguments, kernel.declared_arguments);
   return *(by_key_[key] = &kernel);
+}
+
+const Fault& KernelCache::loop_fault(const char* shader) {
+  const std::string message = c10::str(
+      "metalops: the ", short_name(shader), " kernel's result is wrong, because this software driver ends a ",
+      "thread's loops after ", properties_.loop_limit, " turns. Use a GPU, or a smaller size");
+  auto& [kept, fault] = *loop_faults_.try_emplace(message, Fault{Fault::Type::Runtime, nullptr}).first;
+  fault.message = kept.c_str();
+  return fault;
 }
 
 std::string KernelCache::exports(const KernelKey& key) {

@@ -16,6 +16,7 @@ struct Kernel {
   std::string name;
   std::string declared_arguments;
   std::unique_ptr<gpu::Pipeline> pipeline;
+  const Fault& cut_short;  // what it reports if the driver ends its loops early
 };
 
 class KernelCache {
@@ -35,12 +36,15 @@ class KernelCache {
   static inline std::atomic<void (*)(const KernelKey&)> observer = nullptr;
 
  private:
+  const Fault& loop_fault(const char* shader);
+
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
   std::mutex mutex_;
   std::unordered_map<KernelKey, const Kernel*, KernelKey::Hash> by_key_;
   // Equal literals in two files may have different addresses.
   std::unordered_map<std::string, Kernel> by_source_;
+  std::unordered_map<std::string, Fault> loop_faults_;  // by message
   DiskCache disk_;
 };
 

@@ -137,11 +137,17 @@ void Launch::run(int64_t groups, int64_t group_size) {
   if (groups == 0) return;
   constexpr int64_t kWidth = KernelKey::kGridWidth;
   checked_index(groups + kWidth);
-  const uint64_t header = groups;
-  std::memcpy(bytes_, &header, sizeof(header));
+  const uint32_t header[] = {static_cast<uint32_t>(groups), 2};
+  std::memcpy(bytes_, header, sizeof(header));
+  const size_t end = round_up(size_, sizeof(gpu::Address));
   key_.group_size = group_size;
-  key_.argument_bytes = round_up(size_, 8);
+  key_.checks_loops = device_.properties.loop_limit;
+  key_.argument_bytes = end + (key_.checks_loops ? sizeof(gpu::Address) : 0);
   const Kernel& kernel = device_.kernels.get(key_, {arguments_, count_});
+  if (key_.checks_loops) {
+    const gpu::Address flag = device_.stream.fault_flag(kernel.cut_short);
+    std::memcpy(bytes_ + end, &flag, sizeof(flag));
+  }
 
   if (disjoint_writes) {
     const Access& whole = disjoint_writes->whole_;

@@ -40,6 +40,8 @@ class Launch {
  public:
   static constexpr int64_t kGroupSize = 256;
   static constexpr size_t kMaxArgumentBytes = 4096;
+  // From this many turns, the threads of a group share a loop that one would otherwise run alone.
+  static constexpr int64_t kMinSharedLoop = 1024;
 
   explicit Launch(const char* shader) : device_(device()), key_{shader} {}
 
@@ -134,7 +136,7 @@ class Launch {
   KernelKey key_;
   c10::SmallVector<Access, 8> accesses_;
   size_t size_ = KernelKey::kHeaderBytes, count_ = 0;
-  std::byte bytes_[kMaxArgumentBytes];
+  std::byte bytes_[kMaxArgumentBytes + sizeof(gpu::Address)];
   Argument arguments_[kMaxArgumentBytes / 4];
 };
 

@@ -79,19 +79,17 @@ std::string Reflection::members(SlangReflectionTypeLayout* layout, const std::st
   return lines;
 }
 
-// Follows lib/entry.slang: the push constants are an ArgumentBlock or a pointer to one, whose last member is
+// Follows lib/entry.slang: the push constants are an ArgumentBlock or a pointer to one, whose third member is
 // the Args.
 std::string Reflection::arguments(slang::ProgramLayout* program) {
   program_ = reinterpret_cast<SlangReflection*>(program);
   const auto held_by = [&](SlangReflectionVariableLayout* variable) {
     return SLANG(TypeLayout_GetElementTypeLayout)(SLANG(VariableLayout_GetTypeLayout)(variable));
   };
-  const auto last_member = [&](SlangReflectionTypeLayout* layout) {
-    return SLANG(TypeLayout_GetFieldByIndex)(layout, SLANG(TypeLayout_GetFieldCount)(layout) - 1);
-  };
+  const auto member = SLANG(TypeLayout_GetFieldByIndex);
   SlangReflectionTypeLayout* block = held_by(SLANG(_GetParameterByIndex)(program_, 0));
-  if (full_name(SLANG(TypeLayout_GetType)(block)) == "ArgumentPointer") block = held_by(last_member(block));
-  SlangReflectionVariableLayout* values = last_member(block);
+  if (full_name(SLANG(TypeLayout_GetType)(block)) == "ArgumentPointer") block = held_by(member(block, 0));
+  SlangReflectionVariableLayout* values = member(block, 2);
   return members(SLANG(VariableLayout_GetTypeLayout)(values), "",
                  SLANG(VariableLayout_GetOffset)(values, SLANG_PARAMETER_CATEGORY_UNIFORM));
 }

@@ -52,7 +52,11 @@ void Stream::dispatch(const Command& command) {
 
 void Stream::copy(Location to, Location from, size_t size) {
   const std::lock_guard lock(mutex_);
-  if (capture()) return capture_->copy(to, from, size);
+  capture() ? capture_->copy(to, from, size) : copy_uncaptured(to, from, size);
+}
+
+void Stream::copy_uncaptured(Location to, Location from, size_t size) {
+  const std::lock_guard lock(mutex_);
   const Access accesses[] = {to.access(size, true), from.access(size, false)};
   queue_.begin_command(accesses);
   traced(name_of_copy(to, from), true,

@@ -34,6 +34,8 @@ class Stream {
   // Arguments past the device's limit travel in memory, and the kernel gets their address.
   void dispatch(const Command& command);
   void copy(Location to, Location from, size_t size);
+  // Runs even while this thread is capturing.
+  void copy_uncaptured(Location to, Location from, size_t size);
   // Returns once `from` may be changed or freed.
   void upload(Location to, const void* from, size_t size);
   // The word that a kernel sets to report `fault`.

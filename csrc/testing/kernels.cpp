@@ -48,7 +48,7 @@ std::vector<std::tuple<std::string, std::string, std::vector<uint32_t>>> emit_ne
   const std::lock_guard lock(log.mutex);
   const gpu::Properties& gpu = properties();
   decltype(emit_new_as_msl()) emitted;
-  for (const KernelKey& key : std::exchange(log.not_yet_msl, {})) {
+  for (KernelKey key : std::exchange(log.not_yet_msl, {})) {
     if (gpu.target != gpu::Target::Spirv) break;
     Compiled spirv;
     try {
@@ -56,6 +56,8 @@ std::vector<std::tuple<std::string, std::string, std::vector<uint32_t>>> emit_ne
     } catch (const c10::Error&) {
       continue;  // its launch has raised the same error
     }
+    key.checks_loops = false;
+    key.argument_bytes -= gpu.loop_limit ? sizeof(gpu::Address) : 0;
     const Compiled msl = log.disk.get(source_of(key, gpu::metal::kArgumentBytes), kMetal, Product::Kernel);
     TORCH_CHECK(msl.reflection == spirv.reflection, "On Metal, ", name_of(key), " would be checked against\n",
                 msl.reflection, "and not\n", spirv.reflection);

@@ -11,8 +11,11 @@ static const uint GridWidth = given::GridWidth;
 
 struct ArgumentBlock {
   uint groups;
-  uint padding;
+  uint two;  // which the driver's compiler cannot know
   Args values;
+#if CHECKS_LOOPS
+  uint64_t loopFault;
+#endif
 };
 
 #if ARGUMENTS_IN_MEMORY
@@ -32,4 +35,10 @@ struct ArgumentPointer {
 void run(uint3 id: SV_GroupID, uint3 lane: SV_GroupThreadID) {
   let group = id.y * GridWidth + id.x;
   if (group < ARGUMENT_BLOCK.groups) kernel(group, lane.x);
+#if CHECKS_LOOPS
+  // Once a thread has used up the turns that the driver allows, every loop ends after its first.
+  uint turns = 0;
+  for (var left = ARGUMENT_BLOCK.two; left != 0; left >>= 1) turns++;
+  if (turns != 2) *(uint*)ARGUMENT_BLOCK.loopFault = 1;
+#endif
 }

@@ -68,6 +68,7 @@ void VulkanAdapter::read_properties() {
   p.compute_units = std::max(nvidia.shaderSMCount, amd.activeComputeUnitCount);
   if (!p.compute_units) p.compute_units = p.kind == Kind::Software ? std::thread::hardware_concurrency() : 32;
   p.ieee_division = p.kind == Kind::Software;
+  if (v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) p.loop_limit = 65535;
 
   api_version_ = all.properties.apiVersion;
   subgroup_operations_ = v11.subgroupSupportedOperations;

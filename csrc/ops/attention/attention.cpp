@@ -72,6 +72,18 @@ bool suits_transforms(const Tensor& query, const Tensor& key, const Tensor& valu
   });
 }
 
+// Whether a thread's loops over tiles and their columns stay within a driver's cap. The backward pass streams
+// the queries of every head that shares a key.
+bool fits_loop_limit(const Tensor& query, const Tensor& key, const Tensor& value) {
+  constexpr int64_t kOtherTurnsPerTile = 32;
+  const int64_t limit = properties(query.device().index()).loop_limit;
+  if (!limit) return true;
+  const c10::SymInt sharing = query.dim() > 2 ? query.sym_size(-3) / key.sym_size(-3) : 1;
+  const c10::SymInt streamed = key.sym_size(-2).max(query.sym_size(-2) * sharing);
+  const c10::SymInt width = query.sym_size(-1).max(value.sym_size(-1)).max(kPortableTile);
+  return streamed * (width + kOtherTurnsPerTile) < limit * kPortableTile;
+}
+
 at::DimVector with_columns(const Tensor& tensor, int64_t columns) {
   at::DimVector sizes(tensor.sizes());
   sizes.back() = columns;
@@ -188,7 +200,8 @@ int64_t fused_sdp_choice(const Tensor& query, const Tensor& key, const Tensor& v
                       context.userEnabledMemEfficientSDP() || context.userEnabledCuDNNSDP();
   const Tensor mask = attn_mask.value_or(Tensor());
   if (wanted && can_fuse(query, key, value, mask, dropout_p, enable_gqa) &&
-      (!context.userEnabledMathSDP() || suits_transforms(query, key, value, mask)))
+      (!context.userEnabledMathSDP() ||
+       (suits_transforms(query, key, value, mask) && fits_loop_limit(query, key, value))))
     return static_cast<int64_t>(at::SDPBackend::overrideable);
   TORCH_CHECK(context.userEnabledMathSDP(), "No viable backend for scaled_dot_product_attention was found: ",
               "metalops cannot fuse this call, and the math backend is turned off");

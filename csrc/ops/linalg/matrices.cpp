@@ -11,8 +11,8 @@ namespace {
 
 using at::Tensor;
 
-// A margin below the software driver's limit, for the loops that a caller doesn't count.
-constexpr int64_t kMaxSoftwareIterations = 60000;
+// A margin below a driver's limit, for the loops that a caller doesn't count.
+constexpr int64_t kUncountedIterations = 5535;
 constexpr int64_t kSmallGroup = 64, kMaxElementsForSmallGroup = 16 * 16;
 
 }  // namespace
@@ -38,8 +38,9 @@ int64_t group_size_for(int64_t elements) {
 }
 
 void check_iterations(int64_t iterations) {
+  const int64_t limit = properties().loop_limit;
   TORCH_CHECK(
-      iterations < kMaxSoftwareIterations || properties().kind != gpu::Kind::Software,
+      !limit || iterations + kUncountedIterations < limit,
       "metalops: this matrix is too large for a software driver, which would cut a kernel's loops short");
 }
 

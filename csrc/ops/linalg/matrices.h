@@ -32,8 +32,7 @@ class MatrixLaunch : public Launch {
 // The size of a group that has a matrix of so many elements to itself.
 int64_t group_size_for(int64_t elements);
 
-// The software driver silently ends a thread's loops after 65535 iterations. Raises there, if they may take
-// more.
+// Raises at once if a thread's loops may take more iterations than the driver allows.
 void check_iterations(int64_t iterations);
 
 // Where to halve: at a power of two, so that the halves stay aligned.

@@ -14,9 +14,6 @@ namespace {
 using at::Tensor;
 using List = c10::IntArrayRef;
 
-// From this many elements in a window, a whole group shares it.
-constexpr int64_t kMinWideWindow = 1024;
-
 struct Windows {
   // A list of one stands for all axes.
   static int64_t along(List list, int64_t axis, int64_t otherwise) {
@@ -60,7 +57,7 @@ void pool(const Windows& windows, const Tensor& input, const Tensor& output, con
   int64_t volume = 1;
   for (int64_t d = -windows.rank; d < 0; ++d)
     volume *= windows.size.empty() ? ceil_div(input.size(d), output.size(d)) : windows.size_along(-1 - d);
-  const bool wide = volume >= kMinWideWindow, largest = indices.defined();
+  const bool wide = volume >= Launch::kMinSharedLoop, largest = indices.defined();
   const DenseOutput values(output, windows.rank), places(largest ? indices : values.tensor, values.tensor);
   Launch launch("ops/pool/pool");
   launch.flag("Wide", wide)
@@ -95,10 +92,24 @@ void pool_backward(const Windows& windows, Tensor grad_output, const Tensor& gra
     }
   }
   const DenseOutput grad(grad_input, windows.rank);
+  int64_t covering = 1;  // about how many windows reach over one element
+  for (int64_t axis = 0; axis < windows.rank; ++axis) {
+    const int64_t pooled = grad_output.size(-1 - axis);
+    const int64_t reach = (windows.size_along(axis) - 1) * windows.dilation_along(axis) + 1;
+    covering *=
+        windows.size.empty()
+            ? ceil_div(pooled, std::max<int64_t>(grad_input.size(-1 - axis), 1))
+            : std::min(pooled, windows.fractional ? reach : ceil_div(reach, windows.stride_along(axis)));
+  }
+  const bool wide = covering >= Launch::kMinSharedLoop;
   Launch launch("ops/pool/pool_backward");
-  launch.write("gradInput", grad.tensor).read("indices", indices).read("gradOutput", grad_output);
+  launch.flag("Wide", wide)
+      .write("gradInput", grad.tensor)
+      .read("indices", indices)
+      .read("gradOutput", grad_output);
   launch.nested("planes", Planes{grad.tensor, grad_output, windows.rank});
-  windows.pass_to(launch, grad_input, grad_output, indices).run_threads(grad_input.numel());
+  windows.pass_to(launch, grad_input, grad_output, indices);
+  wide ? launch.run(grad_input.numel()) : launch.run_threads(grad_input.numel());
   grad.finish();
 }
 

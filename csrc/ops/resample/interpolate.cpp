@@ -58,6 +58,22 @@ struct Resampling {
     return tensor.scalar_type() == c10::kDouble ? c10::kDouble : c10::kFloat;
   }
 
+  // The threads that share each of `fewer` sums over `many` elements.
+  int64_t team_size(int64_t many, int64_t fewer) const {
+    return many * filter.taps >= fewer * Launch::kMinSharedLoop ? Launch::kGroupSize : 1;
+  }
+
+  // For each output, what makes an antialiasing filter's weights sum to 1.
+  Tensor normalizers(int64_t axis, const Tensor& original, const Tensor& resampled) const {
+    const Tensor factors = new_tensor({resampled.size(-1 - axis)}, real(original));
+    const int64_t team = team_size(original.size(-1 - axis), factors.numel());
+    Launch launch("ops/resample/normalizers");
+    launch.type("Real", real(original)).constant("Taps", filter.taps).flag("Antialias", true);
+    pass_axis(launch.constant("Team", team).write("output", factors), "axis", axis, original, resampled);
+    launch.run_threads(factors.numel() * team);
+    return factors;
+  }
+
   // A launch for each axis that changes. As on the CPU, bytes are rounded after each.
   void by_axes(Tensor input, const Tensor& output, bool backward) const {
     c10::SmallVector<int64_t, kSpaceAxes> axes;
@@ -73,12 +89,16 @@ struct Resampling {
       space[rank() - 1 - axis] = output.size(-1 - axis);
       const c10::ScalarType between = input.is_floating_point() ? real(input) : input.scalar_type();
       const Tensor next = axis == axes.back() ? output : new_planes(input, space, between);
+      const Tensor &original = backward ? next : input, &resampled = backward ? input : next;
+      const Tensor factors = filter.antialias ? normalizers(axis, original, resampled) : Tensor();
+      const int64_t team = team_size(input.size(-1 - axis), next.size(-1 - axis));
       Launch launch("ops/resample/interpolate_axis");
-      pass_axis(begin(launch, next, input), "axis", axis, backward ? next : input, backward ? input : next);
+      pass_axis(begin(launch, next, input).read("normalizers", factors), "axis", axis, original, resampled);
       launch.nested("planes", Planes{next, input, rank()})
           .flag("Backward", backward)
+          .constant("Team", team)
           .u32("along", axis)
-          .run_threads(next.numel());
+          .run_threads(next.numel() * team);
       input = next;
     }
   }

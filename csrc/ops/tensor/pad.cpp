@@ -1,6 +1,7 @@
 // Constant, reflecting and replicating pads. Mirrors shaders/ops/tensor/pad.slang and pad_backward.slang.
 #include "generated/tensor/pad.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 
 #include "kernels/complex.h"
@@ -83,6 +84,19 @@ void pad(const at::Tensor& out, const at::Tensor& self, at::IntArrayRef padding,
   launch.run_threads(chunks.count());
 }
 
+// Sums the long borders of a replicating pad, which a thread would loop over, to one element each.
+void shorten_borders(at::Tensor& gradient, int64_t dim, int64_t length, int64_t& before) {
+  const auto total = [&](int64_t first, int64_t end) {
+    return gradient.slice(dim, first, end).sum(dim, true, value_type(gradient.scalar_type()));
+  };
+  const int64_t padded = gradient.size(dim), first = std::clamp<int64_t>(before, 0, padded),
+                end = std::clamp<int64_t>(before + length, 0, padded);
+  if (first + padded - end < Launch::kMinSharedLoop) return;
+  gradient =
+      at::cat({total(0, first), gradient.slice(dim, first, end), total(end, padded)}, dim).contiguous();
+  before = std::min<int64_t>(std::max(before, -length), 0) + 1;
+}
+
 // One dimension at a time, with float32 in between.
 void pad_backward(const at::Tensor& out, const at::Tensor& grad_output, at::IntArrayRef padding, Mode mode) {
   TORCH_CHECK(grad_output.dtype() == out.dtype(), "expected a gradient of type ", out.dtype(), " but found ",
@@ -94,6 +108,8 @@ void pad_backward(const at::Tensor& out, const at::Tensor& grad_output, at::IntA
       sizes[dim] = out.size(dim);
       const at::Tensor folded =
           dim + 1 == out.dim() ? dense : new_tensor(sizes, value_type(out.scalar_type()));
+      int64_t border = before(padding, out, dim);
+      if (mode == Mode::Replicate) shorten_borders(gradient, dim, sizes[dim], border);
       Launch("ops/tensor/pad_backward")
           .type("Out", folded.scalar_type())
           .type("In", gradient.scalar_type())
@@ -104,7 +120,7 @@ void pad_backward(const at::Tensor& out, const at::Tensor& grad_output, at::IntA
           .divisor("inner", c10::multiply_integers(folded.sizes().slice(dim + 1)))
           .divisor("length", sizes[dim])
           .i32("paddedLength", gradient.size(dim))
-          .i32("before", before(padding, out, dim))
+          .i32("before", border)
           .run_threads(folded.numel());
       gradient = folded;
     }

@@ -42,14 +42,20 @@ std::array<Windows, 2> windows_2d(at::IntArrayRef size, at::IntArrayRef kernel_s
 
 struct FoldAxis {
   void pass_to(Launch& launch) const {
+    struct Steps {
+      int64_t count, distance, memory_stride;
+    } looped{windows.count(), windows.stride, window_stride},
+        found{windows.taps, windows.dilation, tap_stride};
+    // Windows and taps can trade places. A thread loops over those that are further apart.
+    if (found.distance > looped.distance) std::swap(looped, found);
     launch.divisor("size", windows.size)
-        .divisor("stride", windows.stride)
-        .divisor("dilation", windows.dilation)
+        .divisor("stride", looped.distance)
+        .divisor("dilation", found.distance)
         .u32("padding", windows.padding)
-        .u32("reach", windows.reach())
-        .u32("windows", windows.count())
-        .u32("windowStride", window_stride)
-        .u32("tapStride", tap_stride);
+        .u32("reach", (found.count - 1) * found.distance)
+        .u32("windows", looped.count)
+        .u32("windowStride", looped.memory_stride)
+        .u32("tapStride", found.memory_stride);
   }
 
   Windows windows;

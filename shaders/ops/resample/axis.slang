@@ -5,8 +5,6 @@ import lib.math;
 import lib.memory;
 import kernels.planes;
 
-typealias Out = given::Out;
-typealias In = given::In;
 typealias Real = given::Real;  // in which to compute
 static const uint Taps = given::Taps;  // 1 (nearest), 2 (linear) or 4 (cubic)
 static const bool Antialias = given::Antialias;

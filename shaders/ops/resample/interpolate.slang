@@ -1,6 +1,8 @@
 // Nearest, linear or cubic interpolation along all `Rank` axes at once.
 #include "ops/resample/axis.slang"
 
+typealias Out = given::Out;
+typealias In = given::In;
 static const uint Rank = given::Rank;
 
 struct Args {
