@@ -4,12 +4,12 @@ import pytest
 import torch
 from torch.utils._pytree import tree_leaves
 
-from cases import models, reports
+from cases import models, reports, stress
 from support import DEVICE
 
 CASES = [
     pytest.param(case, id=name)
-    for module in (models, reports)
+    for module in (models, reports, stress)
     for name, case in vars(module).items()
     if name.startswith("case_")
 ]

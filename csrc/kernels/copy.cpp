@@ -1,6 +1,7 @@
 #include "kernels/copy.h"
 
 #include <ATen/EmptyTensor.h>
+#include <ATen/MemoryOverlap.h>
 #include <ATen/ops/view_as_real.h>
 
 #include "kernels/map.h"
@@ -91,6 +92,12 @@ const Functor kIdentity("kernels/functors/copy", "Copy", {"x"});
 at::Tensor new_tensor(c10::IntArrayRef sizes, c10::ScalarType dtype) {
   constexpr c10::DispatchKeySet kKeys(c10::DispatchKey::PrivateUse1);
   return at::detail::empty_generic(sizes, torch_allocator(), kKeys, dtype, std::nullopt);
+}
+
+bool warn_if_expanded(const char* op, const at::Tensor& self) {
+  if (at::has_internal_overlap(self) != at::MemOverlap::Yes) return false;
+  TORCH_WARN("Use of ", op, " on expanded tensors is deprecated. Please clone() the tensor first.");
+  return true;
 }
 
 void copy_on_device(const at::Tensor& to, const at::Tensor& from) {

@@ -11,6 +11,9 @@ void copy_on_device(const at::Tensor& to, const at::Tensor& from);
 // A new contiguous tensor on the current device.
 at::Tensor new_tensor(c10::IntArrayRef sizes, c10::ScalarType dtype);
 
+// The CPU's warning for the few ops that accept an output whose elements share memory. True if they do.
+bool warn_if_expanded(const char* op, const at::Tensor& self);
+
 // For kernels that write contiguous memory: calls `write` with `out`, or with a stand-in that is then copied.
 template <class Write>
 void write_contiguous(const at::Tensor& out, Write write) {

@@ -161,7 +161,8 @@ class Wrappers:
     @staticmethod
     def _dtype_check(op: Op) -> str:
         first = next((name for name, argument in op.arguments.items() if str(argument.type) == "Tensor"), None)
-        return f'check_dtype("{op.function.root_name}", {dtype_set(op.entry.dtypes)}, {first});' if first else ""
+        check = f'check_dtype("{op.function.root_name}", {dtype_set(op.entry.dtypes)}, {first});' if first else ""
+        return f"if ({first}.numel()) {{ {check} }}" if op.entry.any_dtype_if_empty else check
 
     def _wrap_structured(self, op: Op, group: NativeFunctionsGroup, base: str, run: str) -> None:
         """`run` follows the meta function. In it, `{impl}` stands for the arguments of PyTorch's own kernels."""

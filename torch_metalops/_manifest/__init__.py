@@ -71,6 +71,7 @@ class Entry:
     convert: dict[str, str] = field(default_factory=dict)
     wide_scalars: bool = False
     distinct_out: bool = False
+    any_dtype_if_empty: bool = False
     also_autograd: bool = False
     also_stub: str | None = None
     autograd: str | None = None

@@ -2,6 +2,7 @@
 
 - op: _softmax
   dtypes: [floating]
+  any_dtype_if_empty: true
   kernels:
     - function: softmax
   samples: ["t(5, 37), -1, False"]
@@ -15,6 +16,7 @@
 
 - op: _log_softmax
   dtypes: [floating]
+  any_dtype_if_empty: true
   kernels:
     - function: log_softmax
   samples: ["t(5, 37), -1, False"]

@@ -5,6 +5,7 @@
 #include <ATen/MemoryOverlap.h>
 #include <ATen/native/IndexingUtils.h>
 
+#include "kernels/copy.h"
 #include "kernels/indexed.h"
 
 namespace metalops::ops {
@@ -98,6 +99,7 @@ at::Tensor& index_put_(at::Tensor& self, const Subscripts& subscripts, const at:
   TORCH_CHECK(values.dtype() == self.dtype(),
               "Index put requires the source and destination dtypes match, got ", self.dtype(),
               " for the destination and ", values.dtype(), " for the source.");
+  warn_if_expanded("index_put_", self);
   at::assert_no_overlap(self, values);
   const std::vector<at::Tensor> indices = at::native::expandTensors(self, subscripts);
   for (const at::Tensor& index : indices) {

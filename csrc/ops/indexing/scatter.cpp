@@ -132,6 +132,7 @@ at::Tensor& index_fill_(at::Tensor& self, int64_t dim, const at::Tensor& index, 
               " dimension(s).");
   TORCH_CHECK_INDEX(index.scalar_type() == c10::kLong, "index_fill_(): Expected dtype int64 for index.");
   TORCH_CHECK(index.dim() <= 1, "Index has to be a vector/scalar");
+  warn_if_expanded("index_fill_", self);
   at::assert_no_overlap(self, index);
   dim = c10::maybe_wrap_dim(dim, self.dim());
   at::DimVector sizes = self.dim() ? at::DimVector(self.sizes()) : at::DimVector{1};

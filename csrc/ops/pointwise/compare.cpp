@@ -7,6 +7,7 @@
 
 #include "compat/ops.h"
 #include "kernels/assertion.h"
+#include "kernels/copy.h"
 #include "kernels/map.h"
 
 namespace metalops::ops {
@@ -14,15 +15,23 @@ namespace {
 
 const Functor kWhere("ops/pointwise/where", "Where", {"condition", "self", "other"});
 
-void fill_where(const at::Tensor& self, const at::Tensor& mask, const at::Tensor& value) {
+void fill_where(at::Tensor self, at::Tensor mask, const at::Tensor& value) {
   TORCH_CHECK(mask.scalar_type() == c10::kBool,
               "masked_fill_ only supports boolean masks, but got mask with dtype ", mask.dtype());
+  mask = at::Tensor(*at::expand_inplace(self, mask, "masked_fill_"));
+  if (warn_if_expanded("masked_fill_", self)) {
+    for (int64_t d = 0; d < self.dim(); ++d) {
+      if (self.stride(d) != 0 || self.size(d) < 2) continue;
+      self = self.narrow(d, 0, 1);
+      mask = mask.any(d, true);
+    }
+  }
   const auto iter = at::TensorIteratorConfig()
                         .check_all_same_dtype(false)
                         .resize_outputs(false)
                         .allow_cpu_scalars(true)
                         .add_output(self)
-                        .add_owned_const_input(*at::expand_inplace(self, mask, "masked_fill_"))
+                        .add_const_input(mask)
                         .add_const_input(value)
                         .add_const_input(self)
                         .build();

@@ -247,3 +247,20 @@ def test_histogramdd(limits):
         torch.randn(50, 2),
         torch.rand(50),
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("masked_fill_", lambda x: x.masked_fill_(torch.eye(3, 4, dtype=torch.bool, device=x.device), 9)),
+        ("index_fill_", lambda x: x.index_fill_(1, torch.tensor([1], device=x.device), 9)),
+        ("index_put_", lambda x: x.index_put_((torch.tensor([1], device=x.device),), x.new_ones(4))),
+    ],
+)
+def test_writes_to_an_expanded_tensor_warn(name, write):
+    def run(row):
+        with pytest.warns(UserWarning, match=f"{name} on expanded tensors"):
+            write(row.expand(3, 4))
+        return row
+
+    check_exact(run, torch.arange(4.0))

@@ -57,3 +57,8 @@ def test_packs_of_halves():
 def test_empty_and_zero_dim():
     check(lambda x: (x.softmax(0), x.log_softmax(1)), torch.empty(3, 0))
     check(lambda x: x.softmax(0), torch.tensor(2.0))
+
+
+@pytest.mark.parametrize("function", [torch.softmax, torch.log_softmax])
+def test_an_empty_tensor_may_hold_integers(function):
+    check(lambda x: function(x, 0), torch.zeros(0, 3, dtype=torch.int32))

@@ -56,3 +56,7 @@ def test_isin(count):
 def test_empty_and_zero_dim():
     check_exact(lambda x: (x.sort(0), x.sort(1), x.topk(2, 0), x.median(), x.median(0)), torch.empty(3, 0))
     check_exact(lambda x: (x.sort(), x.topk(1), x.kthvalue(1), x.median(0, True), x.mode()), torch.tensor(2.0))
+
+
+def test_kthvalue_of_one_boolean():
+    check_exact(lambda x: tuple(x.kthvalue(1)), torch.tensor(True))

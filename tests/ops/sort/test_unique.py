@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from support import check_exact, whole
+from support import DEVICE, check_exact, whole
 
 
 @pytest.mark.parametrize("unique", [torch.unique, torch.unique_consecutive])
@@ -16,3 +16,9 @@ def test_unique(unique, dim):
 
 def test_one_value():
     check_exact(lambda x: (x.unique(return_inverse=True), torch._unique(x)[0]), torch.tensor(3.0))
+
+
+def test_rows_with_nan_come_last():
+    """The CPU takes NaN as equal to anything here, so its order depends on the input's."""
+    rows = torch.tensor([[torch.nan, 1], [0, 2], [torch.nan, 0], [2, 0]])
+    torch.testing.assert_close(rows.to(DEVICE).unique(dim=0).cpu(), rows[[1, 3, 2, 0]], equal_nan=True)

@@ -25,11 +25,12 @@ def _shaped(pair: _Pair, self: torch.Tensor, dim: int, keepdim: bool) -> _Pair:
 
 
 def kthvalue(self: torch.Tensor, k: int, dim: int = -1, keepdim: bool = False) -> _Pair:
-    _refuse_bool("kthvalue", self)
+    if self.dim():
+        _refuse_bool("kthvalue", self)
     rows = _rows("kthvalue", self, dim)
     if not 1 <= k <= rows.shape[-1]:
         raise RuntimeError(f"kthvalue(): selected number k out of range for dimension {dim}")
-    values, indices = rows.topk(k, largest=False)
+    values, indices = rows.topk(k, largest=False) if self.dim() else rows.sort()
     return _shaped((values[..., -1:].clone(), indices[..., -1:].clone()), self, dim, keepdim)
 
 
