@@ -15,7 +15,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from torch_metalops._cli import results as saved_results
-from torch_metalops._cli.results import DTYPES, OUTCOMES, Case, Results, Setup
+from torch_metalops._cli.results import DTYPES, Case, Results, Setup
 
 from . import database, workers
 from .journal import Journal, build_stamp
@@ -61,11 +61,8 @@ def _saved_for(setup: Setup) -> Results:
 
 
 def _table(results: Results) -> str:
-    rows = [
-        [column, counts.total(), f"{counts['passed'] / counts.total():.1%}", *(counts[name] for name in OUTCOMES)]
-        for column, counts in saved_results.tally(results.items()).items()
-    ]
-    return tabulate(rows, ["", "entries", "pass rate", *OUTCOMES], "github")
+    header, rows = saved_results.summary(results)
+    return tabulate(rows, header, "github")
 
 
 def _save(journal: Journal) -> None:

@@ -1,4 +1,4 @@
-"""A call's arguments, and copies of them on another device, in another layout or in a wider dtype."""
+"""A call's arguments, and copies of them on another device or in another layout."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -39,16 +39,6 @@ class Arguments(NamedTuple):
 
     def noncontiguous(self) -> "Arguments":
         return self.map(lambda value: with_gaps(value) if isinstance(value, torch.Tensor) else value)
-
-    def widened(self) -> "Arguments":
-        def widen(value: Any) -> Any:
-            if isinstance(value, torch.dtype) and (value.is_floating_point or value.is_complex):
-                return torch.complex128 if value.is_complex else torch.float64
-            if isinstance(value, torch.Tensor):
-                return value.detach().to(widen(value.dtype), copy=True).requires_grad_(value.requires_grad)
-            return value
-
-        return self.map(widen)
 
     def copied_to(self, device: str) -> "Arguments":
         """Copies whole storages, so that strides, offsets and overlaps between tensors are kept."""

@@ -10,13 +10,14 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
-from torch_metalops._cli.results import DTYPES, OUTCOMES, Case, Result
+from torch_metalops._cli.results import DTYPES, OUTCOMES, RULES, Case, Result
 
 from . import database, invariants
 from .arguments import DEVICE, Arguments, on_cpu, tensors_in, with_gaps
 from .compare import MismatchError, require, same_form, same_values
 from .rules import rule_for
 
+_NONCONTIGUOUS = "test_noncontiguous_samples"
 _FALLBACK = re.compile(r"(\S+) has no metalops kernel")
 # Errors that tell a user nothing, or that leave the device unusable.
 _BREAKDOWN = re.compile(
@@ -28,6 +29,8 @@ class _Trial(NamedTuple):
     name: str
     function: Callable[..., Any]
     call: Arguments
+    # The test of PyTorch's that it stands for, and whose tolerances it may use.
+    test: str = "test_compare_cpu"
     # A dispatch mode sends some composite ops down another path, so only the non-contiguous trials are watched.
     watched: bool = False
     # What an error input must raise.
@@ -77,9 +80,9 @@ class _Check:
         if not tensors_in(call) and self.op.name != "broadcast_shapes":
             call = call._replace(kwargs=call.kwargs | {"device": "cpu"})
         yield _Trial("", self.op, call)
-        yield _Trial(", non-contiguous", self.op, call.noncontiguous(), watched=True)
+        yield _Trial(", non-contiguous", self.op, call.noncontiguous(), _NONCONTIGUOUS, watched=True)
         if self.op.inplace_variant and not sample.broadcasts_input:
-            yield _Trial(", in place", self.op.inplace_variant, call)
+            yield _Trial(", in place", self.op.inplace_variant, call, "test_variant_consistency_eager")
         if not self.op.supports_out:
             return
         try:
@@ -93,7 +96,7 @@ class _Check:
             return
         for name, out in blanks.items():
             out = tuple(out) if isinstance(out, tuple) else out
-            yield _Trial(f", {name} out=", self._into_out, call._replace(kwargs=call.kwargs | {"out": out}))
+            yield _Trial(f", {name} out=", self._into_out, call._replace(kwargs=call.kwargs | {"out": out}), "test_out")
 
     def _into_out(self, *args: Any, **kwargs: Any) -> Any:
         self.op(*args, **kwargs)
@@ -112,7 +115,8 @@ class _Check:
 
         call = Arguments.of(sample)
         yield _Trial("", functools.partial(gradients, lambda t: t), call)
-        yield _Trial(", non-contiguous", functools.partial(gradients, with_gaps), call.noncontiguous(), watched=True)
+        spread = functools.partial(gradients, with_gaps)
+        yield _Trial(", non-contiguous", spread, call.noncontiguous(), _NONCONTIGUOUS, watched=True)
 
     def _on_device(self, trial: _Trial) -> tuple[Any, Arguments]:
         args, kwargs = trial.call.copied_to(DEVICE)
@@ -126,12 +130,13 @@ class _Check:
         finally:
             torch.accelerator.synchronize()
 
-    def _tolerance(self, dtype: torch.dtype) -> tuple[float, float]:
-        rtol, atol = database.tolerance(self.case.entry, dtype)
-        extra_rtol, extra_atol = self.rule.tolerance.get(self.case.column, (0, 0))
+    def _tolerance(self, trial: _Trial, dtype: torch.dtype) -> tuple[float, float]:
+        rtol, atol = database.tolerance(self.case.entry, trial.test, self.dtype, dtype)
+        extra_rtol, extra_atol = self.rule.tolerance.get(self.case.column, (0, 0)) if atol else (0, 0)
         return max(rtol, extra_rtol), max(atol, extra_atol)
 
-    def _compare(self, trial: _Trial, want: Any, after: Arguments, drew: bool) -> None:
+    def _compare(self, trial: _Trial, want: Any, after: Arguments, drew: bool) -> str:
+        """Returns the rule that it needed, if any."""
         got, ours_after = self._on_device(trial)
         require(all(t.device.type == DEVICE for t in tensors_in(got)), "a result is not on the device")
         if self.rule.wide_statistics and not self.case.gradients:
@@ -142,19 +147,18 @@ class _Check:
         else:
             reduce = self.rule.compare if drew or not self.rule.random else None
 
-        def observed(result: Any, after: Arguments) -> Any:
+        def observed(result: Any, before: Arguments, after: Arguments) -> Any:
             """The results, then the arguments: an op may write to those, as batch norm does, or must leave them."""
             inputs = tensors_in([after.args, after.kwargs | {"out": None}])
-            return reduce(trial.call, on_cpu(result)) if reduce else on_cpu([result, inputs])
+            return reduce(before, on_cpu(result)) if reduce else on_cpu([result, inputs])
 
-        def precise() -> Any:
-            with contextlib.suppress(Exception):
-                wide = trial.call.widened()
-                return observed(trial.function(*wide.args, **wide.kwargs), wide)
-            return ()
+        def rerun(change: Callable[[Any], Any]) -> Any:
+            call = change(trial.call)
+            return observed(trial.function(*call.args, **call.kwargs), change(trial.call), call)
 
-        allowances = self.rule.share.get(self.case.column, 0), self.rule.noise
-        same_values(observed(got, ours_after), observed(want, after), self._tolerance, precise, *allowances)
+        ours, theirs = observed(got, trial.call, ours_after), observed(want, trial.call, after)
+        needed = same_values(ours, theirs, rerun, functools.partial(self._tolerance, trial))
+        return "own" if reduce or (self.rule.canonical and self.case.gradients) else needed
 
     def run(self, trial: _Trial) -> Result | None:
         """None if the CPU doesn't take the call, or doesn't raise the error that OpInfo expects."""
@@ -171,7 +175,8 @@ class _Check:
             if trial.raises:
                 self._on_device(trial)
                 raise MismatchError(f"no {trial.raises.__name__} was raised")
-            self._compare(trial, want, after, drew=not torch.equal(before, torch.get_rng_state()))
+            drew = not torch.equal(before, torch.get_rng_state())
+            return Result("passed", rule=self._compare(trial, want, after, drew))
         except Exception as error:
             if fallback := _FALLBACK.search(str(error)):
                 return Result("fallback", fallback[1])
@@ -195,5 +200,5 @@ def check(case: Case, announce: Callable[[str], None], verbose: bool = False) ->
                 print(f"  {result.outcome}: {result.detail}", flush=True)
             results.append(result)
     nothing_ran = Result("error", "the CPU takes none of its samples")
-    worst = max(results, key=lambda result: OUTCOMES.index(result.outcome), default=nothing_ran)
+    worst = max(results, key=lambda r: (OUTCOMES.index(r.outcome), ["", *RULES].index(r.rule)), default=nothing_ran)
     return worst._replace(reached=tuple(sorted(checker.watcher.reached)))

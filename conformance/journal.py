@@ -29,9 +29,9 @@ class Journal:
     def read(self, stamp: str | None = None) -> dict[Setup, Results]:
         """The last result of each case: from one build, or from any."""
         found: dict[Setup, Results] = {}
-        for case, (outcome, detail, reached), setup, build in (x for x in self._lines() if isinstance(x, list)):
+        for case, (outcome, detail, reached, *rule), setup, build in (x for x in self._lines() if isinstance(x, list)):
             if stamp in (None, build):
-                found.setdefault(Setup(*setup), {})[Case(*case)] = Result(outcome, detail, tuple(reached))
+                found.setdefault(Setup(*setup), {})[Case(*case)] = Result(outcome, detail, tuple(reached), *rule)
         return found
 
     def start(self, setup: Setup, totals: dict[str, int]) -> None:

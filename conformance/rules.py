@@ -1,4 +1,4 @@
-"""The one table of entries that are not compared element by element within OpInfo's own tolerance, and why."""
+"""The one table of entries that are not compared element by element by the one rule for rounding, and why."""
 
 import functools
 import math
@@ -27,10 +27,6 @@ class Rule:
     canonical: Callable[[Any], Any] | None = None
     # (rtol, atol) by column, such as "float16" or "float32 gradients".
     tolerance: dict[str, tuple[float, float]] = field(default_factory=dict)
-    # By column: an element may also be off by this share of the largest one.
-    share: dict[str, float] = field(default_factory=dict)
-    # An element may also be this many times as far from the float64 result as the CPU's own worst element is.
-    noise: float = 0
     # Results after the first are at least float32, and are rounded to the CPU's dtypes.
     wide_statistics: bool = False
     # Positions of the arguments that PyTorch wants on the CPU.
@@ -82,59 +78,6 @@ RULES = [
         "_?native_(batch|group|layer)_norm(_legit)?|_batch_norm_with_update",
         "As on CUDA, the statistics of half tensors are kept in float32, which PyTorch's compiler counts on",
         wide_statistics=True,
-    ),
-    Rule(
-        r"nn\.functional\.(conv.*|multi_head_attention_forward|grid_sample)|grid_sampler_.d|cov|stft",
-        "Long sums that cancel, in another order than the CPU's",
-        noise=4,
-    ),
-    Rule(
-        r"histogram|linalg\.(householder_product|multi_dot)|special\.hermite_polynomial_he",
-        "Terms that cancel, and whose rounding depends on which products a processor fuses with their sums",
-        noise=4,
-    ),
-    Rule(
-        r"nn\.functional\.(binary_)?cross_entropy",
-        "The samples' weights have both signs, so terms that were rounded to a half type cancel",
-        noise=4,
-    ),
-    Rule(r"logcumsumexp|nn\.functional\.ctc_loss", "Gradients are exponentials of large logarithms", noise=4),
-    Rule(
-        r"nn\.functional\.linear_cross_entropy.*",
-        "The CPU's log_softmax rounds its sum, which is near 1, to the half type",
-        noise=4,
-        tolerance={"float16": (0, 2**-9), "bfloat16": (0, 2**-6)},
-    ),
-    Rule(
-        r"nn\.functional\.linear_cross_entropy\.chunked.*",
-        "PyTorch keeps the logits in float32 only on the devices named cpu and cuda",
-        tolerance=dict.fromkeys(["float16", "float16 gradients"], (2**-8, 2**-7))
-        | dict.fromkeys(["bfloat16", "bfloat16 gradients"], (2**-5, 2**-4)),
-    ),
-    Rule(
-        r"nn\.functional\.scaled_dot_product_attention",
-        "Fused attention is differentiated from its rounded output, and the samples' keys and values reach 9",
-        tolerance={"float16 gradients": (0, 2**-5), "bfloat16 gradients": (0, 2**-2)},
-    ),
-    Rule(
-        r"nn\.functional\.normalize",
-        "Along a dimension of size 1 the gradient is zero, as the difference of two large terms that are each rounded",
-        tolerance={"bfloat16 gradients": (0, 2**-4)},
-    ),
-    Rule(r"nn\.functional\.embedding_bag", "The CPU rounds the norms for max_norm to the half type", noise=4),
-    Rule(
-        r"(linalg\.)?svd|linalg\.lstsq.*", "Gradients divide by singular values, or by the gaps between them", noise=4
-    ),
-    Rule("matrix_exp", "Each squaring doubles the rounding errors made so far", noise=4),
-    Rule(
-        "__rpow__",
-        "A complex power is the exponential of a large, rounded product",
-        tolerance=dict.fromkeys(["complex64", "complex64 gradients"], (1e-5, 0)),
-    ),
-    Rule(
-        ".*",
-        "A gradient is a chain of ops that each round to the half type, and the CPU's chain rounds in other places",
-        share={"float16 gradients": 2**-8, "bfloat16 gradients": 2**-5},
     ),
     Rule("tensor_split", "The indices must be on the CPU for every device", on_cpu=(1,)),
 ]

@@ -1,6 +1,9 @@
 """A fixed slice of `make conformance`, and that its harness notices what it should."""
 
 import json
+import re
+
+import pytest
 
 from support import output_of, run_python
 from torch_metalops._cli import results as saved_results
@@ -65,9 +68,48 @@ def test_saved_results_read_back(tmp_path):
     setup = Setup("vulkan", "Some GPU (rev. 2)", "2.13.0")
     results = {
         Case("add", "bool", False): Result("passed", "", ("add.Tensor",)),
-        Case("add", "float32", True): Result("passed", "", ("add.Tensor",)),
+        Case("add", "float32", True): Result("passed", "", ("add.Tensor",), "rounding"),
         Case("linalg.eig", "float32", False): Result("fallback", "aten::linalg_eig"),
     }
     saved_results.save(setup, results, tmp_path)
     saved_results.save(newer := Setup("vulkan", "Some GPU (rev. 2)", "2.16.0+cpu"), {}, tmp_path)
     assert saved_results.load(tmp_path) == {setup: results, newer: {}}
+
+
+PLANTED = """
+import sys, conformance, torch
+from conformance import __main__, database
+
+class Damaged(torch.autograd.Function):
+    '''Keeps only the largest gradients: those within 1/32 of the very largest.'''
+    forward = staticmethod(lambda ctx, x: x.clone())
+    backward = staticmethod(lambda ctx, g: g * (g.abs() >= g.abs().max() / 32) if g.numel() else g)
+
+softmax, layer_norm = database.ENTRIES["softmax"], database.ENTRIES["nn.functional.layer_norm"]
+softmax.op = lambda x, *a, op=softmax.op, **k: op(x if x.is_cpu else Damaged.apply(x), *a, **k)
+layer_norm.op = lambda x, *a, op=layer_norm.op, **k: op(x, *a, **k) + (0 if x.is_cpu else 1e-4)
+__main__.main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("entry", "dtype", "part"),
+    [
+        ("softmax", "bfloat16", "gradients"),
+        ("softmax", "float16", "gradients"),
+        ("nn.functional.layer_norm", "float32", "values"),
+    ],
+)
+def test_a_planted_fault_fails(tmp_path, entry, dtype, part):
+    finished = run_python("-c", PLANTED, entry, "-d", dtype, "--only", part, "-j", 1, "--folder", tmp_path)
+    assert re.search(rf"{entry}, {dtype}[ a-z]*: wrong", finished.stdout), finished.stdout + finished.stderr
+
+
+def test_an_override_is_only_for_its_own_test_and_condition():
+    shown = output_of(
+        "-c",
+        "import torch; from conformance.database import tolerance\n"
+        "for entry in ('nn.functional.layer_norm', 'polygamma.polygamma_n_1'):\n"
+        "    print(tolerance(entry, 'test_compare_cpu', torch.float32, torch.float32))",
+    )
+    assert shown.split("\n")[:2] == ["(1.3e-06, 1e-05)"] * 2

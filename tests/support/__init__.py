@@ -10,7 +10,8 @@ import pytest
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from torch_metalops._cli.selftest.closeness import assert_same, widened
+from torch_metalops._cli.selftest import closeness
+from torch_metalops._cli.selftest.closeness import widened
 
 DEVICE = "metalops"
 ROOT = Path(__file__).parents[2]
@@ -33,6 +34,12 @@ def needs_float64(reason, raises=AssertionError):
 
 def to_device(values):
     return tree_map_only(torch.Tensor, lambda t: t.detach().to(DEVICE).requires_grad_(t.requires_grad), values)
+
+
+def assert_same(got, want, precise=None, rtol=None, atol=None):
+    """Stricter than conformance: each element is within the tolerance of the CPU's, or of `precise()` in float64."""
+    tolerance = closeness.default_tolerance if rtol is None else lambda dtype: (rtol, atol)
+    closeness.assert_same(got, want, precise and (lambda change: precise()), tolerance, slack=0)
 
 
 def check(function, *args, **tolerances):

@@ -18,6 +18,7 @@ def _runs(report: Report) -> list[dict[str, Any]]:
         | {
             "name": str(setup),
             "totals": saved_results.tally(results.items()),
+            "passed_by_rule": saved_results.tally_rules(results),
             "not_passed": [
                 {"entry": case.entry, "column": case.column, "outcome": result.outcome, "detail": result.detail}
                 for case, result in results.items()

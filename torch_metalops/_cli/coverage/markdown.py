@@ -7,7 +7,7 @@ import textwrap
 from ... import _manifest
 from .. import results as saved_results
 from ..info import METAL_STATUS
-from ..results import DTYPES, OUTCOMES, Results, Setup
+from ..results import DTYPES, Results, Setup
 from .report import Report, Row
 
 _INTRODUCTION = """\
@@ -33,11 +33,7 @@ def _table(header: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def _summary(setup: Setup, results: Results) -> list[str]:
-    rows = [
-        [column, str(n.total()), f"{n['passed'] / n.total():.1%}", *(str(n[outcome]) for outcome in OUTCOMES)]
-        for column, n in saved_results.tally(results.items()).items()
-    ]
-    lines = ["", f"## Conformance on {setup}", *_table(["Dtype", "Entries", "Pass rate", *OUTCOMES], rows)]
+    lines = ["", f"## Conformance on {setup}", *_table(*saved_results.summary(results))]
     failures: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
     for case, result in results.items():
         if result.outcome != "passed":

@@ -16,6 +16,8 @@ DIRECTORY = Path(__file__).parent
 DTYPES = ("float32", "int64", "bool", "float16", "bfloat16", "float64", "complex64")
 # From best to worst. An entry gets the worst outcome among its samples.
 OUTCOMES = ("passed", "fallback", "error", "wrong", "crashed")
+# What a pass may need beyond the default tolerance: the one rule for rounding, or a rule for its entry alone.
+RULES = {"rounding": "passed by the rounding rule", "own": "passed by a rule of its own"}
 
 
 class Case(NamedTuple):
@@ -36,6 +38,7 @@ class Result(NamedTuple):
     detail: str = ""
     # The ATen overloads that it called on the device in this dtype.
     reached: tuple[str, ...] = ()
+    rule: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,11 @@ def load(directory: Path = DIRECTORY) -> dict[Setup, Results]:
     for file in sorted(directory.glob("*.json")):
         saved = json.loads(file.read_bytes())
         found[Setup(**saved["setup"])] = {
-            Case(entry, column.split()[0], column.endswith("gradients")): Result(outcome, detail, (*reached.split(),))
+            Case(entry, column.split()[0], column.endswith("gradients")): Result(
+                outcome, detail, (*reached.split(),), *rule
+            )
             for entry, groups in saved["entries"].items()
-            for columns, outcome, detail, reached in groups
+            for columns, outcome, detail, reached, *rule in groups
             for column in columns.split(",")
         }
     return found
@@ -79,7 +84,7 @@ def save(setup: Setup, results: Results, directory: Path = DIRECTORY) -> Path:
         entries.setdefault(case.entry, {}).setdefault(result, []).append(case.column)
     lines = []
     for entry, groups in entries.items():
-        rows = [[",".join(columns), r.outcome, r.detail, " ".join(r.reached)] for r, columns in groups.items()]
+        rows = [[",".join(columns), r.outcome, r.detail, " ".join(r.reached), r.rule] for r, columns in groups.items()]
         lines.append(f"{json.dumps(entry)}:{json.dumps(rows, separators=(',', ':'))}")
     body = ",\n".join(lines)
     setup.file(directory).write_text(f'{{"setup":{json.dumps(asdict(setup))},"entries":{{\n{body}\n}}}}\n')
@@ -92,3 +97,19 @@ def tally(results: Iterable[tuple[Case, Result]]) -> dict[str, collections.Count
     for case, result in sorted(results, key=lambda item: (item[0].gradients, DTYPES.index(item[0].dtype))):
         counts.setdefault(case.column, collections.Counter())[result.outcome] += 1
     return counts
+
+
+def tally_rules(results: Results) -> dict[str, dict[str, int]]:
+    """How many of the passes needed each rule, by column."""
+    counts = collections.Counter((case.column, result.rule) for case, result in results.items())
+    return {column: {rule: counts[column, rule] for rule in RULES} for column in tally(results.items())}
+
+
+def summary(results: Results) -> tuple[list[str], list[list[str]]]:
+    """A table's header and its rows."""
+    rules = tally_rules(results)
+    rows = [
+        [column, n.total(), f"{n['passed'] / n.total():.1%}", *(n[name] for name in OUTCOMES), *rules[column].values()]
+        for column, n in tally(results.items()).items()
+    ]
+    return ["Dtype", "Entries", "Pass rate", *OUTCOMES, *RULES.values()], [[*map(str, row)] for row in rows]

@@ -15,7 +15,7 @@ from ..._api import device as _device
 from ..._manifest import schemas
 from .. import info
 from . import samples
-from .closeness import assert_same, widened
+from .closeness import assert_same
 
 _NEED_FLOAT64 = (torch.float64, torch.complex128)
 
@@ -49,7 +49,7 @@ def _compare(op: schemas.Op, values: samples.Call) -> bool:
     got = _call(op, values, "metalops")
     if _device.fallback_counts() != fallbacks:
         raise AssertionError("it ran on the CPU")
-    assert_same(got, want, lambda: _call(op, widened(values), "cpu"))
+    assert_same(got, want, lambda change: _call(op, change(values), "cpu"))
     return True
 
 
