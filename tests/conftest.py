@@ -10,7 +10,7 @@ import torch  # noqa: E402
 
 import torch_metalops  # noqa: E402, F401
 
-pytest_plugins = ["metal.plugin", "support.slice"]
+pytest_plugins = ["metal.plugin", "support.slice", "support.tested_in"]
 
 # Workers, and a software driver's threads, already fill the cores.
 torch.set_num_threads(1)

@@ -1,5 +1,6 @@
 """Every op in the manifest, on its own samples, against the CPU."""
 
+import collections
 import random
 
 import pytest
@@ -115,6 +116,7 @@ def test_dtypes(op, pytestconfig):
 @each(SAMPLED)
 def test_forms_and_layouts(op):
     """The functional, in-place and out= forms read and write any layout, and nothing around it."""
+    taken = collections.defaultdict(bool)
     for sample, (args, kwargs) in samples_of(op, main_dtype(op)):
         for form in op.forms:
             outputs = {}
@@ -129,7 +131,10 @@ def test_forms_and_layouts(op):
             accepted = {argument.name for argument in overload(form)._schema.arguments}
             values = args, {name: value for name, value in kwargs.items() if name in accepted} | outputs
             for layout in LAYOUTS:
-                compare(overload(form), values, layout, f"{form.func.name}({sample})", form.is_view_op)
+                name = str(form.func.name)
+                taken[name] |= compare(overload(form), values, layout, f"{name}({sample})", form.is_view_op)
+    assert taken
+    assert [name for name in taken if not taken[name]] == [], "the CPU refuses every sample of these forms"
 
 
 @each([op for op in SAMPLED if is_expression(op)])
