@@ -13,7 +13,7 @@ VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 CXX_SOURCES = $(shell find csrc tests/metal -name '*.cpp' -o -name '*.h' -o -name '*.mm')
 PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 
-.PHONY: always wheel test-slice test-wheel
+.PHONY: always fuzz wheel test-slice test-wheel
 .PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
 
 demo: build driver
@@ -29,13 +29,13 @@ test: build driver
 	scripts/install-system-packages stand-in
 	rm -rf build/msl
 	$(MAKE) --no-print-directory --jobs 2 --output-sync lint test-runtime
-	$(PYTEST) --msl --ignore tests/runtime $(SWEEPS)
+	$(PYTEST) --msl --tested-in --ignore tests/runtime $(SWEEPS)
 	_METALOPS_LIMIT_TO_METAL=1 $(PYTEST) --not-portable $(SWEEPS)
 	$(PYTEST) tests/metal
 endif
 
 test-runtime:
-	$(VALIDATION) $(BIN)/python -m pytest --msl tests/runtime
+	$(VALIDATION) $(BIN)/python -m pytest --msl --tested-in tests/runtime
 
 test-all: SWEEPS := --all-dtypes
 test-all: test
@@ -71,6 +71,10 @@ bench: build driver
 # For example: make conformance ARGS="add -d float16"
 conformance: build driver
 	$(BIN)/python -m conformance $(ARGS)
+
+# For example: make fuzz ARGS="compiled dynamic -n 200"
+fuzz: build driver
+	$(BIN)/python -m fuzz $(ARGS)
 
 build: $(VENV)/installed
 	$(BIN)/python setup.py --quiet build_ext --inplace

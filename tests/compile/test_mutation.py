@@ -1,7 +1,5 @@
 """Programs that write to parts of tensors, compiled, against the CPU. Their numbers are whole, so exact."""
 
-import random
-
 import pytest
 import torch
 
@@ -29,30 +27,6 @@ KNOWN = {
     "shift beside a copy": "v = x.tril(); y.copy_(v.flip(1)); x[1:].copy_(x[:-1].clone()); out = v + x",
     "shift after a write": "x[i] = y; x[:, 1:] = x[:, :-1].clone(); out = y + 1",
 }
-VALUES = [
-    "{a} * 2 - {b}",
-    "{a}.t()",
-    "{a}.clone()",
-    "{a}.cumsum(0)",
-    "{a}[i]",
-    "{a}.sum(0).expand(SIDE, SIDE) * 2",
-    "{a}.index_put((i,), {b}, accumulate=True)",
-    "{a}.slice_scatter({b}[:2], 0, 1, 3)",
-    "torch.cat([{a}[:3].cumsum(1), {b}[3:] + 1])",
-]
-WRITES = [
-    "{a}.add_({b} * 1)",
-    "{a}[i] = {b} + 1",
-    "{a}.t()[i[:2]] = 3",
-    "{a}[1:4][i[:2] % 3] = 1",
-    "{a}[{b} > 0] = 1",
-    "{a}[1:3] = {b}[3:5].cumsum(1)",
-    "{a}[:, 1:] = {a}[:, :-1].clone()",
-    "{a}.diagonal().zero_()",
-    "{a}.copy_({b}.clone())",
-    "{a}.t()[1:].copy_({b}[:-1].clone())",
-    "{a}.index_add_(0, i, {b} * 1)",
-]
 
 
 def check_program(statements):
@@ -67,19 +41,6 @@ def check_program(statements):
 @pytest.mark.parametrize("name", KNOWN)
 def test_a_known_hazard(name):
     check_program(KNOWN[name])
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_random_program(seed):
-    chooser, tensors, statements = random.Random(seed), ["x", "y"], []
-    for step in range(8):
-        operands = {"a": chooser.choice(tensors), "b": chooser.choice(tensors)}
-        if chooser.random() < 0.5:
-            statements.append(chooser.choice(WRITES).format(**operands))
-        else:
-            statements.append(f"v{step} = {chooser.choice(VALUES).format(**operands)}")
-            tensors.append(f"v{step}")
-    check_program("; ".join([*statements, f"out = {', '.join(tensors[-3:])}"]))
 
 
 def test_a_shift_of_more_rows_than_a_group_has_threads():

@@ -1,0 +1,83 @@
+"""A program as Python source, which is also how a failure is shown."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+_NARROW_CAST = re.compile(r"\.to\(torch\.(b?float16|float32|complex64)\)")
+
+
+@dataclass(frozen=True)
+class Step:
+    # The variable that it assigns. A step that writes in place has none.
+    result: str
+    expression: str
+    # One that writes in place writes to the first.
+    operands: tuple[str, ...]
+    # Its result depends on how it is computed.
+    rounds: bool = False
+    # The least change in an operand may change its result, or its gradient, a lot.
+    jumps: bool = False
+
+    def source(self, wide: bool = False) -> str:
+        """In a `wide` run, a cast still rounds, but the arithmetic after it is in float64."""
+        line = f"{self.result} = {self.expression}" if self.result else self.expression
+        return _NARROW_CAST.sub(r"\g<0>.to(torch.promote_types(torch.\1, torch.float64))", line) if wide else line
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    storage: int
+    # Follows the name of a flat storage, and may use `rows` and `columns`.
+    view: str
+
+
+def numbers(count: int, seed: int, dtype: torch.dtype) -> torch.Tensor:
+    """Small multiples of 1/2, or whole numbers that reach the ends of a narrow integer type."""
+    steps = torch.randint(-6, 7, (2, count), generator=torch.Generator().manual_seed(seed))
+    if dtype.is_floating_point or dtype.is_complex:
+        return ((steps[0] + 1j * steps[1] if dtype.is_complex else steps[0]) / 2).to(dtype)
+    return steps[0] > 0 if dtype == torch.bool else (steps[0] * (1 + 20 * (steps[1] > 4))).to(dtype)
+
+
+@dataclass(frozen=True)
+class Program:
+    rows: int
+    columns: int
+    dtypes: tuple[torch.dtype, ...]  # of the storages
+    inputs: tuple[Input, ...]
+    steps: tuple[Step, ...] = ()
+    outputs: tuple[str, ...] = ()
+    gradients: bool = False
+
+    @property
+    def storage_size(self) -> int:
+        return 2 * self.rows * self.columns + 1
+
+    def storages(self, first_seed: int = 0) -> list[torch.Tensor]:
+        return [numbers(self.storage_size, first_seed + i, dtype) for i, dtype in enumerate(self.dtypes)]
+
+    def arguments(self, storages: list[torch.Tensor]) -> dict[str, torch.Tensor]:
+        names = {"torch": torch, "rows": self.rows, "columns": self.columns}
+        return {each.name: eval(f"flat{each.view}", names | {"flat": storages[each.storage]}) for each in self.inputs}
+
+    def _definition(self, wide: bool) -> str:
+        lines = [*(step.source(wide) for step in self.steps), f"return [{', '.join(self.outputs)}]"]
+        return "\n    ".join([f"def program({', '.join(each.name for each in self.inputs)}):", *lines])
+
+    def function(self, wide: bool = False) -> Callable[..., list[torch.Tensor]]:
+        names: dict[str, Any] = {"torch": torch, "__name__": __name__}
+        exec(self._definition(wide), names)
+        function: Callable[..., list[torch.Tensor]] = names["program"]
+        return function
+
+    def __str__(self) -> str:
+        lines = [f"rows, columns = {self.rows}, {self.columns}" + "  # with gradients" * self.gradients]
+        for storage in sorted({each.storage for each in self.inputs}):
+            lines.append(f"flat{storage} = numbers({self.storage_size}, {storage}, {self.dtypes[storage]})")
+        lines += [f"{each.name} = flat{each.storage}{each.view}" for each in self.inputs]
+        return "\n".join([*lines, self._definition(wide=False)])
