@@ -47,7 +47,8 @@ void log_ops(const std::string& path) {
   Log& log = op_log();
   std::lock_guard lock(log.mutex);
   if (log.path.empty()) {
-    at::addGlobalCallback(at::RecordFunctionCallback(write_down).needsInputs(true).scopes({at::RecordScope::FUNCTION}));
+    at::addGlobalCallback(
+        at::RecordFunctionCallback(write_down).needsInputs(true).scopes({at::RecordScope::FUNCTION}));
   }
   log.path = path;
   log.written.clear();

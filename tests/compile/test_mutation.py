@@ -25,6 +25,8 @@ KNOWN = {
     "copy before an update": "y[:] = x; x.add_(1); out = i + 1",
     "copy before a put": "y.copy_(x); x[i[:2]] = 7; out = i + 1",
     "shift beside a copy": "v = x.tril(); y.copy_(v.flip(1)); x[1:].copy_(x[:-1].clone()); out = v + x",
+    "two shifts": "x[:, 1:] = x[:, :-1].clone(); x[1:] = x[:-1].clone(); out = y + 1",
+    "complex diagonal": "v = torch.complex(x, y); v[:, ::2].diagonal().add_(1); out = v * 2",
     "shift after a write": "x[i] = y; x[:, 1:] = x[:, :-1].clone(); out = y + 1",
 }
 

@@ -84,3 +84,20 @@ def test_roll_under_dynamic_shapes(dtype):
         return x.roll(1, 0) + 1, x.roll((x.shape[0] // 2, -7), (0, 1)), x.roll(3), x.t().roll(-1, 1) * 2
 
     check_compiled(rolls, whole(5, 6, dtype=dtype), whole(9, 2, dtype=dtype), dynamic=True)
+
+
+def test_a_write_to_a_view_of_a_complex_input():
+    check_compiled(lambda z: z[:, ::2].diagonal().add_(1).sum(), complex_matrix())
+
+
+def test_any_and_all_of_bytes_are_bytes():
+    check_compiled(lambda x: (x.any(0), x.all(1), x.any()), whole(4, 4).clamp(0).to(torch.uint8))
+
+
+def test_a_detached_view_of_a_complex_result():
+    def program(z):
+        result = z * 2
+        return result, result[..., -1].detach()
+
+    results = torch.compile(program, fullgraph=True)(complex_matrix().to(DEVICE).requires_grad_())
+    assert [each.requires_grad for each in results] == [True, False]

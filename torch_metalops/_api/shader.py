@@ -50,7 +50,8 @@ def _kernel(source: str, name: str, *kinds: str) -> Callable[..., None]:
     for kind in (kind.removeprefix("checked.") for kind in kinds[1:]):
         if kind not in _PARAMETERS:
             raise ValueError(f"{name} has a parameter of type '{kind}'; the types are {', '.join(_PARAMETERS)}")
-        parameters.append((f"a{len(parameters)}", *_PARAMETERS[kind]))
+        role, dtype = _PARAMETERS[kind]
+        parameters.append((f"a{len(parameters)}", role, dtype))
     values = ["index", *(f"args.{member}" + ".value" * (role == "number") for member, role, _ in parameters)]
     statement = f"if (index < uint(args.threads)) checked::user::{name}({', '.join(values)});"
     # Slang would keep every exported function in the kernel, which no target can run.

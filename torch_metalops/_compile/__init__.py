@@ -1,5 +1,6 @@
 """torch.compile for the device. All use of Inductor's private API is in this package.
 
+tracing.py        the programs that must not be compiled
 inductor.py       sets Inductor up for a graph
 passes.py         the order of our graph passes, and the small ones
 eager.py          which ops are generated, and which stay the device's own
@@ -42,9 +43,9 @@ def uses_device(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> bool:
 
 
 def compile_graph(graph: torch.fx.GraphModule, inputs: Sequence[Any], options: dict[str, Any]) -> Callable[..., Any]:
-    from . import inductor
+    from . import inductor, tracing
 
-    return inductor.compile_graph(graph, inputs, options)
+    return tracing.compile_where_right(graph, inputs, lambda: inductor.compile_graph(graph, inputs, options))
 
 
 def refuse(*arguments: Any, **keywords: Any) -> NoReturn:

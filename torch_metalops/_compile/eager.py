@@ -119,6 +119,8 @@ def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
         return False
     if _name(op) in _ONLY_FLOATING:
         return all(result.is_floating_point() for result in results) and not node.kwargs.get("rounding_mode")
+    if _name(op) == "any":  # which gives uint8 for uint8
+        return bool(results[0].dtype == torch.bool)
     if _name(op) == "index":
         return all(index.dtype not in (torch.bool, torch.uint8) for index in operands[1:])
     return True

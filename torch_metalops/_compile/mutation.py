@@ -2,7 +2,7 @@
 
 Inductor's plain call of an eager op doesn't know that the result is the argument, whose memory it then reuses, nor
 that fused code may still be waiting to read the old values. So `index_put` becomes an op of ours, which exists
-only to be lowered.
+only to be lowered. So does an eager write to a view, which Inductor would turn into a `copy_` that no reader waits for.
 """
 
 from typing import Any
@@ -60,13 +60,17 @@ _PUT_IN_PLACE = _define(
 # After our passes, Inductor turns the former into the latter wherever it thinks that it can.
 reinplace.inplaceable_ops[_PUT] = reinplace.InplaceableOp(_PUT_IN_PLACE, 0)
 
+_OURS = dict.fromkeys(_PUTS, _PUT) | {aten.index_put_.default: _PUT_IN_PLACE}
+_OURS |= {
+    op: _define(str(op._schema).removeprefix("aten::"), op, lowering.fallback_handler(op, False))
+    for op in (packet.default for packet in _VIEW_WRITES)
+}
+
 
 def mark(node: torch.fx.Node) -> None:
     """Has the node run as an eager op."""
-    if node.target in _PUTS:
-        node.target = _PUT
-    elif node.target is aten.index_put_.default:
-        node.target = _PUT_IN_PLACE
+    if node.target in _OURS:
+        node.target = _OURS[node.target]
     else:
         run_eagerly(node)
 
@@ -74,6 +78,11 @@ def mark(node: torch.fx.Node) -> None:
 def _writes_into_first(node: Any) -> bool:
     op = getattr(node, "target", None)
     return op in _PUTS or getattr(op, "overloadpacket", None) in _VIEW_WRITES
+
+
+def _is_part(node: Any, write: Any) -> bool:
+    """A write to a view of a view is one node inside another."""
+    return _writes_into_first(node) and get_node_storage(node.args[0]) == get_node_storage(write.args[0])
 
 
 def _write_backs(graph: torch.fx.Graph) -> list[Any]:
@@ -92,10 +101,8 @@ def _updates_of_inputs(graph: torch.fx.Graph) -> set[torch.fx.Node]:
         given, value = write_back.args[:2]
         chain = []
         while _writes_into_first(value) and get_node_storage(value) not in returned:
-            whole = get_node_storage(value.args[0])
-            # A write to a view of a view is one node inside another.
             part = value
-            while _writes_into_first(part) and get_node_storage(part.args[0]) == whole:
+            while _is_part(part, value):
                 chain.append(part)
                 part = part.args[1]
             value = value.args[0]
@@ -123,8 +130,11 @@ def copy_sources_that_are_updated(graph: torch.fx.Graph) -> None:
     """What a write takes from an input is its old value, but Inductor drops the copies that kept it, as in a swap."""
     updated, write_backs = _updated_storages(graph), _write_backs(graph)
     view_writes = [node for node in graph.nodes if getattr(node.target, "overloadpacket", None) in _VIEW_WRITES]
+    # The result of an update in place is the input again.
+    rewritten = {get_node_storage(node) for node in _updates_of_inputs(graph)}
     for write in (*view_writes, *write_backs):
-        if get_node_storage(source := write.args[1]) in updated:
+        storage = get_node_storage(source := write.args[1])
+        if storage in updated or (storage in rewritten and write in view_writes and not _is_part(source, write)):
             place = max(min(write, write_backs[0]), source.next)
             write.update_arg(1, call_before(place, aten.clone.default, source))
 

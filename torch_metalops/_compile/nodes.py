@@ -24,3 +24,7 @@ def call_before(place: torch.fx.Node, op: Any, *operands: torch.fx.Node) -> torc
 
 def run_eagerly(node: torch.fx.Node) -> None:
     node.meta["should_fallback"] = True
+
+
+def runs_eagerly(node: torch.fx.Node) -> bool:
+    return bool(node.meta.get("should_fallback"))

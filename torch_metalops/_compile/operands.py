@@ -7,7 +7,7 @@ import torch
 from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
 from torch.fx.node import map_arg
 
-from .nodes import call_before, is_builtin, run_eagerly
+from .nodes import call_before, is_builtin, run_eagerly, runs_eagerly
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
@@ -34,6 +34,17 @@ def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
             if not (node.target is aten.copy_.default and operand is node.args[0]):
                 run_eagerly(copy := call_before(node, aten.clone.default, operand))
                 node.replace_input_with(operand, copy)
+
+
+def detach_eager_views(graph: torch.fx.Graph) -> None:
+    """Autograd knows an eager view's base. As a result, it would seem to need a gradient wherever that base does."""
+    output = graph.output_node()
+    for node in filter(_is_view, output.all_input_nodes):
+        values = [each.meta.get("val") for each in (node, *node.all_input_nodes)]
+        is_complex = any(isinstance(value, torch.Tensor) and value.is_complex() for value in values)
+        if isinstance(values[0], torch.Tensor) and (is_complex or runs_eagerly(node)):
+            run_eagerly(detached := call_before(output, aten.detach.default, node))
+            output.replace_input_with(node, detached)
 
 
 def hide_casts_from_sympy(graph: torch.fx.Graph) -> None:

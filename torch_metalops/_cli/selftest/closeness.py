@@ -83,7 +83,7 @@ class _Cpu:
 
     def result(self, index: int, seed: int | None, wide: bool) -> Any:
         if (seed, wide) not in self._results:
-            move = (lambda values: values) if seed is None else functools.partial(_nearby, seed)
+            move: Callable[[Any], Any] = (lambda values: values) if seed is None else functools.partial(_nearby, seed)
             self._results[seed, wide] = []
             with contextlib.suppress(Exception):
                 self._results[seed, wide] = _leaves(self._rerun(lambda v: widened(move(v)) if wide else move(v)))

@@ -1,0 +1,69 @@
+"""Programs that PyTorch's tracing gets wrong on every device. Their numbers are whole, so exact."""
+
+import warnings
+
+import pytest
+import torch
+
+from support import DEVICE, assert_same, whole
+
+
+def through_unfold(flat):
+    return lambda x: x.unfold(0, 2, 2)[1:].add_(1).sum(), (flat[:7],)
+
+
+def strided_after_a_write(flat):
+    return lambda x: x.mul_(2).as_strided((2, 2), (1, 3)).abs_().sum(), (flat[::2],)
+
+
+def view_of_an_offset_input(flat):
+    return lambda x: x.neg_().flatten(), (flat[1:13].view(4, 3),)
+
+
+def inputs_that_overlap(flat):
+    return lambda x, y: x.add_(1).sum() + y, (flat[:8], flat[4:12])
+
+
+def agrees(case, device, **options):
+    """With eager mode, after a call on copies, which share no memory."""
+    flat = whole(16)
+    function, arguments = case(ours := flat.to(device, copy=True))
+    compiled = torch.compile(function, dynamic=case is view_of_an_offset_input, **options)
+    if case is inputs_that_overlap:
+        compiled(*(each.clone() for each in arguments))
+    return compiled(*arguments).cpu().equal(function(*case(flat)[1])) and ours.cpu().equal(flat)
+
+
+CASES = [through_unfold, strided_after_a_write, view_of_an_offset_input, inputs_that_overlap]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_it_runs_uncompiled(case):
+    with pytest.warns(UserWarning, match="runs a graph uncompiled"):
+        assert agrees(case, DEVICE)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_guard_is_needed(case):
+    assert not agrees(case, "cpu", backend="aot_eager")
+
+
+def test_inputs_that_overlap_from_the_first_call():
+    compiled = torch.compile(lambda x, y: (torch._foreach_add_([x], 1), y * 2)[1], fullgraph=True)
+    with pytest.warns(UserWarning, match="another input shares"):
+        for start in (2, 1, 3):
+            flat = torch.zeros(8, device=DEVICE)
+            assert compiled(flat[:4], flat[start : start + 4]).tolist() == [2] * (4 - start) + [0] * start
+
+
+def test_their_harmless_neighbours_are_compiled():
+    def program(x, y, z):
+        windows = (x.add_(1) * 2).relu_().unfold(0, 2, 1)
+        return x, windows.sum(1), (y + z).mul_(2).as_strided((2, 2), (1, 2))
+
+    flat = whole(16)
+    ours = flat.to(DEVICE)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "metalops runs")
+        got = torch.compile(program, dynamic=True)(ours[:5], ours[5:11], ours[7:13])
+    assert_same((got, ours), (program(flat[:5], flat[5:11], flat[7:13]), flat), rtol=0, atol=0)

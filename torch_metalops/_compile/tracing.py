@@ -1,0 +1,119 @@
+"""Programs that AOTAutograd would trace wrongly, before we see their ops. They run uncompiled, with a warning.
+
+It turns each write into a new value, and finds the views of that again by their strides. These functions read Dynamo's
+graph, which still has the writes.
+"""
+
+import functools
+import operator
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import torch
+from torch._subclasses import FakeTensor
+from torch.fx import GraphModule, Node
+from torch.utils._pytree import tree_leaves
+
+_storage_id = torch._C._storage_id
+_OPERATORS = "setitem iadd isub imul itruediv ifloordiv imod ipow iand ior ixor ilshift irshift".split()  # noqa: SIM905
+_WRITING_OPERATORS = {*_OPERATORS, *(f"__{name}__" for name in _OPERATORS)}
+_NOT_WRITES = {operator.and_, operator.or_, "requires_grad_", "detach_"}
+_OVERLAP = "it writes to an input whose memory another input shares"
+
+
+def _name(node: Node) -> str:
+    return "" if node.op == "placeholder" else str(getattr(node.target, "__name__", node.target)).partition(".")[0]
+
+
+def _storages(node: Node) -> set[int]:
+    values = tree_leaves(node.meta.get("example_value"))
+    return {_storage_id(value) for value in values if isinstance(value, FakeTensor) and torch._C._has_storage(value)}
+
+
+def _targets(node: Node) -> list[Node]:
+    """What the node writes to, by its schema or else by PyTorch's convention for names."""
+    name = _name(node)
+    if isinstance(node.target, torch._ops.OpOverload):
+        declared = node.target._schema.arguments
+        given = dict(zip((each.name for each in declared), node.args, strict=False)) | node.kwargs
+        found = [given.get(each.name) for each in declared if each.alias_info and each.alias_info.is_write]
+    else:
+        in_place = name.endswith("_") and not name.endswith("__") and node.target not in _NOT_WRITES
+        in_place = in_place or name in _WRITING_OPERATORS or bool(node.kwargs.get("inplace"))
+        found = [node.args[:1] if in_place else None, node.kwargs.get("out")]
+    return [each for each in tree_leaves(found) if isinstance(each, Node)]
+
+
+def _is_view_through(name: str, node: Node) -> bool:
+    pending = [node]
+    while pending and _name(node := pending.pop()) != name:
+        pending += [each for each in node.all_input_nodes if _storages(each) & _storages(node)][:1]
+    return _name(node) == name
+
+
+def _obstacle(graph: torch.fx.Graph, targets: list[Node], updated: set[int]) -> str | None:
+    """`updated` are the storages of the inputs that are written to."""
+    if any(_is_view_through("unfold", target) for target in targets):
+        return "it writes through `unfold`"
+    if any(_name(node) == "as_strided" and _storages(node) & updated for node in graph.nodes):
+        return "it writes to an input, and calls `as_strided` on that"
+    inputs = [node.meta.get("example_value") for node in graph.find_nodes(op="placeholder")]
+    if any(isinstance(value, torch.SymInt) for value in inputs):
+        for node in graph.output_node().all_input_nodes:
+            if _storages(node) & updated and not any(node.meta["example_value"] is value for value in inputs):
+                return "its shapes are dynamic, and it returns a view of an input that it writes to"
+    return None
+
+
+def _span(tensor: torch.Tensor) -> tuple[int, int, int]:
+    """The storage, the first byte, and the byte after the last."""
+    first = int(tensor.storage_offset())
+    last = first + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    return _storage_id(tensor), first * tensor.itemsize, (last + 1) * tensor.itemsize
+
+
+def _overlap(tensors: Sequence[torch.Tensor], are_written: Iterable[bool]) -> bool:
+    if len({*map(_storage_id, tensors)}) == len(tensors):
+        return False
+    spans = sorted((*_span(t), written) for t, written in zip(tensors, are_written, strict=True) if t.numel())
+    ends: dict[tuple[int, bool], int] = {}
+    for storage, first, end, written in spans:
+        if first < ends.get((storage, True), 0) or (written and first < ends.get((storage, False), 0)):
+            return True
+        ends[storage, written] = max(end, ends.get((storage, written), 0))
+    return False
+
+
+def _uncompiled(module: GraphModule, reason: str) -> Callable[..., Any]:
+    warnings.warn(f"metalops runs a graph uncompiled, since PyTorch could trace it wrongly: {reason}", stacklevel=1)
+    return module.forward
+
+
+def compile_where_right(
+    module: GraphModule, inputs: Sequence[Any], compile_: Callable[[], Callable[..., Any]]
+) -> Callable[..., Any]:
+    targets = [target for node in module.graph.nodes for target in _targets(node)]
+    written = {storage for target in targets for storage in _storages(target)}
+    # By position, the storage of each input that is a plain tensor.
+    storages = {
+        index: _storages(node)
+        for index, node in enumerate(module.graph.find_nodes(op="placeholder"))
+        if isinstance(node.meta.get("example_value"), FakeTensor) and _storages(node)
+    }
+    if reason := _obstacle(module.graph, targets, written.intersection(set().union(*storages.values()))):
+        return _uncompiled(module, reason)
+    are_written = [bool(each & written) for each in storages.values()]
+    if len(storages) < 2 or not any(are_written):
+        return compile_()
+    tensors_in = operator.itemgetter(*storages)
+    if _overlap(tensors_in(inputs), are_written):
+        return _uncompiled(module, _OVERLAP)
+    compiled = compile_()
+
+    # No guard tells a call whose inputs overlap from the one that was traced.
+    @functools.wraps(compiled)
+    def checked(*arguments: Any) -> Any:
+        return (_uncompiled(module, _OVERLAP) if _overlap(tensors_in(arguments), are_written) else compiled)(*arguments)
+
+    return checked
