@@ -37,9 +37,10 @@ _VIEWS = _each("""
     {a}.unsqueeze({d}); {a}.squeeze(); {a}.diagonal({i}); {a}.view(-1); {a}.reshape(-1, 2); {a}.flatten()
     {a}.expand(2, *{a}.shape); {a}.expand_as({b}); {a}.unfold({d}, 2, {n}); {a}.chunk(2, {d})[-1]; {a}.contiguous()
     {a}.conj(); {a}.real; {a}.imag; {a}.conj().imag; {a}.mH; torch.view_as_real({a}); {a}.detach()
-    !{a}.view(torch.uint8); !{a}.view(torch.int32); {a}.movedim({d}, -1); {a}.narrow({d}, {i}, {n}); {a}.unbind({d})[{i}]
-    {a}.split({n}, {d})[{i}]; {a}.unflatten({d}, (2, -1)); {a}.as_strided((2, 2), (1, {n} + 1)); {a}.to({a}.dtype)
-    {a}.unfold({d}, 2, 2); {a}.select({d}, {i}); {a}[None, ..., 1:]; {a}.expand(1, *{a}.shape); {a}.reshape_as({b})
+    !{a}.view(torch.uint8); !{a}.view(torch.int32); {a}.movedim({d}, -1); {a}.narrow({d}, {i}, {n})
+    {a}.unbind({d})[{i}]; {a}.split({n}, {d})[{i}]; {a}.unflatten({d}, (2, -1)); {a}.as_strided((2, 2), (1, {n} + 1))
+    {a}.to({a}.dtype); {a}.unfold({d}, 2, 2); {a}.select({d}, {i}); {a}[None, ..., 1:]; {a}.expand(1, *{a}.shape)
+    {a}.reshape_as({b})
 """)
 _PURE = _each("""
     {a} + {b}; {a} - {b}; {a} * {b}; {a} + {k}; {a} * {k}; -{a}; {a}.square(); {a}.clone(); {a} * ({a}.shape[0] > 3)
@@ -54,10 +55,10 @@ _PURE = _each("""
     torch.nn.functional.pad({a}, ({i}, {n})); {a}[torch.arange({a}.shape[0], device={a}.device) // 2]
     !{a}.gather({d}, {b}.argsort(dim={d}, stable=True)); {a}.slice_scatter({b}[{n}:], 0, {n})
     {a}.select_scatter({b}[0], 0, -1); !{a}.scatter_add({d}, {b}.gt(0).long(), {c})
-    {a}.index_put((torch.arange({a}.shape[0], device={a}.device) // 2,), {b}, accumulate=True)
-    torch.zeros_like({a}); {a}.diag_embed(); !{a}.max({d}).values; !{a}.min(); !{a}.all({d}); !{a}.logical_xor({b})
-    {a}.repeat_interleave(2, {d}); {a}.diff(dim={d}); !{a}.topk(1, {d}).values; {a}.index_select({d}, {b}.new_zeros(2).long())
-    torch.cat([{a}[:{n}].cumsum({d}), {b}[{n}:] + 1])
+    {a}.index_put((torch.arange({a}.shape[0], device={a}.device) // 2,), {b}, accumulate=True); torch.zeros_like({a})
+    {a}.diag_embed(); !{a}.max({d}).values; !{a}.min(); !{a}.all({d}); !{a}.logical_xor({b})
+    {a}.repeat_interleave(2, {d}); {a}.diff(dim={d}); !{a}.cummax({d}).values
+    {a}.index_select({d}, {b}.new_zeros(2).long()); torch.cat([{a}[:{n}].cumsum({d}), {b}[{n}:] + 1])
 """)
 _UPDATES = _each("""
     {a}.copy_({b}); {a}.copy_({b}); {a}.copy_({b}.clone()); {a}[1:].copy_({a}[:-1].clone()); {a}.add_({b})
@@ -65,9 +66,10 @@ _UPDATES = _each("""
     !{a}.masked_fill_({b} > 0, 2); {a}[{i}] = {b}[-1].clone(); {a}[..., ::2] = 1; {a}.diagonal().add_(1); {a}.tril_()
     {a}.cumsum_({d}); {a}[torch.arange({a}.shape[0], device={a}.device).flip(0)] = {b}.clone()
     {a}.index_add_(0, torch.arange({a}.shape[0], device={a}.device) // 2, {b}); {a}.sub_({b})
-    !{a}.scatter_({d}, {b}.argsort(dim={d}, stable=True), {c}); !{a}[{b} > 0] = 2; ~{a}.sin_(); !{a}.abs_(); !{a}.relu_()
-    {a}.addcmul_({b}, {c}); {a}.bitwise_xor_({b}); {a}.fill_diagonal_(2); torch.add({b}, {c}, out={a}); !{a}.gt_({b})
-    {a}.index_fill_({d}, torch.arange(1, device={a}.device), 2); {a}.fill_({b}.sum()); {a}.copy_({b}.sum({i})); {a}.triu_()
+    !{a}.scatter_({d}, {b}.argsort(dim={d}, stable=True), {c}); !{a}[{b} > 0] = 2; ~{a}.sin_(); !{a}.abs_()
+    !{a}.relu_(); {a}.addcmul_({b}, {c}); {a}.bitwise_xor_({b}); {a}.fill_diagonal_(2); torch.add({b}, {c}, out={a})
+    !{a}.gt_({b}); {a}.index_fill_({d}, torch.arange(1, device={a}.device), 2); {a}.fill_({b}.sum())
+    {a}.copy_({b}.sum({i})); {a}.triu_()
 """)
 
 

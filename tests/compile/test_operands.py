@@ -101,3 +101,21 @@ def test_a_detached_view_of_a_complex_result():
 
     results = torch.compile(program, fullgraph=True)(complex_matrix().to(DEVICE).requires_grad_())
     assert [each.requires_grad for each in results] == [True, False]
+
+
+def test_a_detached_result_beside_a_view_of_it():
+    def program(x):
+        result = -x
+        return result[1:], result.detach()
+
+    x = torch.ones(3, device=DEVICE, requires_grad=True)
+    torch.compile(program, fullgraph=True)(x)[0].sum().backward()
+    assert x.grad.tolist() == [0, -1, -1]
+
+
+def test_bits_of_an_unaligned_part():
+    def program(x):
+        flipped = x.flip(1)
+        return torch.stack([x, flipped], 1), flipped.view(torch.int32)
+
+    check_compiled(program, whole(4, 9).long(), whole(6, 11).long(), dynamic=True)

@@ -48,6 +48,15 @@ def test_the_guard_is_needed(case):
     assert not agrees(case, "cpu", backend="aot_eager")
 
 
+@pytest.mark.parametrize("function", [lambda x: x.fill_diagonal_(9), lambda x: x[1:].as_strided((2,), (3,)) * 2])
+def test_strides_from_an_offset(function):
+    flat = whole(16)
+    ours = flat.to(DEVICE)
+    with pytest.warns(UserWarning, match="storage offset"):
+        got = torch.compile(function)(ours[1:].view(5, 3))
+    assert_same((got, ours), (function(flat[1:].view(5, 3)), flat), rtol=0, atol=0)
+
+
 def test_inputs_that_overlap_from_the_first_call():
     compiled = torch.compile(lambda x, y: (torch._foreach_add_([x], 1), y * 2)[1], fullgraph=True)
     with pytest.warns(UserWarning, match="another input shares"):

@@ -65,7 +65,7 @@ def _var_mean(x: torch.Tensor, dim: Any = None, *, correction: float | None = No
     dims = list(dim or range(x.dim()))
     wide = widened(x)
     mean = wide.mean(dims, keepdim=True)
-    freedom = torch.sym_max(math.prod(x.shape[d] for d in dims) - (1 if correction is None else correction), 0)
+    freedom: Any = torch.sym_max(math.prod(x.shape[d] for d in dims) - (1 if correction is None else correction), 0)
     variance = (wide - mean).square().sum(dims, keepdim=keepdim) / freedom
     return variance.to(x.dtype), (mean if keepdim else mean.squeeze(dims)).to(x.dtype)
 

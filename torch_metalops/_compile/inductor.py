@@ -27,6 +27,8 @@ _SETTINGS = {
     "comprehensive_padding": False,
     # These checks are where `conform` gives an eager op's result the strides that generated kernels expect.
     "size_asserts": True,
+    # Kernels take any alignment.
+    "alignment_asserts": False,
     # These need Triton.
     "loop_ordering_after_fusion": False,
     "triton.coalesce_tiling_analysis": False,
@@ -60,10 +62,10 @@ class _Interface(DeviceInterface):
 
 
 class _WrapperLines(common.DeviceOpOverrides):
-    def set_device(self, device_idx: int) -> str:
+    def set_device(self, device_idx: int | str) -> str:
         return f"torch.metalops.set_device({device_idx})"
 
-    def device_guard(self, device_idx: int) -> str:
+    def device_guard(self, device_idx: int | str) -> str:
         return f"torch.metalops.device({device_idx})"
 
     def synchronize(self) -> str:

@@ -36,15 +36,27 @@ def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
                 node.replace_input_with(operand, copy)
 
 
-def detach_eager_views(graph: torch.fx.Graph) -> None:
-    """Autograd knows an eager view's base. As a result, it would seem to need a gradient wherever that base does."""
+def _is_eager_view(node: torch.fx.Node) -> bool:
+    values = [each.meta.get("val") for each in (node, *node.all_input_nodes)]
+    is_complex = any(isinstance(value, torch.Tensor) and value.is_complex() for value in values)
+    return _is_view(node) and (is_complex or runs_eagerly(node))
+
+
+def detach_results(graph: torch.fx.Graph) -> None:
+    """Autograd must be able to give one result a gradient, and another none.
+
+    It can't for an eager view, whose base it knows, nor for a tensor that Inductor returns twice.
+    """
     output = graph.output_node()
-    for node in filter(_is_view, output.all_input_nodes):
-        values = [each.meta.get("val") for each in (node, *node.all_input_nodes)]
-        is_complex = any(isinstance(value, torch.Tensor) and value.is_complex() for value in values)
-        if isinstance(values[0], torch.Tensor) and (is_complex or runs_eagerly(node)):
-            run_eagerly(detached := call_before(output, aten.detach.default, node))
-            output.replace_input_with(node, detached)
+    seen: set[torch.fx.Node] = set()
+
+    def detached(node: torch.fx.Node) -> torch.fx.Node:
+        if isinstance(node.meta.get("val"), torch.Tensor) and (node in seen or _is_eager_view(node)):
+            run_eagerly(node := call_before(output, aten.detach.default, node))
+        seen.add(node)
+        return node
+
+    output.args = map_arg(output.args, detached)
 
 
 def hide_casts_from_sympy(graph: torch.fx.Graph) -> None:

@@ -14,7 +14,7 @@ from .._api import shader as _shader
 from .eager import mark_eager_ops
 from .mutation import copy_sources_that_are_updated, retype_copies_of_updated_inputs, write_into_copies
 from .operands import (
-    detach_eager_views,
+    detach_results,
     hide_casts_from_sympy,
     resolve_conjugate_and_negative_bits,
     specialize_size_comparisons,
@@ -67,7 +67,7 @@ def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
             write_into_copies,
             retype_copies_of_updated_inputs,
             mark_eager_ops,
-            detach_eager_views,
+            detach_results,
         ],
     }
     return {name: _AfterUsers(options.get(name, getattr(config, name)), *ours) for name, ours in passes.items()}

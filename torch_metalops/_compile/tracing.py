@@ -1,7 +1,7 @@
-"""Programs that AOTAutograd would trace wrongly, before we see their ops. They run uncompiled, with a warning.
+"""Programs that PyTorch would trace wrongly, before we see their ops. They run uncompiled, with a warning.
 
-It turns each write into a new value, and finds the views of that again by their strides. These functions read Dynamo's
-graph, which still has the writes.
+AOTAutograd turns each write into a new value, and finds the views of that again by their strides. These functions read
+Dynamo's graph, which still has the writes.
 """
 
 import functools
@@ -13,12 +13,14 @@ from typing import Any
 import torch
 from torch._subclasses import FakeTensor
 from torch.fx import GraphModule, Node
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.utils._pytree import tree_leaves
 
-_storage_id = torch._C._storage_id
+_storage_id: Callable[[torch.Tensor], int] = torch._C._storage_id  # type: ignore[attr-defined]
 _OPERATORS = "setitem iadd isub imul itruediv ifloordiv imod ipow iand ior ixor ilshift irshift".split()  # noqa: SIM905
 _WRITING_OPERATORS = {*_OPERATORS, *(f"__{name}__" for name in _OPERATORS)}
 _NOT_WRITES = {operator.and_, operator.or_, "requires_grad_", "detach_"}
+_BY_STRIDES = {"as_strided", "as_strided_", "as_strided_scatter", "fill_diagonal_"}
 _OVERLAP = "it writes to an input whose memory another input shares"
 
 
@@ -45,19 +47,27 @@ def _targets(node: Node) -> list[Node]:
     return [each for each in tree_leaves(found) if isinstance(each, Node)]
 
 
-def _is_view_through(name: str, node: Node) -> bool:
-    pending = [node]
-    while pending and _name(node := pending.pop()) != name:
-        pending += [each for each in node.all_input_nodes if _storages(each) & _storages(node)][:1]
-    return _name(node) == name
+def _written(graph: torch.fx.Graph) -> set[Node]:
+    """The tensors that are written to, what they are views of, and so on."""
+    written: set[Node] = set()
+    for node in reversed(graph.nodes):
+        written.update(_targets(node))
+        if node in written:
+            written.update([each for each in node.all_input_nodes if _storages(each) & _storages(node)][:1])
+    return written
 
 
-def _obstacle(graph: torch.fx.Graph, targets: list[Node], updated: set[int]) -> str | None:
-    """`updated` are the storages of the inputs that are written to."""
-    if any(_is_view_through("unfold", target) for target in targets):
+def _has_offset(node: Node) -> bool:
+    return not statically_known_true(node.meta["example_value"].storage_offset() == 0)
+
+
+def _obstacle(graph: torch.fx.Graph, written: set[Node]) -> str | None:
+    if any(_name(node) == "unfold" for node in written):
         return "it writes through `unfold`"
-    if any(_name(node) == "as_strided" and _storages(node) & updated for node in graph.nodes):
-        return "it writes to an input, and calls `as_strided` on that"
+    updated = {storage for node in written if node.op == "placeholder" for storage in _storages(node)}
+    for node in (node for node in graph.nodes if _name(node) in _BY_STRIDES):
+        if _storages(operand := node.all_input_nodes[0]) & updated or _has_offset(operand):
+            return f"it calls `{_name(node)}` on an input that it writes to, or on a tensor with a storage offset"
     inputs = [node.meta.get("example_value") for node in graph.find_nodes(op="placeholder")]
     if any(isinstance(value, torch.SymInt) for value in inputs):
         for node in graph.output_node().all_input_nodes:
@@ -93,20 +103,18 @@ def _uncompiled(module: GraphModule, reason: str) -> Callable[..., Any]:
 def compile_where_right(
     module: GraphModule, inputs: Sequence[Any], compile_: Callable[[], Callable[..., Any]]
 ) -> Callable[..., Any]:
-    targets = [target for node in module.graph.nodes for target in _targets(node)]
-    written = {storage for target in targets for storage in _storages(target)}
-    # By position, the storage of each input that is a plain tensor.
-    storages = {
-        index: _storages(node)
-        for index, node in enumerate(module.graph.find_nodes(op="placeholder"))
+    written = _written(module.graph)
+    if reason := _obstacle(module.graph, written):
+        return _uncompiled(module, reason)
+    tensors = {
+        position: node
+        for position, node in enumerate(module.graph.find_nodes(op="placeholder"))
         if isinstance(node.meta.get("example_value"), FakeTensor) and _storages(node)
     }
-    if reason := _obstacle(module.graph, targets, written.intersection(set().union(*storages.values()))):
-        return _uncompiled(module, reason)
-    are_written = [bool(each & written) for each in storages.values()]
-    if len(storages) < 2 or not any(are_written):
+    are_written = [node in written for node in tensors.values()]
+    if len(tensors) < 2 or not any(are_written):
         return compile_()
-    tensors_in = operator.itemgetter(*storages)
+    tensors_in = operator.itemgetter(*tensors)
     if _overlap(tensors_in(inputs), are_written):
         return _uncompiled(module, _OVERLAP)
     compiled = compile_()
