@@ -12,6 +12,8 @@ VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 	VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 CXX_SOURCES = $(shell find csrc tests/metal -name '*.cpp' -o -name '*.h' -o -name '*.mm')
 PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
+# pip compiles no bytecode here, so each of the tests' processes would spend seconds on torch's.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: always fuzz wheel test-slice test-wheel
 .PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
