@@ -16,8 +16,8 @@ def strided_after_a_write(flat):
     return lambda x: x.mul_(2).as_strided((2, 2), (1, 3)).abs_().sum(), (flat[::2],)
 
 
-def view_of_an_offset_input(flat):
-    return lambda x: x.neg_().flatten(), (flat[1:13].view(4, 3),)
+def view_of_a_strided_input(flat):
+    return lambda x: x.neg_().flatten(), (flat[1:13:2].view(2, 3),)
 
 
 def inputs_that_overlap(flat):
@@ -28,13 +28,13 @@ def agrees(case, device, **options):
     """With eager mode, after a call on copies, which share no memory."""
     flat = whole(16)
     function, arguments = case(ours := flat.to(device, copy=True))
-    compiled = torch.compile(function, dynamic=case is view_of_an_offset_input, **options)
+    compiled = torch.compile(function, dynamic=case is view_of_a_strided_input, **options)
     if case is inputs_that_overlap:
         compiled(*(each.clone() for each in arguments))
     return compiled(*arguments).cpu().equal(function(*case(flat)[1])) and ours.cpu().equal(flat)
 
 
-CASES = [through_unfold, strided_after_a_write, view_of_an_offset_input, inputs_that_overlap]
+CASES = [through_unfold, strided_after_a_write, view_of_a_strided_input, inputs_that_overlap]
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -56,9 +56,8 @@ def collectives(rank, group=None):
     assert torch.cat(parts).tolist() == whole.tolist() == [0, 1, 2, 3, 10, 11, 12, 13]
     dist.reduce_scatter_tensor(half, mine(), group=group)
     assert half.tolist() == [[10, 12], [14, 16]][rank]
-    if hasattr(dist, "gather_single"):
-        dist.gather_single(mine(), whole.zero_() if rank == 1 else None, 1, group)
-        assert whole.tolist() == [[0] * 8, [0, 1, 2, 3, 10, 11, 12, 13]][rank]
+    dist.gather(mine() + 1, parts if rank == 1 else None, 1, group)
+    assert parts[1].tolist() == [10 + rank, 11 + rank, 12 + rank, 13 + rank]
     theirs = mine()
     exchange = [dist.P2POp(dist.isend, mine(), 1 - rank, group), dist.P2POp(dist.irecv, theirs, 1 - rank, group)]
     for work in dist.batch_isend_irecv(exchange):

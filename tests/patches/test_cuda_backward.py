@@ -36,14 +36,14 @@ def test_works():
 
 
 def test_is_needed():
-    """The engine fails on a GPU that is not the accelerator. Here that is ours."""
+    """The engine fails on a GPU that is not the accelerator. Here that is ours, and a CUDA build then tries CUDA."""
     code = """
         import pytest
         x = torch.ones(2, device="metalops", requires_grad=True)
         loss = (x * x).sum()
         torch_metalops._C.share_accelerator()
         torch_metalops._C.lend_accelerator(True)
-        with pytest.raises(RuntimeError, match="INTERNAL ASSERT|Cannot access accelerator"):
+        with pytest.raises(RuntimeError, match="INTERNAL ASSERT|Cannot access accelerator|CUDA error"):
             loss.backward()
     """
     output_of(code=code, METALOPS_PATCHES="off")

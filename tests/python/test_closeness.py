@@ -25,8 +25,8 @@ def test_small_elements_get_no_share_of_the_largest(dtype):
 
 
 def test_sums_that_cancel_may_round_in_another_order():
-    x = (torch.randn(500, 3) * 100).half()
-    assert judge(x[:, 0] + (x[:, 1] + x[:, 2]), lambda x: (x[:, 0] + x[:, 1]) + x[:, 2], x) is True
+    x = torch.randn(500, 200) * 100
+    assert judge(x.flip(1).sum(1), lambda x: x.sum(1), x) is True
 
 
 def test_a_jump_nearby_excuses_nothing():

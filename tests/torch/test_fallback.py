@@ -23,6 +23,15 @@ def test_fallbacks_are_right_and_counted(mode, warned):
     assert output_of(code=PROGRAM, METALOPS_FALLBACK=mode) == f"{COUNTS} {warned}\n"
 
 
+def test_a_fallback_resizes_its_output():
+    code = """
+        x, out = torch.tensor([-1.0, 2.0], device="metalops"), torch.empty(0, device="metalops")
+        torch._add_relu(x, x, out=out)
+        print(out.tolist())
+    """
+    assert output_of(code=code, METALOPS_FALLBACK="allow") == "[0.0, 4.0]\n"
+
+
 def test_error_mode_names_the_op():
     with pytest.raises(NotImplementedError, match="aten::_add_relu"):
         torch._add_relu(*torch.ones(2, 1, device=DEVICE))

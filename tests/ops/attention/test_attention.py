@@ -1,5 +1,6 @@
 """Fused attention, against the CPU's plain formula in float64."""
 
+import contextlib
 import copy
 import math
 
@@ -168,7 +169,9 @@ def test_tracing_predicts_the_layout(order, batch):
 
 def test_vmap_and_forward_derivatives():
     def attend(x):
-        return F.scaled_dot_product_attention(x, x, x, is_causal=True)
+        """The CPU's own fused kernel has no forward derivative."""
+        with sdpa_kernel(SDPBackend.MATH) if x.is_cpu else contextlib.nullcontext():
+            return F.scaled_dot_product_attention(x, x, x, is_causal=True)
 
     def transformed(x, dx):
         with forward_ad.dual_level():

@@ -240,6 +240,11 @@ def test_histc():
     assert_same(experts.to(DEVICE).histc(8, 0, 7), experts.bincount(minlength=8).int())
 
 
+def test_histogramdd_between_edges():
+    edges = torch.tensor([-4.0, -1, 0, 3]), torch.tensor([-2.0, 1, 4])
+    check_exact(lambda x, *edges: torch.histogramdd(x, edges), whole(50, 2), *edges)
+
+
 @pytest.mark.parametrize("limits", [None, [-1, 1, 0, 0]])
 def test_histogramdd(limits):
     check(

@@ -104,10 +104,14 @@ def test_weight_norm(dim, gains):
     check(with_gradients(lambda v, g: torch._weight_norm(v, g, dim)), torch.randn(4, 3, 5), torch.randn(gains))
 
 
-def test_joining_the_statistics_of_equal_batches():
-    """tests/libraries has nn.SyncBatchNorm, whose batches may differ in size."""
+@pytest.mark.parametrize("sizes", [(3, 3), (2, 4)])
+def test_joining_the_statistics_of_batches(sizes):
     x, running = torch.randn(6, 3, 5) + 2, torch.rand(2, 3)
     ours, moved = to_device([x, running])
-    means, invstds = map(torch.stack, zip(*(torch.batch_norm_stats(part, 0.1) for part in ours.chunk(2)), strict=True))
-    joined = torch.batch_norm_gather_stats(ours, means, invstds, *moved, 0.3, 0.1, 15)
+    statistics = map(torch.stack, zip(*(torch.batch_norm_stats(part, 0.1) for part in ours.split(sizes)), strict=True))
+    if sizes[0] == sizes[1]:
+        joined = torch.batch_norm_gather_stats(ours, *statistics, *moved, 0.3, 0.1, 15)
+    else:
+        counts = torch.tensor(sizes, device=DEVICE) * 5.0
+        joined = torch.batch_norm_gather_stats_with_counts(ours, *statistics, *moved, 0.3, 0.1, counts)
     assert_same((joined, moved), (torch.native_batch_norm(x, None, None, *running, True, 0.3, 0.1)[1:], running))

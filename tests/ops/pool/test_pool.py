@@ -50,6 +50,14 @@ def test_fractional_windows_on_a_long_axis():
     check_exact(with_gradients(lambda x: pool(x, samples.to(x.device))), x)
 
 
+def test_fractional_windows_in_three_dimensions():
+    def pool(x):
+        return F.fractional_max_pool3d(x, 2, (3, 2, 4), _random_samples=samples.to(x.device))
+
+    samples = torch.rand(2, 3, 3)
+    check_exact(with_gradients(pool), torch.randn(2, 3, 5, 6, 7))
+
+
 def test_max_pool1d_without_gradients():
     check_exact(lambda x: F.max_pool1d(x, 4, 3, 1, 2), torch.randn(2, 3, 21))
 

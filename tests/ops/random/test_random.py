@@ -95,6 +95,7 @@ def test_normal_with_tensors_and_truncation():
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.int32, torch.int64, torch.float32], ids=str)
 def test_integers(dtype):
     assert_frequencies(torch.randint(3, 10, (COUNT,), dtype=dtype, device=DEVICE), [0] * 3 + [1 / 7] * 7 + [0])
+    assert_frequencies(blank(dtype=dtype).random_(4), [0.25] * 4 + [0])
     greatest = 2**24 if dtype.is_floating_point else torch.iinfo(dtype).max
     assert_follows(blank(dtype=dtype).random_(), lambda x: (x + 0.5) / (greatest + 1))
     assert_frequencies(blank(dtype=dtype).geometric_(0.3), [0] + [0.3 * 0.7**k for k in range(9)])

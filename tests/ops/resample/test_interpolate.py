@@ -32,6 +32,13 @@ def test_ratios(options):
         check(with_gradients(lambda x, factors=factors: F.interpolate(x, scale_factor=factors, **options)), x)
 
 
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "linear"])
+def test_gradients_in_one_and_three_dimensions(mode):
+    check(with_gradients(lambda x: F.interpolate(x, 11, mode=mode)), torch.randn(2, 3, 7))
+    mode = mode.replace("linear", "trilinear")
+    check(with_gradients(lambda x: F.interpolate(x, (5, 2, 7), mode=mode)), torch.randn(1, 2, 3, 4, 5))
+
+
 @each_mode
 def test_channels_last_and_second_order(options):
     x = torch.randn(2, 5, 4, 8).contiguous(memory_format=torch.channels_last)

@@ -22,3 +22,7 @@ def test_rows_with_nan_come_last():
     """The CPU takes NaN as equal to anything here, so its order depends on the input's."""
     rows = torch.tensor([[torch.nan, 1], [0, 2], [torch.nan, 0], [2, 0]])
     torch.testing.assert_close(rows.to(DEVICE).unique(dim=0).cpu(), rows[[1, 3, 2, 0]], equal_nan=True)
+
+
+def test_the_op_for_consecutive_rows():
+    check_exact(lambda x: torch.ops.aten.unique_dim_consecutive(x, 0, True, True), whole(40, 2, limit=1))

@@ -103,6 +103,10 @@ def test_windows(window):
     compare(window, 9, periodic=False)
 
 
+def test_kaiser_window_with_a_beta():
+    compare(torch.kaiser_window, 33, True, 5.0)
+
+
 def test_one_hot_and_zero_tensors():
     check_exact(lambda labels: (F.one_hot(labels), F.one_hot(labels, 9)), torch.tensor([[3, 0], [5, 3]]))
     assert_same(torch._efficientzerotensor((2, 3), device=DEVICE), torch.zeros(2, 3))
