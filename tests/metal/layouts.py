@@ -7,6 +7,8 @@ import re
 INT, FLOAT, VECTOR, ARRAY, STRUCT, POINTER, CONSTANT = 21, 22, 23, 28, 30, 32, 43
 FUNCTION, VARIABLE, DECORATE, DECORATE_MEMBER = 54, 59, 71, 72
 ARRAY_STRIDE, OFFSET, PUSH_CONSTANT = 6, 35, 9
+# Of ArgumentBlock, in lib/entry.slang. Only a driver that caps loops gets a fourth.
+SHARED_MEMBERS = 3
 
 
 def ends(length):
@@ -31,12 +33,12 @@ def spirv_members(words):
         elif op == VARIABLE and operands[2] == PUSH_CONSTANT:
             block = operands[0]
 
-    def members(kind, offset):
+    def members(kind, offset, most=None):
         op, operands = types[kind]
         if op == POINTER:  # the variable itself, or a block that is too large to push
-            return members(operands[1], 0)
+            return members(operands[1], 0, SHARED_MEMBERS)
         if op == STRUCT:
-            return [m for i, member in enumerate(operands) for m in members(member, offset + offsets[kind][i])]
+            return [m for i, member in enumerate(operands[:most]) for m in members(member, offset + offsets[kind][i])]
         if op == ARRAY:
             return [m for i in ends(constants[operands[1]]) for m in members(operands[0], offset + i * strides[kind])]
         return [(offset, operands[0] // 8 if op != VECTOR else types[operands[0]][1][0] // 8 * operands[1])]
