@@ -67,6 +67,8 @@ class _Check:
 
     def trials(self) -> Iterator[_Trial]:
         for index, sample in enumerate(self.op.sample_inputs("cpu", self.dtype, requires_grad=self.case.gradients)):
+            if self.rule.keywords:
+                sample.kwargs = self.rule.keywords(sample.kwargs)
             trials = self._of_gradients(sample) if self.case.gradients else self._of_values(sample)
             yield from (trial._replace(name=f"sample {index}{trial.name}") for trial in trials)
         # Error inputs bring their own dtypes, so they count in the first that the entry has.
@@ -99,6 +101,8 @@ class _Check:
             yield _Trial(f", {name} out=", self._into_out, call._replace(kwargs=call.kwargs | {"out": out}), "test_out")
 
     def _into_out(self, *args: Any, **kwargs: Any) -> Any:
+        """On the CPU, where some kernels ignore its strides, `out` is made dense."""
+        kwargs["out"] = tree_map_only(torch.Tensor, lambda t: t.contiguous() if t.is_cpu else t, kwargs["out"])
         self.op(*args, **kwargs)
         return kwargs["out"]
 
@@ -158,7 +162,7 @@ class _Check:
 
         ours, theirs = observed(got, trial.call, ours_after), observed(want, trial.call, after)
         needed = same_values(ours, theirs, rerun, functools.partial(self._tolerance, trial))
-        return "own" if reduce or (self.rule.canonical and self.case.gradients) else needed
+        return "own" if reduce or self.rule.keywords or (self.rule.canonical and self.case.gradients) else needed
 
     def run(self, trial: _Trial) -> Result | None:
         """None if the CPU doesn't take the call, or doesn't raise the error that OpInfo expects."""

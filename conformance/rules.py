@@ -4,7 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import invariants
@@ -29,12 +29,20 @@ class Rule:
     tolerance: dict[str, tuple[float, float]] = field(default_factory=dict)
     # Results after the first are at least float32, and are rounded to the CPU's dtypes.
     wide_statistics: bool = False
+    # Changes each sample's keyword arguments, for both devices.
+    keywords: Callable[[dict[str, Any]], dict[str, Any]] | None = None
     # Positions of the arguments that PyTorch wants on the CPU.
     on_cpu: tuple[int, ...] = ()
 
 
 def _random(entries: str, compare: Invariants, strides: bool = True) -> Rule:
     return Rule(entries, "The device draws other random numbers than the CPU", compare, random=True, strides=strides)
+
+
+def _compact_accumulation(keywords: dict[str, Any]) -> dict[str, Any]:
+    if getattr(keywords.get("options"), "acc_policy", None) != "auto":
+        return keywords
+    return keywords | {"options": replace(keywords["options"], acc_policy="compact")}
 
 
 _PHASE = "Each vector is unique only up to its sign or phase"
@@ -78,6 +86,11 @@ RULES = [
         "_?native_(batch|group|layer)_norm(_legit)?|_batch_norm_with_update",
         "As on CUDA, the statistics of half tensors are kept in float32, which PyTorch's compiler counts on",
         wide_statistics=True,
+    ),
+    Rule(
+        r"nn\.functional\.linear_cross_entropy\.chunked.*",
+        'PyTorch picks float32 logits only for the devices named cpu and cuda, so both get our meaning of "auto"',
+        keywords=_compact_accumulation,
     ),
     Rule("tensor_split", "The indices must be on the CPU for every device", on_cpu=(1,)),
 ]

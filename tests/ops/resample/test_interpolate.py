@@ -77,7 +77,7 @@ def test_shuffles_keep_channels_last():
 
 
 @pytest.mark.skipif(not at_least("2.16"), reason="it came in torch 2.16")
-@pytest.mark.parametrize(("dtype", "atol"), [(torch.float32, 1e-4), (torch.uint8, 1)], ids=str)
+@pytest.mark.parametrize(("dtype", "atol"), [(torch.float64, 1e-10), (torch.float32, 1e-4), (torch.uint8, 1)], ids=str)
 def test_inter_area(dtype, atol):
     """The CPU rounds bytes after each axis."""
     x = (torch.rand(2, 3, 10, 49) * 255).to(dtype).contiguous(memory_format=torch.channels_last)

@@ -65,6 +65,16 @@ def _nearby(seed: int, values: Any) -> Any:
     return tree_map_only(torch.Tensor, move, values)
 
 
+@contextlib.contextmanager
+def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
+    usual = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(usual)
+
+
 def _leaves(values: Any) -> list[Any]:
     leaves: list[Any] = tree_map_only(torch.Tensor, lambda t: t.detach().cpu().to_dense(), tree_leaves(values))
     return leaves
@@ -85,7 +95,8 @@ class _Cpu:
         if (seed, wide) not in self._results:
             move: Callable[[Any], Any] = (lambda values: values) if seed is None else functools.partial(_nearby, seed)
             self._results[seed, wide] = []
-            with contextlib.suppress(Exception):
+            # Integers are promoted to the default dtype.
+            with contextlib.suppress(Exception), _default_dtype(torch.float64 if wide else torch.get_default_dtype()):
                 self._results[seed, wide] = _leaves(self._rerun(lambda v: widened(move(v)) if wide else move(v)))
         return next(iter(self._results[seed, wide][index:]), None)
 

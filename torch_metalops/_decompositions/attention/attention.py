@@ -142,6 +142,8 @@ def flash_for_cpu_backward(
 ) -> tuple[Tensor, ...]:
     grad, scale = widened(grad), query.shape[3] ** -0.5 if scale is None else scale
     weights = (_scores(query, key, is_causal, attn_mask, scale) - logsumexp[..., None]).exp()
+    # The rounding of a large logsumexp would keep the gradient of a dominant score from cancelling.
+    weights /= weights.sum(-1, keepdim=True).clamp_min(torch.finfo(weights.dtype).tiny)
     of_weights = grad @ _per_query_head(value, query).mT
     of_scores = weights * (of_weights - (of_weights * weights).sum(-1, keepdim=True)) * scale
     by_head = of_scores @ _per_query_head(key, query), of_scores.mT @ widened(query), weights.mT @ grad

@@ -24,7 +24,7 @@ def _two_taps(resized: int, step: float, scale: float) -> tuple[Tensor, Tensor]:
     """If either axis grows, an output has two inputs along both."""
     outputs = torch.arange(resized, dtype=torch.float64, device="cpu")[:, None]
     first = (outputs * step).floor()
-    share = (outputs + 1 - (first + 1) * scale).clamp_min(0).frac()
+    share = (outputs + 1 - (first + 1) * scale).clamp_min(0).float().frac()
     return torch.cat([first, first + 1], 1), torch.cat([1 - share, share], 1)
 
 
