@@ -46,7 +46,9 @@ class _Watcher(TorchDispatchMode):
         self.reached: set[str] = set()
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = func(*args, **kwargs or {})
+        # A mode turns conjugate views off, and some of PyTorch's host code then goes wrong on the CPU too.
+        with torch._C._SetExcludeDispatchKeyGuard(torch.DispatchKey.Conjugate, False):
+            result = func(*args, **kwargs or {})
         if any(t.dtype == self.dtype and not t.is_cpu for t in tensors_in(args) or tensors_in(result)):
             self.reached.add(func.name().removeprefix("aten::"))
         return result

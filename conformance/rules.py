@@ -92,6 +92,11 @@ RULES = [
         'PyTorch picks float32 logits only for the devices named cpu and cuda, so both get our meaning of "auto"',
         keywords=_compact_accumulation,
     ),
+    Rule(
+        r"nn\.functional\.scaled_dot_product_attention",
+        "Fused attention is differentiated from its rounded output, and the samples' keys and values reach 9",
+        tolerance={"float16 gradients": (0, 2**-5), "bfloat16 gradients": (0, 2**-2)},
+    ),
     Rule("tensor_split", "The indices must be on the CPU for every device", on_cpu=(1,)),
 ]
 

@@ -4,6 +4,7 @@
 #include <torch/library.h>
 
 #include <mutex>
+#include <span>
 
 #include "runtime/settings.h"
 
@@ -12,6 +13,33 @@ namespace {
 
 std::mutex counts_mutex;
 std::map<std::string, int64_t> counts;
+
+// No kernel computes in complex32. An element-wise op on it, which only returns a tensor, can run in
+// complex64.
+bool run_widened(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const c10::FunctionSchema& schema = op.schema();
+  if (!op.hasTag(at::Tag::pointwise) || schema.is_mutable()) return false;
+  if (schema.returns().size() != 1 || schema.returns()[0].type()->kind() != c10::TypeKind::TensorType)
+    return false;
+  const auto arguments = std::span(*stack).last(schema.arguments().size());
+  bool has_complex32 = false;
+  for (const c10::IValue& argument : arguments) {
+    if (!argument.isTensor() || argument.toTensor().unsafeGetTensorImpl()->is_wrapped_number()) continue;
+    const at::ScalarType dtype = argument.toTensor().scalar_type();
+    if (dtype != at::kComplexHalf && dtype != at::kHalf) return false;
+    has_complex32 |= dtype == at::kComplexHalf;
+  }
+  if (!has_complex32) return false;
+  for (c10::IValue& argument : arguments) {
+    if (argument.isTensor() && argument.toTensor().scalar_type() == at::kComplexHalf)
+      argument = argument.toTensor().to(at::kComplexFloat);
+  }
+  op.callBoxed(stack);
+  const at::Tensor result = stack->back().toTensor();
+  if (result.is_complex() || result.is_floating_point())
+    stack->back() = result.to(result.is_complex() ? at::kComplexHalf : at::kHalf);
+  return true;
+}
 
 }  // namespace
 
@@ -35,6 +63,7 @@ std::map<std::string, int64_t> fallback_counts() {
 }
 
 void fall_back(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  if (run_widened(op, stack)) return;
   note_fallback(c10::toString(op.operator_name()));
   at::native::cpu_fallback(op, stack, /*error_on_views=*/true);
 }

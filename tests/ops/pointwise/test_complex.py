@@ -43,6 +43,16 @@ def test_polar_of_halves():
     check(lambda *parts: torch.view_as_real(torch.polar(*parts)), torch.rand(5, 7).half(), torch.randn(7).half())
 
 
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+def test_element_wise_ops_on_complex32():
+    def compute(parts):
+        z = torch.view_as_complex(parts)
+        return torch.view_as_real(z * z.conj() + z * 1j - z.sgn() * z.real), z.abs()
+
+    check(compute, whole(5, 7, 2).half() * torch.tensor([1, 0]).half())
+    check(lambda parts: torch.view_as_real(torch.view_as_complex(parts) * 1j), whole(5, 7, 2).half())
+
+
 def test_a_real_result_goes_into_any_output_that_holds_it():
     check(lambda z: torch.abs(z, out=torch.empty_like(z)), gaussian(37))
     z = gaussian(3).to(DEVICE)

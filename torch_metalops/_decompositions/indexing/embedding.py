@@ -87,4 +87,4 @@ def bag_backward(
 def bag_weights_backward(
     grad: Tensor, weight: Tensor, indices: Tensor, offsets: Tensor, offset2bag: Tensor, mode: int, padding_idx: int = -1
 ) -> Tensor:
-    return (_by_index(grad, offset2bag) * weight.index_select(0, indices)).sum(1)
+    return (widened(_by_index(grad, offset2bag)) * weight.index_select(0, indices)).sum(1).to(grad.dtype)
