@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map_only
+from torch.utils._pytree import tree_map, tree_map_only
 
 from torch_metalops._cli.results import DTYPES, OUTCOMES, RULES, Case, Result
 
@@ -103,10 +103,10 @@ class _Check:
             yield _Trial(f", {name} out=", self._into_out, call._replace(kwargs=call.kwargs | {"out": out}), "test_out")
 
     def _into_out(self, *args: Any, **kwargs: Any) -> Any:
-        """On the CPU, where some kernels ignore its strides, `out` is made dense."""
-        kwargs["out"] = tree_map_only(torch.Tensor, lambda t: t.contiguous() if t.is_cpu else t, kwargs["out"])
-        self.op(*args, **kwargs)
-        return kwargs["out"]
+        """Some of the CPU's kernels ignore the strides of `out`, so there the result goes through a dense copy."""
+        dense = tree_map_only(torch.Tensor, lambda t: t.contiguous() if t.is_cpu else t, kwargs["out"])
+        self.op(*args, **kwargs | {"out": dense})
+        return tree_map(lambda out, result: out if out is result else out.copy_(result), kwargs["out"], dense)
 
     def _of_gradients(self, sample: Any) -> Iterator[_Trial]:
         def gradients(lay_out: Callable[[torch.Tensor], torch.Tensor], /, *args: Any, **kwargs: Any) -> Any:

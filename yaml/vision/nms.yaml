@@ -6,5 +6,5 @@
   kernels:
     - decomposition: nms.nms
   samples:
-    - "t(37, 2, 2, low=0).cumsum(1, dtype=dtype).flatten(1), t(37), 0.3"
+    - "t(37, 2, 2, low=0).cumsum(1).to(dtype).flatten(1), t(37), 0.3"
   errors: ["t(5, 3), t(5), 0.5", "t(5, 4), t(4), 0.5", "t(4), t(1), 0.5", "t(5, 4), t(5, 1), 0.5"]
