@@ -48,11 +48,18 @@ def test_the_guard_is_needed(case):
     assert not agrees(case, "cpu", backend="aot_eager")
 
 
-@pytest.mark.parametrize("function", [lambda x: x.fill_diagonal_(9), lambda x: x[1:].as_strided((2,), (3,)) * 2])
-def test_strides_from_an_offset(function):
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.fill_diagonal_(9),
+        lambda x: x[1:].as_strided((2,), (3,)) * 2,
+        lambda x: x.t().index_select(1, x.new_ones(2).long()).select(1, 0).as_strided((2, 2), (1, 3)),
+    ],
+)
+def test_strides_over_a_part_of_a_tensor(function):
     flat = whole(16)
     ours = flat.to(DEVICE)
-    with pytest.warns(UserWarning, match="storage offset"):
+    with pytest.warns(UserWarning, match="a part of a tensor"):
         got = torch.compile(function)(ours[1:].view(5, 3))
     assert_same((got, ours), (function(flat[1:].view(5, 3)), flat), rtol=0, atol=0)
 

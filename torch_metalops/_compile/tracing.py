@@ -57,8 +57,11 @@ def _written(graph: torch.fx.Graph) -> set[Node]:
     return written
 
 
-def _has_offset(node: Node) -> bool:
-    return not statically_known_true(node.meta["example_value"].storage_offset() == 0)
+def _is_part(node: Node) -> bool:
+    """Strides can then reach the rest of its storage, which the compiler may move, or never compute."""
+    value = node.meta["example_value"]
+    fills = statically_known_true(value.numel() * value.element_size() == value.untyped_storage().nbytes())
+    return not (fills and statically_known_true(value.storage_offset() == 0))
 
 
 def _obstacle(graph: torch.fx.Graph, written: set[Node]) -> str | None:
@@ -66,8 +69,8 @@ def _obstacle(graph: torch.fx.Graph, written: set[Node]) -> str | None:
         return "it writes through `unfold`"
     updated = {storage for node in written if node.op == "placeholder" for storage in _storages(node)}
     for node in (node for node in graph.nodes if _name(node) in _BY_STRIDES):
-        if _storages(operand := node.all_input_nodes[0]) & updated or _has_offset(operand):
-            return f"it calls `{_name(node)}` on an input that it writes to, or on a tensor with a storage offset"
+        if _storages(operand := node.all_input_nodes[0]) & updated or _is_part(operand):
+            return f"it calls `{_name(node)}` on an input that it writes to, or on a part of a tensor"
     inputs = [node.meta.get("example_value") for node in graph.find_nodes(op="placeholder")]
     if any(isinstance(value, torch.SymInt) for value in inputs):
         for node in graph.output_node().all_input_nodes:
