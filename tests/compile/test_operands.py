@@ -119,3 +119,11 @@ def test_bits_of_an_unaligned_part():
         return torch.stack([x, flipped], 1), flipped.view(torch.int32)
 
     check_compiled(program, whole(4, 9).long(), whole(6, 11).long(), dynamic=True)
+
+
+def test_a_view_in_another_dtype_with_dimensions_of_size_one():
+    def views(x):
+        narrower = x.sum().view(1).expand(1, 1), x.sum(1, keepdim=True).expand(1, 3, 1), (x * 2)[:, 1:2]
+        return [each.view(torch.uint8) for each in narrower], x.sum(0).expand(1, 4).view(torch.int64)
+
+    check_compiled(views, whole(3, 4))

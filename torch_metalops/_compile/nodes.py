@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch._inductor.virtualized import V
 from torch._ops import OpOverload
+from torch.fx.node import map_arg
 
 
 def is_builtin(op: object) -> bool:
@@ -15,10 +16,10 @@ def is_random(op: object) -> bool:
     return isinstance(op, OpOverload) and torch.Tag.nondeterministic_seeded in op.tags
 
 
-def call_before(place: torch.fx.Node, op: Any, *operands: torch.fx.Node) -> torch.fx.Node:
+def call_before(place: torch.fx.Node, op: Any, *operands: Any) -> torch.fx.Node:
     with place.graph.inserting_before(place), V.fake_mode:
         node = place.graph.call_function(op, operands)
-        node.meta["val"] = op(*(operand.meta["val"] for operand in operands))
+        node.meta["val"] = op(*map_arg(operands, lambda operand: operand.meta["val"]))
     return node
 
 

@@ -4,7 +4,7 @@ import operator
 from typing import Any
 
 import torch
-from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
+from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols, statically_known_true
 from torch.fx.node import map_arg
 
 from .nodes import call_before, is_builtin, run_eagerly, runs_eagerly
@@ -34,6 +34,20 @@ def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
             if not (node.target is aten.copy_.default and operand is node.args[0]):
                 run_eagerly(copy := call_before(node, aten.clone.default, operand))
                 node.replace_input_with(operand, copy)
+
+
+def restore_strides_before_retyping(graph: torch.fx.Graph) -> None:
+    """A view in a dtype of another size checks the strides of dimensions of size 1, which Inductor doesn't keep."""
+    for node in [node for node in graph.nodes if node.target in (aten.view.dtype, aten.view_as_complex.default)]:
+        source: Any = node.args[0]
+        value = source.meta["val"]
+        ones = [dim for dim, size in enumerate(value.shape) if statically_known_true(size == 1)]
+        if not ones or value.element_size() == node.meta["val"].element_size():
+            continue
+        run_eagerly(source := call_before(node, aten.squeeze.dims, source, ones))
+        for dim in ones:
+            run_eagerly(source := call_before(node, aten.unsqueeze.default, source, dim))
+        node.update_arg(0, source)
 
 
 def _is_eager_view(node: torch.fx.Node) -> bool:

@@ -17,6 +17,7 @@ from .operands import (
     detach_results,
     hide_casts_from_sympy,
     resolve_conjugate_and_negative_bits,
+    restore_strides_before_retyping,
     specialize_size_comparisons,
 )
 from .recomputation import save_random_results
@@ -66,6 +67,7 @@ def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
             copy_sources_that_are_updated,
             write_into_copies,
             retype_copies_of_updated_inputs,
+            restore_strides_before_retyping,
             mark_eager_ops,
             detach_results,
         ],
