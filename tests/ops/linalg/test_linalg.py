@@ -13,7 +13,7 @@ from torch import linalg
 from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import FlopCounterMode
 
-from support import DEVICE, check_exact, needs_float64, to_device, widened
+from support import DEVICE, at_least, check_exact, needs_float64, to_device, widened
 from support.gradients import with_gradients
 
 F32, F64, C64, C128 = torch.float32, torch.float64, torch.complex64, torch.complex128
@@ -130,6 +130,13 @@ def test_cholesky(size, dtype):
 
     a = tame(2, size=size, dtype=dtype)
     check_near(results, a @ a.mH, torch.randn(size, size, dtype=dtype))
+
+
+@pytest.mark.skipif(at_least("2.14"), reason="torch 2.14 removed it")
+@pytest.mark.filterwarnings("ignore:torch.cholesky is deprecated")
+def test_deprecated_cholesky():
+    a = tame(2, size=5, dtype=F32)
+    check_near(lambda a: (torch.cholesky(a), torch.cholesky(a, upper=True)), a @ a.mH)
 
 
 def test_complex_cholesky_in_halves():
