@@ -234,6 +234,23 @@ def test_embedding_bag_refuses(index, offsets):
         F.embedding_bag(*to_device((torch.tensor(index), torch.ones(7, 4), torch.tensor(offsets)))).cpu()
 
 
+@pytest.mark.parametrize(
+    ("index", "mode", "weights"),
+    [
+        (torch.tensor([0.0, 1.0]), 0, None),
+        (torch.tensor([0, 1]), 0, torch.ones(2, dtype=torch.float64)),
+        (torch.tensor([0, 1]), 0, torch.ones(1)),
+        (torch.tensor([0, 1]), 1, torch.ones(2)),
+    ],
+)
+@pytest.mark.parametrize("device", ["cpu", DEVICE])
+def test_embedding_bag_refuses_operands_that_differ(device, index, mode, weights):
+    table, offsets = torch.ones(7, 4, device=device), torch.tensor([0.0], device=device).to(index.dtype)
+    weights = None if weights is None else weights.to(device)
+    with pytest.raises(RuntimeError, match=r"indices|per_sample_weights"):
+        torch.embedding_bag(table, index.to(device), offsets, mode=mode, per_sample_weights=weights)
+
+
 def test_histc():
     check_exact(lambda x: (x.histc(7), x.histc(5, -1, 2), x[:0].histc(3), x[:1].histc(3)), whole(500, limit=40) / 8)
     experts = torch.randint(8, (99,), dtype=torch.int32)

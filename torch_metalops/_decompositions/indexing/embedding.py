@@ -27,6 +27,16 @@ def bag(
     torch._check(
         len(offsets) >= include_last_offset, lambda: "include_last_offset: number of offset should be at least 1"
     )
+    torch._check(
+        {indices.dtype, offsets.dtype} <= {torch.int32, torch.int64},
+        lambda: f"embedding_bag: indices and offsets must be int32 or int64, got {indices.dtype} and {offsets.dtype}",
+    )
+    if per_sample_weights is not None:
+        torch._check(mode == _SUM, lambda: "embedding_bag: per_sample_weights only supported with mode='sum'")
+        torch._check(
+            per_sample_weights.dtype == weight.dtype and per_sample_weights.shape == indices.shape,
+            lambda: "embedding_bag: per_sample_weights must have the same type as weight, and the shape of indices",
+        )
     count, bags = len(indices), len(offsets) - include_last_offset
     ordered = (offsets[:1] == 0).all() & (offsets[1:] >= offsets[:-1]).all() & (offsets[-1:] <= count).all()
     torch._assert_async(ordered, "embedding_bag: offsets must rise from 0 to at most the number of indices")
