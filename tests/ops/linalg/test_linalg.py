@@ -13,8 +13,9 @@ from torch import linalg
 from torch.utils._pytree import tree_leaves
 from torch.utils.flop_counter import FlopCounterMode
 
-from support import DEVICE, at_least, check_exact, needs_float64, to_device, widened
+from support import DEVICE, check_exact, needs_float64, to_device, widened
 from support.gradients import with_gradients
+from torch_metalops._compat import at_least
 
 F32, F64, C64, C128 = torch.float32, torch.float64, torch.complex64, torch.complex128
 # A small group, the largest matrix that is one panel, and the first that isn't.
