@@ -1,5 +1,7 @@
 #include "kernels/map.h"
 
+#include <ATen/ops/empty_strided.h>
+
 #include "kernels/copy.h"
 #include "runtime/chunking.h"
 
@@ -116,7 +118,8 @@ void map(Layout layout, c10::ArrayRef<MapOperand> operands, c10::ScalarType comm
 }
 
 c10::ScalarType compute_dtype(const at::TensorIteratorBase& iter) {
-  return iter.common_dtype();
+  // A half tensor and a complex number promote to complex32, which no kernel computes in.
+  return iter.common_dtype() == c10::kComplexHalf ? c10::kComplexFloat : iter.common_dtype();
 }
 
 void map(const at::TensorIteratorBase& iter, c10::ScalarType common, const Functor& functor,
@@ -140,7 +143,13 @@ void map(const at::TensorIteratorBase& iter, c10::ScalarType common, const Funct
     for (int d = 0; d < iter.ndim(); ++d)
       layout.dims[d].strides[i] = iter.strides(i)[d] / iter.element_size(i);
   }
+  if (iter.dtype(0) != c10::kComplexHalf) return map(std::move(layout), operands, common, functor, scalars);
+  const at::Tensor& out = iter.tensor(0);
+  const at::Tensor wide =
+      at::empty_strided(out.sizes(), out.strides(), out.options().dtype(c10::kComplexFloat));
+  operands[0] = {wide.scalar_type(), Region(wide).address};
   map(std::move(layout), operands, common, functor, scalars);
+  out.copy_(wide);
 }
 
 at::TensorIterator pointwise(const at::Tensor& out, std::initializer_list<at::Tensor> inputs, Result result) {

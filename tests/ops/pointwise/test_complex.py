@@ -53,6 +53,15 @@ def test_element_wise_ops_on_complex32():
     check(lambda parts: torch.view_as_real(torch.view_as_complex(parts) * 1j), whole(5, 7, 2).half())
 
 
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+def test_halves_and_a_complex_number():
+    def compute(x, z):
+        results = x * 1j, x.t() + z.sum(), z.sum() - x[:, ::2], x.sum() * 2j
+        return [torch.view_as_real(each) for each in results], torch.add(z.sum(), x, out=z)
+
+    check(compute, whole(5, 7).half(), torch.complex(whole(5, 7), whole(5, 7)))
+
+
 def test_a_real_result_goes_into_any_output_that_holds_it():
     check(lambda z: torch.abs(z, out=torch.empty_like(z)), gaussian(37))
     z = gaussian(3).to(DEVICE)
