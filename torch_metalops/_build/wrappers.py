@@ -48,6 +48,10 @@ def _given_outputs(form: NativeFunction) -> list[str]:
     return [argument.name for argument in form.func.arguments.out]
 
 
+def _first_tensor(op: Op) -> str | None:
+    return next((name for name, argument in op.arguments.items() if str(argument.type) == "Tensor"), None)
+
+
 def _return(values: list[str], make_tuple: str = "std::forward_as_tuple") -> str:
     return f"return {values[0] if len(values) == 1 else make_tuple + '(' + ', '.join(values) + ')'};"
 
@@ -132,9 +136,10 @@ class Wrappers:
         """Registers `body` for one form, after the checks that every call gets."""
         signature, name, names = _signature(form), form.func.name, _names(form)
         handle = f'"{form.namespace}::{name.name}", "{name.overload_name}"'
+        has_elements = f"{_first_tensor(op)}.numel() && " if op.entry.any_dtype_if_empty else ""
         lines = [
             f"const Call call({names});",
-            f"if (call.needs_fallback({dtype_set(op.entry.dtypes)})) "
+            f"if ({has_elements}call.needs_fallback({dtype_set(op.entry.dtypes)})) "
             f"return fall_back_unboxed<{_types(form)}>({handle}, {names});",
             "call.require_one_device();" if self._needs_one_device(op, form) else "",
             *body,
@@ -160,7 +165,7 @@ class Wrappers:
 
     @staticmethod
     def _dtype_check(op: Op) -> str:
-        first = next((name for name, argument in op.arguments.items() if str(argument.type) == "Tensor"), None)
+        first = _first_tensor(op)
         check = f'check_dtype("{op.function.root_name}", {dtype_set(op.entry.dtypes)}, {first});' if first else ""
         return f"if ({first}.numel()) {{ {check} }}" if op.entry.any_dtype_if_empty else check
 

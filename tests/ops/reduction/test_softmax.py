@@ -60,5 +60,6 @@ def test_empty_and_zero_dim():
 
 
 @pytest.mark.parametrize("function", [torch.softmax, torch.log_softmax])
-def test_an_empty_tensor_may_hold_integers(function):
-    check(lambda x: function(x, 0), torch.zeros(0, 3, dtype=torch.int32))
+@pytest.mark.parametrize("dtype", [torch.int32, torch.complex64])
+def test_an_empty_tensor_may_have_any_dtype(function, dtype):
+    check(lambda x: function(x, 0), torch.zeros(0, 3, dtype=dtype))
