@@ -127,3 +127,21 @@ def test_a_view_in_another_dtype_with_dimensions_of_size_one():
         return [each.view(torch.uint8) for each in narrower], x.sum(0).expand(1, 4).view(torch.int64)
 
     check_compiled(views, whole(3, 4))
+
+
+def test_an_empty_view_in_another_dtype():
+    check_compiled(lambda x: x.diff().expand(2, 0)[0].view(torch.uint8), whole(1), dynamic=True)
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_a_result_under_two_names_is_one_tensor(requires_grad):
+    def program(x):
+        y = x * 2
+        return y, y.to(y.dtype), y.contiguous(), y.clone()
+
+    x = torch.ones(3, device=DEVICE, requires_grad=requires_grad)
+    first, cast, contiguous, copy = torch.compile(program, fullgraph=True)(x)
+    assert first is cast is contiguous and first is not copy
+    if requires_grad:
+        (first + cast + copy).sum().backward()
+        assert x.grad.tolist() == [6] * 3

@@ -64,6 +64,15 @@ def test_strides_over_a_part_of_a_tensor(function):
     assert_same((got, ours), (function(flat[1:].view(5, 3)), flat), rtol=0, atol=0)
 
 
+@pytest.mark.parametrize("windows", [lambda x: x.unfold(0, 2, 1), lambda x: x.as_strided((3, 2), (1, 1))[:]])
+def test_the_gradient_of_returned_windows(windows):
+    x = torch.zeros(4, device=DEVICE, requires_grad=True)
+    with pytest.warns(UserWarning, match="overlapping windows"):
+        result = torch.compile(lambda x: windows(x * 2))(x)
+    result.backward(torch.arange(6.0, device=DEVICE).view(3, 2))
+    assert x.grad.tolist() == [0, 6, 14, 10]
+
+
 def test_inputs_that_overlap_from_the_first_call():
     compiled = torch.compile(lambda x, y: (torch._foreach_add_([x], 1), y * 2)[1], fullgraph=True)
     with pytest.warns(UserWarning, match="another input shares"):

@@ -1,6 +1,7 @@
 """torch.compile for the device. All use of Inductor's private API is in this package.
 
 tracing.py        the programs that must not be compiled
+results.py        a tensor that is returned under two names
 inductor.py       sets Inductor up for a graph
 passes.py         the order of our graph passes, and the small ones
 eager.py          which ops are generated, and which stay the device's own
@@ -16,6 +17,7 @@ values.py         Inductor's scalar ops and index expressions, as Slang
 This file imports none of them, since Inductor and Dynamo take seconds to import.
 """
 
+import functools
 import importlib.metadata
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -43,9 +45,10 @@ def uses_device(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> bool:
 
 
 def compile_graph(graph: torch.fx.GraphModule, inputs: Sequence[Any], options: dict[str, Any]) -> Callable[..., Any]:
-    from . import inductor, tracing
+    from . import inductor, results, tracing
 
-    return tracing.compile_where_right(graph, inputs, lambda: inductor.compile_graph(graph, inputs, options))
+    compile_ = functools.partial(inductor.compile_graph, graph, inputs, options)
+    return tracing.compile_where_right(graph, inputs, lambda: results.keep_identity(graph, compile_))
 
 
 def refuse(*arguments: Any, **keywords: Any) -> NoReturn:

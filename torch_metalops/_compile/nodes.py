@@ -16,10 +16,10 @@ def is_random(op: object) -> bool:
     return isinstance(op, OpOverload) and torch.Tag.nondeterministic_seeded in op.tags
 
 
-def call_before(place: torch.fx.Node, op: Any, *operands: Any) -> torch.fx.Node:
+def call_before(place: torch.fx.Node, op: Any, *operands: Any, **options: Any) -> torch.fx.Node:
     with place.graph.inserting_before(place), V.fake_mode:
-        node = place.graph.call_function(op, operands)
-        node.meta["val"] = op(*map_arg(operands, lambda operand: operand.meta["val"]))
+        node = place.graph.call_function(op, operands, options)
+        node.meta["val"] = op(*map_arg(operands, lambda operand: operand.meta["val"]), **options)
     return node
 
 

@@ -37,16 +37,18 @@ def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
 
 
 def restore_strides_before_retyping(graph: torch.fx.Graph) -> None:
-    """A view in a dtype of another size checks the strides of dimensions of size 1, which Inductor doesn't keep."""
+    """A view in a dtype of another size checks strides that Inductor doesn't keep: if empty, or of a size of 1."""
     for node in [node for node in graph.nodes if node.target in (aten.view.dtype, aten.view_as_complex.default)]:
         source: Any = node.args[0]
         value = source.meta["val"]
-        ones = [dim for dim, size in enumerate(value.shape) if statically_known_true(size == 1)]
-        if not ones or value.element_size() == node.meta["val"].element_size():
+        if value.element_size() == node.meta["val"].element_size():
             continue
-        run_eagerly(source := call_before(node, aten.squeeze.dims, source, ones))
-        for dim in ones:
-            run_eagerly(source := call_before(node, aten.unsqueeze.default, source, dim))
+        if statically_known_true(value.numel() == 0) and value.element_size() > node.meta["val"].element_size():
+            run_eagerly(source := call_before(node, aten.clone.default, source, memory_format=torch.contiguous_format))
+        elif ones := [dim for dim, size in enumerate(value.shape) if statically_known_true(size == 1)]:
+            run_eagerly(source := call_before(node, aten.squeeze.dims, source, ones))
+            for dim in ones:
+                run_eagerly(source := call_before(node, aten.unsqueeze.default, source, dim))
         node.update_arg(0, source)
 
 

@@ -5,6 +5,7 @@ Dynamo's graph, which still has the writes.
 """
 
 import functools
+import itertools
 import operator
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -47,14 +48,32 @@ def _targets(node: Node) -> list[Node]:
     return [each for each in tree_leaves(found) if isinstance(each, Node)]
 
 
-def _written(graph: torch.fx.Graph) -> set[Node]:
-    """The tensors that are written to, what they are views of, and so on."""
-    written: set[Node] = set()
+def _with_bases(graph: torch.fx.Graph, nodes: Iterable[Node]) -> set[Node]:
+    """These tensors, what they are views of, and so on."""
+    found = set(nodes)
     for node in reversed(graph.nodes):
-        written.update(_targets(node))
-        if node in written:
-            written.update([each for each in node.all_input_nodes if _storages(each) & _storages(node)][:1])
-    return written
+        if node in found:
+            found.update([each for each in node.all_input_nodes if _storages(each) & _storages(node)][:1])
+    return found
+
+
+def _overlaps_itself(value: torch.Tensor) -> bool:
+    """Or may do so. Dimensions that only repeat don't count."""
+    every = zip(value.shape, value.stride(), strict=True)
+    dims = [(size, stride) for size, stride in every if not statically_known_true((size <= 1) | (stride == 0))]
+    return not all(
+        statically_known_true(a[0] * a[1] <= b[1]) or statically_known_true(b[0] * b[1] <= a[1])
+        for a, b in itertools.combinations(dims, 2)
+    )
+
+
+def _returns_windows(graph: torch.fx.Graph) -> bool:
+    """A result's gradient is given the result's strides, so elements that share memory overwrite one another's."""
+    results = {node: node.meta.get("example_value") for node in graph.output_node().all_input_nodes if _storages(node)}
+    shared = [
+        node for node, v in results.items() if isinstance(v, FakeTensor) and v.requires_grad and _overlaps_itself(v)
+    ]
+    return any(_name(node) in ("unfold", *_BY_STRIDES) for node in _with_bases(graph, shared))
 
 
 def _is_part(node: Node) -> bool:
@@ -67,6 +86,8 @@ def _is_part(node: Node) -> bool:
 def _obstacle(graph: torch.fx.Graph, written: set[Node]) -> str | None:
     if any(_name(node) == "unfold" for node in written):
         return "it writes through `unfold`"
+    if _returns_windows(graph):
+        return "it returns overlapping windows that need a gradient"
     updated = {storage for node in written if node.op == "placeholder" for storage in _storages(node)}
     for node in (node for node in graph.nodes if _name(node) in _BY_STRIDES):
         if _storages(operand := node.all_input_nodes[0]) & updated or _is_part(operand):
@@ -106,7 +127,7 @@ def _uncompiled(module: GraphModule, reason: str) -> Callable[..., Any]:
 def compile_where_right(
     module: GraphModule, inputs: Sequence[Any], compile_: Callable[[], Callable[..., Any]]
 ) -> Callable[..., Any]:
-    written = _written(module.graph)
+    written = _with_bases(module.graph, (target for node in module.graph.nodes for target in _targets(node)))
     if reason := _obstacle(module.graph, written):
         return _uncompiled(module, reason)
     tensors = {
