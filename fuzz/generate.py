@@ -107,4 +107,8 @@ def generate(seed: int) -> Program:
     # What no later step reads is always returned, or else the compiler would drop it.
     read = {name for step in program.steps for name in step.operands}
     results = [step.result for step in program.steps if step.result]
-    return replace(program, outputs=tuple(name for name in results if name not in read or rng.random() < 0.2))
+    outputs = tuple(name for name in results if name not in read or rng.random() < 0.2)
+    updated = {step.operands[0] for step in program.steps if not step.result}
+    return replace(
+        program, outputs=outputs, frozen=rng.choice([None, *(x.storage for x in inputs if x.name in updated)])
+    )

@@ -30,7 +30,9 @@ class Verdict(NamedTuple):
 
 def _observe(program: Program, function: Function, flats: list[torch.Tensor], device: str) -> list[torch.Tensor]:
     """The results, the inputs and their whole storages afterwards, and any gradients."""
-    leaves = [flat.to(device, copy=True).requires_grad_(program.gradients and is_inexact(flat)) for flat in flats]
+    leaves = [flat.to(device, copy=True) for flat in flats]
+    for storage, leaf in enumerate(leaves):
+        leaf.requires_grad_(program.gradients and is_inexact(leaf) and storage != program.frozen)
     storages = [leaf.clone() for leaf in leaves]
     arguments = list(program.arguments(storages).values())
     seen = [*function(*arguments), *arguments, *storages]

@@ -53,6 +53,7 @@ class Program:
     steps: tuple[Step, ...] = ()
     outputs: tuple[str, ...] = ()
     gradients: bool = False
+    frozen: int | None = None  # a storage that needs no gradient, as a module's buffer
 
     @property
     def storage_size(self) -> int:
@@ -76,7 +77,8 @@ class Program:
         return function
 
     def __str__(self) -> str:
-        lines = [f"rows, columns = {self.rows}, {self.columns}" + "  # with gradients" * self.gradients]
+        note = "  # with gradients" + f", but none for flat{self.frozen}" * (self.frozen is not None)
+        lines = [f"rows, columns = {self.rows}, {self.columns}" + note * self.gradients]
         for storage in sorted({each.storage for each in self.inputs}):
             lines.append(f"flat{storage} = numbers({self.storage_size}, {storage}, {self.dtypes[storage]})")
         lines += [f"{each.name} = flat{each.storage}{each.view}" for each in self.inputs]
