@@ -16,6 +16,13 @@ def strided_after_a_write(flat):
     return lambda x: x.mul_(2).as_strided((2, 2), (1, 3)).abs_().sum(), (flat[::2],)
 
 
+def strided_after_a_scatter(flat):
+    def program(x, index):
+        return (x + 1).scatter_(1, index, x * 2).as_strided((2, 2), (1, 2))
+
+    return program, (flat[:12].view(2, 6).t(), flat.new_tensor([[1, 0]] * 6, dtype=torch.int64))
+
+
 def view_of_a_strided_input(flat):
     return lambda x: x.neg_().flatten(), (flat[1:13:2].view(2, 3),)
 
@@ -71,6 +78,11 @@ def test_the_gradient_of_returned_windows(windows):
         result = torch.compile(lambda x: windows(x * 2))(x)
     result.backward(torch.arange(6.0, device=DEVICE).view(3, 2))
     assert x.grad.tolist() == [0, 6, 14, 10]
+
+
+def test_strides_after_a_write_that_changes_the_layout():
+    with pytest.warns(UserWarning, match="non-contiguous tensor"):
+        assert agrees(strided_after_a_scatter, DEVICE)
 
 
 def test_inputs_that_overlap_from_the_first_call():

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
+from torch._prims_common import is_contiguous_or_false
 from torch._subclasses import FakeTensor
 from torch.fx import GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
@@ -90,8 +91,11 @@ def _obstacle(graph: torch.fx.Graph, written: set[Node]) -> str | None:
         return "it returns overlapping windows that need a gradient"
     updated = {storage for node in written if node.op == "placeholder" for storage in _storages(node)}
     for node in (node for node in graph.nodes if _name(node) in _BY_STRIDES):
-        if _storages(operand := node.all_input_nodes[0]) & updated or _is_part(operand):
-            return f"it calls `{_name(node)}` on an input that it writes to, or on a part of a tensor"
+        if _is_part(operand := node.all_input_nodes[0]):
+            return f"it calls `{_name(node)}` on a part of a tensor"
+        aliases = [each.meta["example_value"] for each in written if _storages(each) & _storages(operand)]
+        if _storages(operand) & updated or not all(map(is_contiguous_or_false, tree_leaves(aliases))):
+            return f"it calls `{_name(node)}` on an input or a non-contiguous tensor that it writes to"
     inputs = [node.meta.get("example_value") for node in graph.find_nodes(op="placeholder")]
     if any(isinstance(value, torch.SymInt) for value in inputs):
         for node in graph.output_node().all_input_nodes:
