@@ -68,3 +68,49 @@ def test_caches_are_not_copied():
     before = torch.metalops.memory_stats()["allocated_bytes.all.allocated"]
     step(*arguments)
     assert torch.metalops.memory_stats()["allocated_bytes.all.allocated"] - before < caches[0].nbytes / 4
+
+
+READS_OF_AN_UPDATED_INPUT = {
+    "computed again": lambda w, x: w * (x * x),
+    "copied": lambda w, x: w * w * x.clone(),
+    "through views": lambda w, x: w.t() * x.t()[1:].relu().unbind()[1],
+    "in a product": lambda w, x: w @ x.t().clone(),
+    "before a scatter": lambda w, x: (w * x.relu()).index_put((x.new_zeros(1).long(),), x.relu()[1], accumulate=True),
+}
+
+
+@pytest.mark.parametrize("name", READS_OF_AN_UPDATED_INPUT)
+@pytest.mark.parametrize(("is_buffer", "budget"), [(True, 1.0), (True, 0.0), (False, 1.0)])
+def test_a_gradient_reads_the_input_as_it_was(name, is_buffer, budget):
+    def program(w, x):
+        result = READS_OF_AN_UPDATED_INPUT[name](w, x.clone() if x.requires_grad else x)
+        x.add_(3)
+        return result
+
+    def gradients(function, device):
+        w = values[0].to(device, copy=True).requires_grad_()
+        x = values[1].to(device, copy=True).requires_grad_(not is_buffer).clone()
+        result = function(w, x)
+        return result.detach(), x.detach(), torch.autograd.grad(result.sum(), w)
+
+    values = whole(2, 4, 4)
+    with torch._functorch.config.patch(activation_memory_budget=budget):
+        got = gradients(torch.compile(program, fullgraph=True), DEVICE)
+    assert_same(got, gradients(program, "cpu"), rtol=0, atol=0)
+
+
+def test_a_buffer_that_both_passes_write_to():
+    class Counted(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x, count):
+            ctx.count = count.add_(1)
+            return x * 2
+
+        @staticmethod
+        def backward(ctx, gradient):
+            ctx.count.add_(10)
+            return gradient * 2, None
+
+    x, count = torch.ones(3, device=DEVICE, requires_grad=True), torch.zeros(1, device=DEVICE)
+    torch.compile(lambda x, count: Counted.apply(x, count), fullgraph=True)(x, count).sum().backward()
+    assert count.item() == 11

@@ -8,6 +8,7 @@ eager.py          which ops are generated, and which stay the device's own
 mutation.py       writes to part of a tensor, and to inputs
 operands.py       operands that Inductor would misread
 recomputation.py  what a backward pass may compute again
+saved_inputs.py   inputs that change before the backward pass reads them
 nodes.py          what the passes share
 scheduling.py     what is fused, and the call in Inductor's wrapper
 plan.py           how a kernel's elements are shared among threads

@@ -21,6 +21,7 @@ from .operands import (
     specialize_size_comparisons,
 )
 from .recomputation import save_random_results
+from .saved_inputs import mark_overwritten_inputs, save_copies_of_overwritten_inputs
 
 _InferenceAware = _compat.inference_aware_pass()
 
@@ -59,9 +60,10 @@ def are_in_effect() -> bool:
 def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
     """Inductor's settings that run our passes, each after those that `options` or its config names."""
     passes = {
-        "joint_custom_post_pass": [save_random_results, specialize_size_comparisons],
+        "joint_custom_post_pass": [save_random_results, mark_overwritten_inputs, specialize_size_comparisons],
         "post_grad_custom_post_pass": [
             _use_one_stream,
+            save_copies_of_overwritten_inputs,
             resolve_conjugate_and_negative_bits,
             hide_casts_from_sympy,
             copy_sources_that_are_updated,
