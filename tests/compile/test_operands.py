@@ -145,3 +145,11 @@ def test_a_result_under_two_names_is_one_tensor(requires_grad):
     if requires_grad:
         (first + cast + copy).sum().backward()
         assert x.grad.tolist() == [6] * 3
+
+
+def test_a_result_that_is_also_read_with_each_element_repeated():
+    def program(x):
+        joined = torch.cat([x[:1].cumsum(0), x[1:] + 1])
+        return joined, -joined.repeat_interleave(2)
+
+    check_compiled(program, whole(8))

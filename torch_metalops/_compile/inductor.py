@@ -22,6 +22,8 @@ _SETTINGS = {
     # The patterns are tuned for CUDA's libraries, and the folding turns NaN * 0 into 0.
     "pattern_matcher": False,
     "joint_graph_constant_folding": False,
+    # It also inverts an index that repeats elements, and then stores to only a part of the result.
+    "loop_index_inversion_in_fusion": False,
     # The device's convolutions and products take any strides.
     "layout_optimization": False,
     "comprehensive_padding": False,
