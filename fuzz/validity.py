@@ -32,7 +32,9 @@ class _Run:
         target, *sources = (self.values[name] for name in step.operands)
         reads_itself = ".clone()" not in step.expression and _storage(target) in map(_storage, sources)
         leaves_range = not is_inexact(target) and target.element_size() < 4 and any(map(is_inexact, sources))
-        return not (reads_itself or leaves_range or _overlaps_itself(target))
+        dtypes = {value.dtype for value in self.values.values() if _storage(value) == _storage(target)}
+        spoils_bools = torch.bool in dtypes and target.dtype != torch.bool
+        return not (reads_itself or leaves_range or spoils_bools or _overlaps_itself(target))
 
     def take(self, step: Step) -> bool:
         reads_rounded = any(_storage(self.values[name]) in self._rounded for name in step.operands)

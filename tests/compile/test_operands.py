@@ -129,6 +129,13 @@ def test_a_view_in_another_dtype_with_dimensions_of_size_one():
     check_compiled(views, whole(3, 4))
 
 
+def test_a_view_in_another_dtype_of_what_a_transposed_input_gave():
+    def views(x):
+        return x.tril().view(torch.int32), (x.triu() + 1)[1:, :2].view(torch.uint8)
+
+    check_compiled(views, whole(4, 4).short(), prepare=torch.t)
+
+
 def test_an_empty_view_in_another_dtype():
     check_compiled(lambda x: x.diff().expand(2, 0)[0].view(torch.uint8), whole(1), dynamic=True)
 

@@ -4,6 +4,7 @@ import operator
 from typing import Any
 
 import torch
+from torch._inductor.fx_utils import get_node_storage
 from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols, statically_known_true
 from torch.fx.node import map_arg
 
@@ -37,12 +38,18 @@ def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
 
 
 def restore_strides_before_retyping(graph: torch.fx.Graph) -> None:
-    """A view in a dtype of another size checks strides that Inductor doesn't keep: if empty, or of a size of 1."""
+    """A view in a dtype of another size checks its operand's strides.
+
+    Inductor keeps neither their order in what it computes, nor those of an empty tensor or of a size of 1.
+    """
+    inputs = {get_node_storage(node) for node in graph.find_nodes(op="placeholder")}
     for node in [node for node in graph.nodes if node.target in (aten.view.dtype, aten.view_as_complex.default)]:
         source: Any = node.args[0]
         value = source.meta["val"]
         if value.element_size() == node.meta["val"].element_size():
             continue
+        if value.dim() > 1 and get_node_storage(source) not in inputs:
+            run_eagerly(source := call_before(node, aten.contiguous.default, source))
         if statically_known_true(value.numel() == 0) and value.element_size() > node.meta["val"].element_size():
             run_eagerly(source := call_before(node, aten.clone.default, source, memory_format=torch.contiguous_format))
         elif ones := [dim for dim, size in enumerate(value.shape) if statically_known_true(size == 1)]:
