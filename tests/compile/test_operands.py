@@ -160,3 +160,11 @@ def test_a_result_that_is_also_read_with_each_element_repeated():
         return joined, -joined.repeat_interleave(2)
 
     check_compiled(program, whole(8))
+
+
+def test_a_complex_result_that_needs_other_strides():
+    def program(x):
+        x.masked_fill_(x.contiguous() > 0, 2)
+        return (x.unfold(0, 2, 2) * 3).to(torch.complex64)
+
+    check_compiled(program, whole(6, 3), prepare=torch.t)

@@ -23,6 +23,7 @@ from . import plan
 from .values import Value, Values, formula, slang_type
 
 _K = sympy.Symbol("k", integer=True, nonnegative=True)
+_INTEGERS_BY_SIZE = {dtype.itemsize: dtype for dtype in (torch.int8, torch.int16, torch.int32, torch.int64)}
 # The op that merges partial results, and the value that it leaves unchanged.
 _REDUCTIONS = {
     "sum": ("add", "{T}(0)"),
@@ -31,6 +32,16 @@ _REDUCTIONS = {
     "max": ("maximum", "lowest({T}(0))"),
     "min": ("minimum", "highest({T}(0))"),
 }
+
+
+def _dtype(buffer: str) -> torch.dtype:
+    """Inductor may copy any tensor to change its strides. One that no kernel computes with is copied as integers."""
+    dtype: torch.dtype = V.graph.get_dtype(buffer)
+    return dtype if dtype in DTYPE_NAMES else _INTEGERS_BY_SIZE.get(dtype.itemsize, dtype)
+
+
+def _argument(buffer: str) -> str:
+    return buffer if _dtype(buffer) == V.graph.get_dtype(buffer) else f"{buffer}.view({_dtype(buffer)})"
 
 
 @dataclass
@@ -85,7 +96,7 @@ class Kernel(Values):
     def finish(self) -> tuple[str, list[Parameter], list[Any]]:
         """The source, its parameters for `_C.Shader`, and their arguments: buffer names and sympy expressions."""
         parameters = [
-            (member, "write" if name in self._written else "read", V.graph.get_dtype(name))
+            (member, "write" if name in self._written else "read", _dtype(name))
             for name, member in self._tensors.items()
         ]
         parameters += [(member, "number", dtype) for (_, dtype), member in self._sizes.items()]
@@ -94,7 +105,7 @@ class Kernel(Values):
         return (
             f"{arguments_struct(parameters)}{body}\n",
             parameters,
-            [*self._tensors, *(size for size, _ in self._sizes)],
+            [*map(_argument, self._tensors), *(size for size, _ in self._sizes)],
         )
 
     @staticmethod
@@ -278,7 +289,7 @@ class Kernel(Values):
         for scope in (self._scope, self._outer):
             if name in scope.stored:
                 return scope.stored[name]
-        tensor, dtype = self._tensor(name, self._read), V.graph.get_dtype(name)
+        tensor, dtype = self._tensor(name, self._read), _dtype(name)
         if self._masks or not self._is_pack(index, dtype):
             text = f"{tensor}.load({self.evaluate(index)})"
             return self.let(f"{' && '.join(map(str, self._masks))} ? {text} : 0" if self._masks else text, dtype)
@@ -290,7 +301,7 @@ class Kernel(Values):
 
     def store(self, name: str, index: sympy.Expr, value: Value, mode: str | None = None) -> None:
         assert mode is None, "scatters are eager ops"
-        value = self.to_dtype(value, V.graph.get_dtype(name))
+        value = self.to_dtype(value, _dtype(name))
         for alias in (name, *self._node.get_output(name).get_mutations()):
             self._scope.stored[alias] = value
         if name not in self.local_buffers:
@@ -333,7 +344,7 @@ class Kernel(Values):
 
     def store_reduction(self, name: str, index: sympy.Expr, value: Value) -> None:
         """The total is only final after the pass, so it is converted where it is used."""
-        dtype = V.graph.get_dtype(name)
+        dtype = _dtype(name)
         total = Value(f"{slang_type(dtype)}(roundTo<{DTYPE_NAMES[dtype]}>({value}))", dtype)
         self._outer.stored[name] = total
         if name not in self.local_buffers:
