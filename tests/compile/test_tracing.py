@@ -80,6 +80,18 @@ def test_the_gradient_of_returned_windows(windows):
     assert x.grad.tolist() == [0, 6, 14, 10]
 
 
+def test_the_gradient_of_a_write_through_detach():
+    def program(x):
+        detached = x.detach()
+        detached[0] = x[2] * 2
+        return detached
+
+    x = torch.ones(3, device=DEVICE, requires_grad=True)
+    with pytest.warns(UserWarning, match="through `detach`"):
+        torch.compile(program)(x.clone()).sum().backward()
+    assert x.grad.tolist() == [0, 0, 2]
+
+
 def test_strides_after_a_write_that_changes_the_layout():
     with pytest.warns(UserWarning, match="non-contiguous tensor"):
         assert agrees(strided_after_a_scatter, DEVICE)

@@ -87,6 +87,8 @@ def _is_part(node: Node) -> bool:
 def _obstacle(graph: torch.fx.Graph, written: set[Node]) -> str | None:
     if any(_name(node) == "unfold" for node in written):
         return "it writes through `unfold`"
+    if any(_name(node) == "detach" and node.meta["example_value"].grad_fn for node in written):
+        return "it writes a value that needs a gradient through `detach`"
     if _returns_windows(graph):
         return "it returns overlapping windows that need a gradient"
     updated = {storage for node in written if node.op == "placeholder" for storage in _storages(node)}
