@@ -12,6 +12,13 @@ def test_works():
     assert served("cuda:nccl") == {"cuda": "nccl"}
 
 
+def test_this_device_is_served_beside_cuda(monkeypatch):
+    """`batch_isend_irecv` asks the group for the back end of its tensors' device."""
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr(dist, "is_nccl_available", lambda: True)
+    assert served(dist.Backend.UNDEFINED) == {"cpu": "gloo", DEVICE: "gloo", "cuda": "nccl"}
+
+
 def test_is_needed(unpatch):
     unpatch(dist.BackendConfig, "__init__")
     assert "cpu" not in served(dist.Backend.UNDEFINED)

@@ -15,7 +15,7 @@ def parse_backend(original: Function, self: Any, backend: str) -> None:
     accelerator = torch.accelerator.current_accelerator()
     if backend == torch.distributed.Backend.UNDEFINED and accelerator and accelerator.type == "metalops":
         has_nccl = torch.cuda.is_available() and torch.distributed.is_nccl_available()
-        backend = "cpu:gloo,cuda:nccl" if has_nccl else "gloo"
+        backend = "cpu:gloo,metalops:gloo,cuda:nccl" if has_nccl else "gloo"
     original(self, backend)
     if (backends := self.get_device_backend_map()).get("metalops") == "gloo":
         backends.setdefault("cpu", "gloo")
