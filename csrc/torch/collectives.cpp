@@ -91,6 +91,9 @@ void run_staged(const c10::OperatorHandle& op, c10::Stack* stack) {
   const auto arguments = stack->end() - schema.arguments().size();
   const c10::IValue first = *arguments;
   const bool writes = schema.name().ends_with('_');
+  // As for NCCL, only the number of elements counts in these. Gloo would split the first dimension.
+  const bool flat =
+      schema.name() == "c10d::_allgather_base_" || schema.name() == "c10d::_reduce_scatter_base_";
   auto outputs = std::make_shared<Outputs>();
   for (auto argument = arguments; argument != stack->end(); ++argument) {
     *argument = map_tensors(*argument, [&](const at::Tensor& tensor) {
@@ -99,7 +102,7 @@ void run_staged(const c10::OperatorHandle& op, c10::Stack* stack) {
                                                         tensor.scalar_type(), std::nullopt);
       host.copy_(tensor.detach());
       if (writes && argument == arguments) outputs->add(tensor, host);
-      return host;
+      return flat ? host.view(-1) : host;
     });
   }
   op.redispatchBoxed(kOnHost, stack);

@@ -54,6 +54,8 @@ def collectives(rank, group=None):
     dist.all_gather(parts, mine(), group)
     dist.all_gather_into_tensor(whole, mine(), group)
     assert torch.cat(parts).tolist() == whole.tolist() == [0, 1, 2, 3, 10, 11, 12, 13]
+    dist.all_gather_into_tensor(row := torch.empty(1, 8, device=DEVICE), mine(), group)  # as SyncBatchNorm does
+    assert row.tolist() == [whole.tolist()]
     dist.reduce_scatter_tensor(half, mine(), group=group)
     assert half.tolist() == [[10, 12], [14, 16]][rank]
     dist.gather(mine() + 1, parts if rank == 1 else None, 1, group)
