@@ -168,3 +168,8 @@ def test_a_complex_result_that_needs_other_strides():
         return (x.unfold(0, 2, 2) * 3).to(torch.complex64)
 
     check_compiled(program, whole(6, 3), prepare=torch.t)
+
+
+@pytest.mark.parametrize("dtype", [torch.int32, torch.int64, torch.float32])
+def test_a_sign_compared_with_zero(dtype):
+    check_compiled(lambda x: (x.sign() > 0, x.sign() < 0, x.sgn() >= 0, x.sign() == 0), torch.arange(-2, 3).to(dtype))

@@ -117,6 +117,8 @@ class Values:
             return self.let(text, torch.bool)
         if dtype == torch.bool:
             return self.let(f"bool({text})", dtype)
+        if dtype == torch.int64:
+            return self.let(f"int64_t.of({text})", dtype)  # a formula may give an `int`: see `widen` in dtype.slang
         return self.let(f"roundTo<{DTYPE_NAMES[dtype]}>({text})" if dtype in _NARROW_INTEGERS else text, dtype)
 
     def constant(self, value: Any, dtype: torch.dtype) -> Value:
