@@ -39,6 +39,16 @@ def test_an_input_with_the_conjugate_bit():
     check_compiled(lambda z: (z.imag + 1, z.real * 2, z + 1, z.clone()), complex_matrix(), prepare=torch.conj)
 
 
+@pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])
+def test_the_conjugate_of_a_transposed_input_that_is_updated(dtype):
+    def update(z):
+        conjugate = z.conj()
+        z.real.index_fill_(1, torch.arange(1, device=z.device), 2)
+        return conjugate
+
+    check_compiled(update, complex_matrix().to(dtype), prepare=torch.t)
+
+
 def test_an_update_of_an_input_with_the_negative_bit():
     def update(x):
         before = x * 2

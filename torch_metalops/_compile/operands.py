@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch._inductor.fx_utils import get_node_storage
+from torch._prims_common import invert_perm
 from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols, statically_known_true
 from torch.fx.node import map_arg
 
@@ -37,26 +38,44 @@ def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
                 node.replace_input_with(operand, copy)
 
 
-def restore_strides_before_retyping(graph: torch.fx.Graph) -> None:
-    """A view in a dtype of another size checks its operand's strides.
+def _before(place: torch.fx.Node, op: Any, *arguments: Any, **keywords: Any) -> torch.fx.Node:
+    run_eagerly(node := call_before(place, op, *arguments, **keywords))
+    return node
 
-    Inductor keeps neither their order in what it computes, nor those of an empty tensor or of a size of 1.
+
+def _with_plain_strides(source: torch.fx.Node, view: torch.fx.Node) -> torch.fx.Node:
+    """Where any stride would do, in an empty tensor or for a size of 1, Inductor keeps none."""
+    value = source.meta["val"]
+    if statically_known_true(value.numel() == 0) and value.element_size() > view.meta["val"].element_size():
+        return _before(view, aten.clone.default, source, memory_format=torch.contiguous_format)
+    if ones := [dim for dim, size in enumerate(value.shape) if statically_known_true(size == 1)]:
+        source = _before(view, aten.squeeze.dims, source, ones)
+    for dim in ones:
+        source = _before(view, aten.unsqueeze.default, source, dim)
+    return source
+
+
+def restore_strides_before_retyping(graph: torch.fx.Graph) -> None:
+    """A view in a dtype of another size checks its operand's strides, whose order Inductor doesn't keep.
+
+    The view keeps its own order too: Inductor would restride it by a kernel, which takes neither bits nor complex128.
     """
     inputs = {get_node_storage(node) for node in graph.find_nodes(op="placeholder")}
     for node in [node for node in graph.nodes if node.target in (aten.view.dtype, aten.view_as_complex.default)]:
         source: Any = node.args[0]
-        value = source.meta["val"]
-        if value.element_size() == node.meta["val"].element_size():
+        value, result = source.meta["val"], node.meta["val"]
+        if value.element_size() == result.element_size():
             continue
-        if value.dim() > 1 and get_node_storage(source) not in inputs:
-            run_eagerly(source := call_before(node, aten.contiguous.default, source))
-        if statically_known_true(value.numel() == 0) and value.element_size() > node.meta["val"].element_size():
-            run_eagerly(source := call_before(node, aten.clone.default, source, memory_format=torch.contiguous_format))
-        elif ones := [dim for dim, size in enumerate(value.shape) if statically_known_true(size == 1)]:
-            run_eagerly(source := call_before(node, aten.squeeze.dims, source, ones))
-            for dim in ones:
-                run_eagerly(source := call_before(node, aten.unsqueeze.default, source, dim))
-        node.update_arg(0, source)
+        if value.dim() <= 1 or get_node_storage(source) in inputs:
+            node.update_arg(0, _with_plain_strides(source, node))
+            continue
+        *leading, last = range(value.dim())
+        outer = [sum(statically_known_true(other > stride) for other in value.stride()) for stride in value.stride()]
+        order = [*sorted(leading, key=outer.__getitem__), last]
+        dense = _before(node, aten.contiguous.default, _before(node, aten.permute.default, source, order))
+        view = _before(node, node.target, _with_plain_strides(dense, node), *node.args[1:])
+        node.replace_all_uses_with(_before(node, aten.permute.default, view, invert_perm(order)[: result.dim()]))
+        graph.erase_node(node)
 
 
 def _is_eager_view(node: torch.fx.Node) -> bool:
