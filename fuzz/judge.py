@@ -1,7 +1,7 @@
 """Runs a program on the device in one mode, and compares it with the CPU."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import torch
 from torch_metalops._api import graph as graphs
 from torch_metalops._cli.selftest.closeness import assert_same, is_inexact
 
-from .program import Program, numbers
+from .program import Program, WideCasts, numbers
 
 DEVICE = "metalops"
 MODES = ("eager", "captured", "compiled", "dynamic", "replayed")
@@ -28,19 +28,33 @@ class Verdict(NamedTuple):
     detail: str = ""
 
 
-def _observe(program: Program, function: Function, flats: list[torch.Tensor], device: str) -> list[torch.Tensor]:
-    """The results, the inputs and their whole storages afterwards, and any gradients."""
+def _weights(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
+    return [numbers(tensor.numel(), 9, tensor.dtype).view(tensor.shape) for tensor in tensors]
+
+
+def _observe(
+    program: Program, function: Function, flats: list[torch.Tensor], device: str, weights: Sequence[torch.Tensor] = ()
+) -> list[torch.Tensor]:
+    """The results, the inputs and their whole storages afterwards, and any gradients of their weighted sum."""
     leaves = [flat.to(device, copy=True) for flat in flats]
     for storage, leaf in enumerate(leaves):
         leaf.requires_grad_(program.gradients and is_inexact(leaf) and storage != program.frozen)
     storages = [leaf.clone() for leaf in leaves]
     arguments = list(program.arguments(storages).values())
     seen = [*function(*arguments), *arguments, *storages]
-    if differentiable := [tensor for tensor in seen if tensor.requires_grad]:
-        weights = [numbers(t.numel(), 9, t.dtype).view(t.shape).to(device) for t in differentiable]
+    if terms := [(t, w.to(device)) for t, w in zip(seen, weights or _weights(seen), strict=False) if t.requires_grad]:
+        differentiable, weights = zip(*terms, strict=True)
         wanted = [leaf for leaf in leaves if leaf.requires_grad]
         seen += torch.autograd.grad(differentiable, wanted, weights, materialize_grads=True)
     return [tensor.detach().cpu().resolve_conj().resolve_neg() for tensor in seen]
+
+
+def _with_wide_casts(function: Function) -> Function:
+    def run(*arguments: torch.Tensor) -> list[torch.Tensor]:
+        with WideCasts():
+            return function(*arguments)
+
+    return run
 
 
 def _captured(function: Function) -> Function:
@@ -75,7 +89,8 @@ def _compiled(program: Program, mode: str, device: str) -> Function:
 def _compare(program: Program, mode: str, device: str, want: list[torch.Tensor]) -> Verdict:
     def rerun(change: Callable[[Any], Any]) -> Any:
         wide = change(torch.float32) == torch.float64
-        return _observe(program, program.function(wide), change(program.storages()), "cpu")
+        function = _with_wide_casts(program.function()) if wide else program.function()
+        return _observe(program, function, change(program.storages()), "cpu", change(_weights(want)))
 
     try:
         function = program.function()

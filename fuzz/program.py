@@ -1,13 +1,24 @@
 """A program as Python source, which is also how a failure is shown."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
-_NARROW_CAST = re.compile(r"\.to\(torch\.(b?float16|float32|complex64)\)")
+_NARROW = (torch.float16, torch.bfloat16, torch.float32, torch.complex64)
+
+
+class WideCasts(TorchFunctionMode):
+    """For a run in float64. A cast still rounds its operand, but neither the arithmetic after it nor its gradient."""
+
+    def __torch_function__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+        result = function(*arguments, **keywords or {})
+        if function is not torch.Tensor.to or arguments[-1] not in _NARROW:
+            return result
+        wide = arguments[0].to(torch.promote_types(result.dtype, torch.float64))
+        return result.detach().to(wide.dtype) - (wide.detach() - wide)
 
 
 @dataclass(frozen=True)
@@ -22,10 +33,8 @@ class Step:
     # The least change in an operand may change its result, or its gradient, a lot.
     jumps: bool = False
 
-    def source(self, wide: bool = False) -> str:
-        """In a `wide` run, a cast still rounds, but the arithmetic after it is in float64."""
-        line = f"{self.result} = {self.expression}" if self.result else self.expression
-        return _NARROW_CAST.sub(r"\g<0>.to(torch.promote_types(torch.\1, torch.float64))", line) if wide else line
+    def source(self) -> str:
+        return f"{self.result} = {self.expression}" if self.result else self.expression
 
 
 @dataclass(frozen=True)
@@ -66,13 +75,13 @@ class Program:
         names = {"torch": torch, "rows": self.rows, "columns": self.columns}
         return {each.name: eval(f"flat{each.view}", names | {"flat": storages[each.storage]}) for each in self.inputs}
 
-    def _definition(self, wide: bool) -> str:
-        lines = [*(step.source(wide) for step in self.steps), f"return [{', '.join(self.outputs)}]"]
+    def _definition(self) -> str:
+        lines = [*(step.source() for step in self.steps), f"return [{', '.join(self.outputs)}]"]
         return "\n    ".join([f"def program({', '.join(each.name for each in self.inputs)}):", *lines])
 
-    def function(self, wide: bool = False) -> Callable[..., list[torch.Tensor]]:
+    def function(self) -> Callable[..., list[torch.Tensor]]:
         names: dict[str, Any] = {"torch": torch, "__name__": __name__}
-        exec(self._definition(wide), names)
+        exec(self._definition(), names)
         function: Callable[..., list[torch.Tensor]] = names["program"]
         return function
 
@@ -82,4 +91,4 @@ class Program:
         for storage in sorted({each.storage for each in self.inputs}):
             lines.append(f"flat{storage} = numbers({self.storage_size}, {storage}, {self.dtypes[storage]})")
         lines += [f"{each.name} = flat{each.storage}{each.view}" for each in self.inputs]
-        return "\n".join([*lines, self._definition(wide=False)])
+        return "\n".join([*lines, self._definition()])

@@ -4,7 +4,7 @@ import torch
 
 from torch_metalops._cli.selftest.closeness import is_inexact, widened
 
-from .program import Program, Step
+from .program import Program, Step, WideCasts
 
 _MAX_ELEMENTS = 20_000
 # Well inside the range of float16, and of the integers that floats are cast to.
@@ -41,7 +41,8 @@ class _Run:
         if (step.jumps and reads_rounded) or not (step.result or self._may_write(step)):
             return False
         exec(step.source(), {"torch": torch}, self.values)
-        exec(step.source(wide=True), {"torch": torch}, self._wide)
+        with WideCasts():
+            exec(step.source(), {"torch": torch}, self._wide)
         name = step.result or step.operands[0]
         value, exact = self.values[name], self._wide[name]
         if value.dtype == torch.complex32 or value.numel() > _MAX_ELEMENTS:

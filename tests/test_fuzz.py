@@ -33,6 +33,14 @@ def test_a_planted_fault_is_found_and_shrunk(monkeypatch):
     assert fails(small)
 
 
+def test_a_gradient_may_be_nearer_the_exact_one_but_a_cast_must_round(monkeypatch):
+    steps = Step("v", "(a * 683).to(torch.bfloat16)", ("a",)), Step("w", "v.sin()", ("v",), rounds=True)
+    program = Program(6, 6, (torch.float32,), (Input("a", 0, PLAIN_VIEW),), steps, ("w",), gradients=True)
+    assert judge.judge(program, "compiled").outcome == "right"
+    monkeypatch.setattr(judge, "_compiled", lambda *_: lambda a: [(a * 683).sin().bfloat16()])
+    assert judge.judge(program, "compiled").outcome != "right"
+
+
 @pytest.mark.parametrize(
     "steps",
     [
