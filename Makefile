@@ -15,7 +15,7 @@ PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 # pip compiles no bytecode here, so each of the tests' processes would spend seconds on torch's.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: always fuzz wheel test-slice test-wheel
+.PHONY: always fuzz wheel test-drivers test-slice test-wheel
 .PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
 
 demo: build driver
@@ -47,6 +47,14 @@ test-slice: build driver
 	$(PYTEST) --slice tests/ops tests/patches tests/compile/test_ops.py tests/compile/test_reduce_overhead.py \
 		tests/runtime/test_graph.py tests/torch/test_profiler.py tests/libraries/test_distributed.py \
 		tests/python/test_coverage.py tests/python/test_cli.py
+
+# Mesa's AMD, Intel and NVIDIA compilers, with no such GPU. For example: make test-drivers ARGS="-k Arc"
+test-drivers: build build/mesa/unpacked
+	$(PYTEST) tests/drivers $(ARGS)
+
+build/mesa/unpacked: scripts/unpack-mesa
+	scripts/unpack-mesa build/mesa
+	touch $@
 
 # Runs the wheel in dist/ as a user would, on each of TORCHES in turn.
 test-wheel:

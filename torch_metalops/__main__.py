@@ -8,6 +8,7 @@ from ._cli import check as _check
 from ._cli import coverage as _coverage
 from ._cli import info as _info
 from ._cli import selftest as _selftest
+from ._cli import tune as _tune
 
 
 def _main() -> None:
@@ -23,6 +24,7 @@ def _main() -> None:
     selftest = commands.add_parser("selftest", help="compare every op with the CPU; exit 1 on a mismatch")
     selftest.add_argument("names", nargs="*", metavar="NAME", help="only these op families or ops")
     selftest.add_argument("--all-dtypes", action="store_true", help="not just one dtype for each op")
+    commands.add_parser("tune", help="time this GPU's tilings, keep the best, and show what it reaches beside the CPU")
     options = parser.parse_args()
 
     if options.command == "info":
@@ -34,6 +36,8 @@ def _main() -> None:
         parser.exit(_check.run(options.script, options.arguments))
     if options.command == "selftest":
         parser.exit(_selftest.run(options.names, options.all_dtypes))
+    if options.command == "tune":
+        parser.exit(_tune.run())
     report = _coverage.FORMATS[options.format](_coverage.Report())
     if not options.output:
         _sys.stdout.buffer.write(report.encode())

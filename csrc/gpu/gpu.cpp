@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gpu/metal/backend.h"
-#include "gpu/vulkan/adapter.h"
+#include "gpu/vulkan/backend.h"
 
 namespace metalops::gpu {
 namespace {
@@ -17,14 +17,21 @@ std::vector<std::unique_ptr<Adapter>> find_metal_adapters() {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Adapter>> find_adapters(std::string_view backend) {
-  auto adapters = backend == "metal" ? find_metal_adapters() : vulkan::find_adapters();
-  const auto kind = [](const auto& adapter) { return adapter->properties.kind; };
-  std::ranges::stable_sort(adapters, {}, kind);
-  if (kind(adapters.front()) != Kind::Software) {
-    std::erase_if(adapters, [&](const auto& adapter) { return kind(adapter) == Kind::Software; });
+Adapters find_adapters(std::string_view backend) {
+  Adapters found;
+  for (auto& adapter : backend == "metal" ? find_metal_adapters() : vulkan::find_adapters()) {
+    if (adapter->refusal.empty()) {
+      found.usable.push_back(std::move(adapter));
+    } else {
+      found.refusals.push_back(adapter->refusal);
+    }
   }
-  return adapters;
+  const auto kind = [](const auto& adapter) { return adapter->properties.kind; };
+  std::ranges::stable_sort(found.usable, {}, kind);
+  if (kind(found.usable.front()) != Kind::Software) {
+    std::erase_if(found.usable, [&](const auto& adapter) { return kind(adapter) == Kind::Software; });
+  }
+  return found;
 }
 
 }  // namespace metalops::gpu

@@ -23,8 +23,13 @@ struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The driver cannot run this code, and never will.
+struct CompileError : Error {
+  using Error::Error;
+};
+
 enum class Memory {
-  Device,     // fastest for kernels; not mapped
+  Device,     // fastest for kernels; mapped only on an integrated GPU
   Host,       // mapped, and fast for the host to read and write
   Arguments,  // mapped for writing, and near the GPU where there is such memory
 };
@@ -34,10 +39,13 @@ struct Buffer {
   Address address = 0;
   std::byte* host = nullptr;
   size_t size = 0;
+  Memory memory = Memory::Device;
+  bool is_cached = false;  // for the host, which otherwise writes it at full speed but reads it very slowly
 };
 
 struct Pipeline {
   virtual ~Pipeline() = default;
+  uint64_t spills = 0;  // of registers to memory, if the driver tells
 };
 
 // Commands that can run many times. It must outlive the submissions that run it.
@@ -61,7 +69,7 @@ class Device {
   virtual std::unique_ptr<Buffer> create_buffer(size_t size, Memory memory) = 0;
   // Bytes that could still be allocated; all of them, if the driver doesn't tell.
   virtual uint64_t free_memory() = 0;
-  // The entry point is called `run`.
+  // The entry point is called `run`. Its subgroups are of the size that `Properties::subgroup_size_in` gives.
   virtual std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) = 0;
 
   // Recorded commands may overlap each other, across submissions too, unless a barrier parts them.
@@ -86,14 +94,20 @@ class Device {
   virtual std::vector<double> read_timestamps(uint32_t count) = 0;
 };
 
-// A GPU that can be opened.
+// A GPU that a driver lists.
 struct Adapter {
   virtual ~Adapter() = default;
   virtual std::unique_ptr<Device> open() const = 0;
   Properties properties;
+  std::string refusal;  // unless it is empty, it names the GPU and says why that cannot be opened
 };
 
-// The usable GPUs of a back end, best first. With none, throws an Error that says what to install.
-std::vector<std::unique_ptr<Adapter>> find_adapters(std::string_view backend);
+struct Adapters {
+  std::vector<std::unique_ptr<Adapter>> usable;  // best first
+  std::vector<std::string> refusals;
+};
+
+// The GPUs of a back end. With none usable, throws an Error that says what to install.
+Adapters find_adapters(std::string_view backend);
 
 }  // namespace metalops::gpu

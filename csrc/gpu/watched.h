@@ -63,8 +63,11 @@ class Watched final : public Device {
   [[noreturn]] void lose(std::string cause) {
     if (!cause_) cause_ = new std::string(std::move(cause));
     throw Error(
-        "the metalops device was lost, and its tensors with it. Restart the process to use it again. The "
-        "cause: " +
+        "the metalops device was lost, and its tensors with it. Restart the process to use it again. If the "
+        "screen froze first, the system's GPU watchdog has probably ended a kernel that ran for too long: "
+        "use "
+        "smaller sizes or a GPU that drives no screen, or raise the watchdog's limit, as docs/gpus.md shows. "
+        "The cause: " +
         *cause_);
   }
 

@@ -9,13 +9,79 @@ namespace {
 // Sums are stored this many at a time, or singly: each length in between would be another kernel to compile.
 constexpr int64_t kShortestRun = 4, kLongestRun = 8;
 
-GemmPlan choose_plan(const Gemm& gemm) {
-  for (const Tier& tier : gemm_tiers()) {
-    if (!tier.accepts(gemm) || !tier.suits(gemm, properties())) continue;
-    if (const auto plan = tier.plan(gemm, tier)) return *plan;
-  }
-  TORCH_INTERNAL_ASSERT(false, "the last tier takes any product");
+// In multiply-adds of float32. Cards for desktops have a thirty-second of that speed in float64, or less.
+double weight_of(const Gemm& gemm, const Tier& tier) {
+  const c10::ScalarType sum = value_type(gemm.dtype);
+  return tier.fragment ? 0.5 : sum == c10::kFloat ? 1 : sum == c10::kInt ? 4 : 32;
 }
+
+// The launches of one plan.
+class Product {
+ public:
+  Product(const Gemm& gemm, const GemmPlan& plan, const char* shader,
+          c10::function_ref<void(Launch&)> describe)
+      : gemm_(gemm),
+        plan_(plan),
+        shader_(shader),
+        describe_(describe),
+        k_per_split_(round_up(ceil_div(std::max<int64_t>(gemm.k, 1), plan.splits), plan.tiling.k)),
+        splits_(ceil_div(gemm.k, k_per_split_)) {
+    if (splits_ > 1) partials_ = new_tensor({splits_, gemm.batches, gemm.m, gemm.n}, value_type(gemm.dtype));
+  }
+
+  // Returns 0 once it has run, or else how many registers the driver says that it spills.
+  uint64_t run(bool may_spill) const {
+    Launch launch(shader_);
+    const int64_t group_size = define(launch, plan_);
+    if (const uint64_t spills = may_spill ? 0 : launch.spills(group_size)) return spills;
+    const int64_t tiles = tile_count(gemm_, plan_.tiling);
+    launch.operations(2 * weight_of(gemm_, plan_.tier) * tiles * plan_.tiling.m * plan_.tiling.n * gemm_.k);
+    launch.run(tiles * std::max<int64_t>(splits_, 1), group_size);
+    if (splits_ > 1) {
+      Launch join(shader_);
+      const int64_t threads = define(join, {kJoin, {1, 1, 1}, splits_});
+      join.run(ceil_div(gemm_.batches * gemm_.m * gemm_.n, threads), threads);
+    }
+    return 0;
+  }
+
+ private:
+  // Returns the size of a group.
+  int64_t define(Launch& launch, const GemmPlan& step) const {
+    const auto& [dtype, batches, m, n, k, a_along_k, b_along_k, interleave, boundaries] = gemm_;
+    const Tiling& tiling = step.tiling;
+    const bool joins = &step.tier == &kJoin, tiled = !step.tier.tilings.empty();
+    const int64_t group_size = step.tier.define(launch, gemm_, step);
+    const int64_t run = std::min(boundaries & -boundaries, Gemm::pack_size(dtype));
+    launch.include(step.tier.shader)
+        .type("In", dtype)
+        .constant("TileM", tiling.m)
+        .constant("TileN", tiling.n)
+        .constant("Run", tiled && splits_ <= 1 && run >= kShortestRun && run <= kLongestRun ? run : 1)
+        .type("Partial", value_type(dtype))
+        .flag("AlongKA", a_along_k || joins)
+        .flag("AlongKB", b_along_k || joins)
+        .flag("Split", splits_ > 1)
+        .write("schedule.partials", partials_)
+        .u32("schedule.m", m)
+        .u32("schedule.n", n)
+        .u32("schedule.k", k)
+        .u32("schedule.kPerSplit", k_per_split_)
+        .divisor("schedule.tilesM", ceil_div(m, tiling.m))
+        .divisor("schedule.tilesN", ceil_div(n, tiling.n))
+        .divisor("schedule.batches", batches)
+        .u32("schedule.rowsFirst", m < n && !joins);
+    describe_(launch);
+    return group_size;
+  }
+
+  const Gemm& gemm_;
+  const GemmPlan& plan_;
+  const char* const shader_;
+  const c10::function_ref<void(Launch&)> describe_;
+  const int64_t k_per_split_, splits_;
+  at::Tensor partials_;
+};
 
 }  // namespace
 
@@ -30,44 +96,24 @@ at::Tensor packed(const at::Tensor& view) {
   return copy;
 }
 
+// Each call goes through the tilings anew, so that its bits don't depend on what has run before.
 void Gemm::run(const char* shader, c10::function_ref<void(Launch&)> describe) const {
   if (batches * m * n == 0) return;
-  const GemmPlan plan = choose_plan(*this);
-  const int64_t k_per_split = round_up(ceil_div(std::max<int64_t>(k, 1), plan.splits), plan.tiling.k);
-  const int64_t splits = ceil_div(k, k_per_split);
-  const at::Tensor partials =
-      splits > 1 ? new_tensor({splits, batches, m, n}, value_type(dtype)) : at::Tensor();
-
-  const auto launch_tier = [&](const GemmPlan& step) {
-    const Tiling& tiling = step.tiling;
-    const bool joins = &step.tier == &kJoin, tiled = !step.tier.tilings.empty();
-    Launch launch(shader);
-    const int64_t group_size = step.tier.define(launch, *this, step);
-    const int64_t run = std::min(boundaries & -boundaries, pack_size(dtype));
-    launch.include(step.tier.shader)
-        .type("In", dtype)
-        .constant("TileM", tiling.m)
-        .constant("TileN", tiling.n)
-        .constant("Run", tiled && splits <= 1 && run >= kShortestRun && run <= kLongestRun ? run : 1)
-        .type("Partial", value_type(dtype))
-        .flag("AlongKA", a_along_k || joins)
-        .flag("AlongKB", b_along_k || joins)
-        .flag("Split", splits > 1)
-        .write("schedule.partials", partials)
-        .u32("schedule.m", m)
-        .u32("schedule.n", n)
-        .u32("schedule.k", k)
-        .u32("schedule.kPerSplit", k_per_split)
-        .divisor("schedule.tilesM", ceil_div(m, tiling.m))
-        .divisor("schedule.tilesN", ceil_div(n, tiling.n))
-        .divisor("schedule.batches", batches)
-        .u32("schedule.rowsFirst", m < n && !joins);
-    describe(launch);
-    const int64_t tiles = tile_count(*this, tiling);
-    launch.run(joins ? ceil_div(tiles, group_size) : tiles * std::max<int64_t>(splits, 1), group_size);
-  };
-  launch_tier(plan);
-  if (splits > 1) launch_tier({kJoin, {1, 1, 1}, splits});
+  const gpu::Properties& gpu = properties();
+  for (const Tier& tier : gemm_tiers()) {
+    if (!tier.accepts(*this) || !tier.suits(*this, gpu)) continue;
+    std::optional<GemmPlan> least_bad;
+    uint64_t fewest = UINT64_MAX;
+    for (uint32_t ruled_out = 0; const auto plan = tier.plan(*this, tier, ruled_out);) {
+      const uint64_t spills = Product(*this, *plan, shader, describe).run(!gpu.reports_spills);
+      if (spills == 0) return;
+      if (spills < fewest) least_bad.emplace(*plan);
+      fewest = std::min(fewest, spills);
+      ruled_out |= 1u << plan->number;
+    }
+    if (least_bad) return void(Product(*this, *least_bad, shader, describe).run(true));
+  }
+  TORCH_INTERNAL_ASSERT(false, "the last tier takes any product");
 }
 
 }  // namespace metalops

@@ -1,5 +1,7 @@
 #include "kernels/gemm_tiers.h"
 
+#include "kernels/gemm_tuning.h"
+
 namespace metalops {
 namespace {
 
@@ -26,13 +28,21 @@ constexpr int64_t kThinGroupsPerUnit = 2;
 // packs of lines.
 constexpr int64_t kThinWideTile = 8, kThinNarrowLines = 1, kThinNarrowPacks = 2;
 
+// A thread's sums and the operands that it carries may take this share of its registers. At 0.41, a
+// convolution spills on Intel.
+constexpr double kShareOfRegisters = 0.375;
+
+int64_t group_size(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
+  return tiling.workers * (tier.fragment ? gpu.subgroup_size : 1);
+}
+
 int64_t fewest_splits(const Gemm& gemm) {
   return std::max<int64_t>(1, ceil_div(gemm.k, kMaxKPerSplit));
 }
 
 // In multiply-adds of one compute unit at the tier's best speed.
 double cost(const Gemm& gemm, const GemmPlan& plan) {
-  const auto& [tier, tiling, splits] = plan;
+  const auto& [tier, tiling, splits, number] = plan;
   const int64_t units = properties().compute_units;
   const double results = double(ceil_div(tile_count(gemm, tiling) * splits, units)) * tiling.m * tiling.n;
   const double utilization = std::min(1.0, kLeastUtilization + kUtilizationPerResult * results);
@@ -42,26 +52,18 @@ double cost(const Gemm& gemm, const GemmPlan& plan) {
   return results * depth / (tiling.speed * utilization) + joining * tier.speedup;
 }
 
-// Mirrors `packs` in shaders/kernels/gemm/matrices.slang, for factors of 2 bytes. The other tiers' tilings
-// fit any device.
-bool fits(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
-  if (!tier.fragment_side) return true;
-  const int64_t slices = tiling.stages * 2 * (tiling.m + tiling.n) * (tiling.k + 8);
-  const int64_t staged = 4 * tiling.grid_m * tier.fragment_side * (tiling.n + 4);
-  return std::max(slices, staged) <= gpu.shared_memory &&
-         tiling.workers * gpu.subgroup_size <= gpu.max_group_size;
-}
-
-std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier) {
+std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier, uint32_t ruled_out) {
   const gpu::Properties& gpu = properties();
   const int64_t fewest = fewest_splits(gemm);
   std::optional<GemmPlan> best;
   double least = INFINITY;
-  for (const Tiling& tiling : tier.tilings) {
-    if (!fits(tier, tiling, gpu)) continue;
+  for (size_t number = 0; number < tier.tilings.size(); ++number) {
+    Tiling tiling = tier.tilings[number];
+    if (ruled_out >> number & 1 || !fits(tier, tiling, gpu)) continue;
+    tiling.speed = tuned_speed(tier, tiling);
     for (int64_t splits = fewest; splits == fewest || splits * kMinKPerSplit <= gemm.k;
          splits += ceil_div(splits, 2)) {
-      const GemmPlan plan{tier, tiling, splits};
+      const GemmPlan plan{tier, tiling, splits, number};
       if (const double estimate = cost(gemm, plan); estimate < least) {
         least = estimate;
         best.emplace(plan);
@@ -72,11 +74,13 @@ std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier) {
   return best;
 }
 
-std::optional<GemmPlan> plan_simplest(const Gemm& gemm, const Tier& tier) {
+std::optional<GemmPlan> plan_simplest(const Gemm& gemm, const Tier& tier, uint32_t ruled_out) {
+  if (ruled_out) return std::nullopt;
   return GemmPlan{tier, tier.tilings[0], fewest_splits(gemm)};
 }
 
-std::optional<GemmPlan> plan_thin(const Gemm& gemm, const Tier& tier) {
+std::optional<GemmPlan> plan_thin(const Gemm& gemm, const Tier& tier, uint32_t ruled_out) {
+  if (ruled_out) return std::nullopt;
   const int64_t pack = Gemm::pack_size(gemm.dtype), enough = kThinGroupsPerUnit * properties().compute_units;
   const auto fills = [&](int64_t columns) { return gemm.batches * ceil_div(gemm.n, columns) >= enough; };
   const bool short_k = gemm.k <= Launch::kGroupSize * pack;
@@ -102,9 +106,11 @@ int64_t define_tiles(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
       .constant("GridM", tiling.grid_m)
       .constant("Interleave", std::min(gemm.interleave & -gemm.interleave, kMaxInterleave))
       .constant("Stages", tiling.stages);
-  if (!plan.tier.fragment_side) return tiling.workers;
-  launch.constant("Side", plan.tier.fragment_side);
-  return tiling.workers * properties().subgroup_size;
+  if (plan.tier.fragment) {
+    const auto [m, n, k] = plan.tier.fragment(properties());
+    launch.constant("FragmentM", m).constant("FragmentN", n).constant("FragmentK", k);
+  }
+  return group_size(plan.tier, tiling, properties());
 }
 
 int64_t define_cooperative(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
@@ -130,6 +136,23 @@ bool anywhere(const Gemm&, const gpu::Properties&) {
 }
 
 }  // namespace
+
+bool fits(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
+  const int64_t threads = group_size(tier, tiling, gpu);
+  if (threads > gpu.max_group_size || gpu.subgroup_size_in(threads) != gpu.subgroup_size) return false;
+  const int64_t carried = (tiling.m + tiling.n) * tiling.k * tiling.steps / (tier.fragment ? 2 : 1);
+  const bool is_limited = gpu.kind != gpu::Kind::Software;
+  if (is_limited && (tiling.m * tiling.n + carried) / threads > kShareOfRegisters * gpu.registers)
+    return false;
+  if (!tier.fragment) return true;
+  const auto [m, n, k] = tier.fragment(gpu);
+  if (tiling.m % (m * tiling.grid_m) || tiling.n % (n * tiling.workers / tiling.grid_m) || tiling.k % k)
+    return false;
+  // Mirrors `packs` in shaders/kernels/gemm/matrices.slang, for factors of 2 bytes.
+  const int64_t slices = tiling.stages * 2 * (tiling.m + tiling.n) * (tiling.k + 8);
+  const int64_t staged = 4 * tiling.grid_m * m * (tiling.n + 4);
+  return std::max(slices, staged) <= gpu.shared_memory;
+}
 
 bool has_cooperative_matrices(c10::ScalarType dtype, const gpu::Properties& gpu) {
   return (dtype == c10::kHalf && gpu.matrix_float16) || (dtype == c10::kBFloat16 && gpu.matrix_bfloat16);
@@ -158,8 +181,10 @@ std::vector<Tier>& gemm_tiers() {
        .tilings = {{64, 64, 32, 2, 4, 2, 0.55},
                    {32, 128, 32, 1, 4, 2, 0.5},
                    {128, 128, 64, 2, 8, 1, 1.0},
-                   {128, 256, 32, 2, 16, 1, 1.1, 2}},
-       .fragment_side = 16,
+                   {128, 256, 32, 2, 16, 1, 1.1, 2},
+                   {64, 64, 32, 2, 8, 2, 0.45},
+                   {128, 128, 32, 4, 32, 1, 0.48}},
+       .fragment = [](const gpu::Properties& gpu) { return gpu.matrix_shape; },
        .tile_overhead = 96,
        .speedup = 8},
       // No GPU has timed this tier: the larger tile is the usual one on Apple's, and the figures are guesses.
@@ -171,7 +196,7 @@ std::vector<Tier>& gemm_tiers() {
        .plan = plan_cheapest,
        .define = define_simdgroup,
        .tilings = {{64, 64, 16, 2, 4, 1, 1.0}, {32, 32, 16, 2, 4, 1, 0.6}},
-       .fragment_side = 8,
+       .fragment = [](const gpu::Properties&) { return gpu::MatrixShape{8, 8, 8}; },
        .tile_overhead = 96,
        .speedup = 8},
       {.name = "registers",
@@ -185,7 +210,10 @@ std::vector<Tier>& gemm_tiers() {
                    {64, 128, 8, 8, 128, 2, 0.92},
                    {128, 64, 8, 16, 128, 2, 0.92},
                    {32, 128, 16, 8, 128, 2, 0.78},
-                   {128, 32, 16, 16, 128, 2, 0.78}},
+                   {128, 32, 16, 16, 128, 2, 0.78},
+                   {64, 128, 8, 16, 256, 2, 0.75},
+                   {32, 128, 16, 8, 256, 2, 0.66},
+                   {128, 32, 16, 32, 256, 2, 0.5}},
        .tile_overhead = 24},
       // For 8-byte and integer types, and for small products on the software driver.
       {.name = "plain",

@@ -18,7 +18,8 @@ struct Tier;
 struct GemmPlan {
   const Tier& tier;
   Tiling tiling;
-  int64_t splits;  // of k
+  int64_t splits;     // of k
+  size_t number = 0;  // of the tiling, in its tier
 };
 
 // All that the host knows of a tier. To add one, write its shader, and list it in `gemm_tiers`.
@@ -28,13 +29,14 @@ struct Tier {
   // Whether it can compute the product, and whether it then should on this device.
   bool (*accepts)(const Gemm& gemm);
   bool (*suits)(const Gemm& gemm, const gpu::Properties& gpu);
-  // Null if no tiling fits the device.
-  std::optional<GemmPlan> (*plan)(const Gemm& gemm, const Tier& tier);
+  // Null if no tiling fits the device, but for those whose bits are set in `ruled_out`.
+  std::optional<GemmPlan> (*plan)(const Gemm& gemm, const Tier& tier, uint32_t ruled_out);
   // Gives what the shader declares besides TileM and TileN, and returns the size of a group.
   int64_t (*define)(Launch& launch, const Gemm& gemm, const GemmPlan& plan);
 
   std::vector<Tiling> tilings = {};  // none: its `plan` makes one
-  int64_t fragment_side = 0;         // of the matrices that a subgroup multiplies, if it does
+  // Of the matrices that a subgroup multiplies, if it does.
+  gpu::MatrixShape (*fragment)(const gpu::Properties& gpu) = nullptr;
   // For the estimate of time: what starting and storing a tile costs, in steps of k, and how many
   // multiply-adds take the time of one of the register tier's.
   int64_t tile_overhead = 0, speedup = 1;
@@ -46,7 +48,10 @@ std::vector<Tier>& gemm_tiers();
 // Adds up the partial sums of a split product.
 extern const Tier kJoin;
 
-// Whether the device multiplies 16 x 16 cooperative matrices of this dtype.
+// Whether the device has the threads, the registers and the shared memory for it.
+bool fits(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu);
+
+// Whether the device multiplies cooperative matrices of this dtype.
 bool has_cooperative_matrices(c10::ScalarType dtype, const gpu::Properties& gpu);
 
 inline int64_t tile_count(const Gemm& gemm, const Tiling& tiling) {

@@ -44,6 +44,9 @@ struct Problem {
   bool merging = false;
 };
 
+// Its inputs may be broadcast, as for distances between pairs, and then their bytes say little of its time.
+constexpr double kOperationsPerElement = 8;
+
 struct Grid {
   int64_t team, tiles, parts;
 };
@@ -171,6 +174,7 @@ void run(const Problem& problem) {
       .divisor("perRow", per_row)
       .indexer("kept", kept)
       .indexer("reduced", reduced)
+      .operations(kOperationsPerElement * all_kept.numel() * all_reduced.numel())
       .run(grid.tiles * grid.parts);
   if (grid.parts > 1) merge_parts(problem, partials);
 }

@@ -59,7 +59,11 @@ class Rows {
   static constexpr int64_t kMaxTeam = 1024, kMaxHeldBytes = 128;
 
   static int64_t max_team() {
-    return std::min<int64_t>(kMaxTeam, std::bit_floor(properties().max_group_size));
+    const gpu::Properties& gpu = properties();
+    // A larger group would get wider subgroups, and fewer registers.
+    const uint64_t threads =
+        std::min<uint64_t>(gpu.max_group_size, uint64_t{gpu.max_subgroups} * gpu.subgroup_size);
+    return std::clamp<int64_t>(std::bit_floor(threads), Launch::kGroupSize, kMaxTeam);
   }
   static int64_t max_elements(c10::ScalarType dtype, int64_t held) {
     return kMaxHeldBytes / (held * c10::elementSize(value_type(dtype)));

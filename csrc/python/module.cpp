@@ -7,6 +7,7 @@
 
 #include "python/exit.h"
 #include "python/shader.h"
+#include "python/tuning.h"
 #include "runtime/device.h"
 #include "runtime/settings.h"
 #include "testing/module.h"
@@ -34,12 +35,15 @@ void bind_properties(py::module_& module) {
           "_details",
           [kKinds](const P& p) {
             using namespace py::literals;
-            return py::dict("kind"_a = kKinds[static_cast<int>(p.kind)], "driver"_a = p.driver,
-                            "max_allocation"_a = p.max_allocation,
-                            "max_argument_bytes"_a = p.max_argument_bytes, "max_groups"_a = p.max_groups,
-                            "float64"_a = p.float64, "atomic_float32"_a = p.atomic_float32,
-                            "atomic_int64"_a = p.atomic_int64, "matrix_float16"_a = p.matrix_float16,
-                            "matrix_bfloat16"_a = p.matrix_bfloat16, "matrix_8x8"_a = p.matrix_8x8);
+            return py::dict(
+                "kind"_a = kKinds[static_cast<int>(p.kind)], "driver"_a = p.driver,
+                "max_allocation"_a = p.max_allocation, "max_argument_bytes"_a = p.max_argument_bytes,
+                "max_groups"_a = p.max_groups, "registers"_a = p.registers, "float16"_a = p.float16,
+                "float64"_a = p.float64, "atomic_float32"_a = p.atomic_float32,
+                "atomic_int64"_a = p.atomic_int64,
+                "matrix_shape"_a = c10::str(p.matrix_shape.m, "x", p.matrix_shape.n, "x", p.matrix_shape.k),
+                "matrix_float16"_a = p.matrix_float16, "matrix_bfloat16"_a = p.matrix_bfloat16,
+                "matrix_8x8"_a = p.matrix_8x8);
           })
       .def("__repr__", [](const P& p) {
         return c10::str("DeviceProperties(name='", p.name, "', total_memory=", p.total_memory >> 20, "MB)");
@@ -98,6 +102,7 @@ PYBIND11_MODULE(_C, module) {
   };
   bind_properties(module);
   bind_shader(module);
+  bind_tuning(module);
   bind_testing(module);
   module.def("configure", configure);
   module.def("python_decompositions", python_decompositions);
@@ -109,6 +114,7 @@ PYBIND11_MODULE(_C, module) {
   module.def("is_in_bad_fork", is_in_bad_fork);
   module.def("is_initialized", is_open_anywhere);
   module.def("device_count", [] { return int{device_count()}; });
+  module.def("refusals", refusals);
   module.def("current_device", [] { return int{current_device_index()}; });
   module.def("seed_default_generators", seed_default_generators);
   module.def("default_generator", [](int8_t index) {

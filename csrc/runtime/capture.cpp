@@ -18,30 +18,50 @@ uint64_t this_thread_serial() {
   return serial;
 }
 
-void Capture::dispatch(const Command& command) {
-  order(command.accesses);
+void Capture::dispatch(const Dispatch& command) {
+  const gpu::Grid grid = command.select(0, command.groups, properties_);
   const size_t offset = arguments_.size(), size = command.arguments.size();
   arguments_.resize((offset + size + kArgumentAlignment - 1) / kArgumentAlignment * kArgumentAlignment);
   std::memcpy(arguments_.data() + offset, command.arguments.data(), size);
-  const bool in_memory = size > properties_.max_argument_bytes;
-  needs_memory_ |= in_memory;
-  steps_.push_back([=, this, pipeline = &command.pipeline, grid = command.grid] {
-    if (!in_memory) return gpu_.dispatch(*pipeline, std::span(arguments_).subspan(offset, size), grid);
-    const gpu::Address address = arguments_in_memory_->address + offset;
-    gpu_.dispatch(*pipeline, std::as_bytes(std::span(&address, 1)), grid);
-  });
+  needs_memory_ |= size > properties_.max_argument_bytes;
+  const KeptDispatch kept{
+      command.pipeline, command.name, {offset, size}, {touched_.size(), command.accesses.size()},
+      command.groups,   grid,         command.cost};
+  steps_.push_back({admit(command.accesses, command.cost), kept});
   ++dispatches_;
 }
 
 void Capture::copy(Location to, Location from, size_t size) {
   const Access accesses[] = {to.access(size, true), from.access(size, false)};
-  order(accesses);
-  steps_.push_back([=, this] { gpu_.copy(to.buffer, to.offset, from.buffer, from.offset, size); });
+  steps_.push_back({admit(accesses, Cost::of_copy(size)), KeptCopy{to, from, size}});
 }
 
-void Capture::order(std::span<const Access> accesses) {
+bool Capture::admit(std::span<const Access> accesses, Cost cost) {
   touched_.insert(touched_.end(), accesses.begin(), accesses.end());
-  if (hazards_.admit(accesses)) steps_.push_back([this] { gpu_.barrier(); });
+  cost_ += cost;
+  return hazards_.admit(accesses);
+}
+
+void Capture::issue(Stream& stream) {
+  std::vector<std::byte> arguments = arguments_;  // whose headers the stream overwrites
+  for (const Step& step : steps_) {
+    if (const auto* copy = std::get_if<KeptCopy>(&step.command)) {
+      stream.copy(copy->to, copy->from, copy->size);
+      continue;
+    }
+    const auto& kept = std::get<KeptDispatch>(step.command);
+    stream.dispatch({kept.pipeline, kept.name,
+                     std::span(arguments).subspan(kept.arguments.offset, kept.arguments.size),
+                     touched().subspan(kept.accesses.offset, kept.accesses.size), kept.groups, kept.cost});
+  }
+}
+
+void Capture::record(const KeptDispatch& kept) {
+  const auto [offset, size] = kept.arguments;
+  if (size <= properties_.max_argument_bytes)
+    return gpu_.dispatch(kept.pipeline, std::span(arguments_).subspan(offset, size), kept.grid);
+  const gpu::Address address = arguments_in_memory_->address + offset;
+  gpu_.dispatch(kept.pipeline, std::as_bytes(std::span(&address, 1)), kept.grid);
 }
 
 const gpu::Recording& Capture::recording() {
@@ -54,7 +74,14 @@ const gpu::Recording& Capture::recording() {
   }
   recording_ = gpu_.record([this] {
     gpu_.barrier();
-    for (const auto& step : steps_) step();
+    for (const Step& step : steps_) {
+      if (step.follows_barrier) gpu_.barrier();
+      if (const auto* copy = std::get_if<KeptCopy>(&step.command)) {
+        gpu_.copy(copy->to.buffer, copy->to.offset, copy->from.buffer, copy->from.offset, copy->size);
+      } else {
+        record(std::get<KeptDispatch>(step.command));
+      }
+    }
     gpu_.barrier();
   });
   return *recording_;

@@ -1,6 +1,8 @@
 // One thread's commands, kept with their barriers and arguments so that they can run many times.
 #pragma once
 
+#include <variant>
+
 #include "runtime/stream.h"
 
 namespace metalops {
@@ -15,16 +17,43 @@ class Capture {
 
   bool is_on_this_thread() const { return thread_ == this_thread_serial(); }
   std::span<const Access> touched() const { return touched_; }
+  size_t commands() const { return steps_.size(); }
   size_t dispatches() const { return dispatches_; }
+  Cost cost() const { return cost_; }
 
   // Only the stream calls these, since it guards the GPU's queue.
-  void dispatch(const Command& command);
+  void dispatch(const Dispatch& command);
   void copy(Location to, Location from, size_t size);
   // Made on the first call. It has a barrier at each end.
   const gpu::Recording& recording();
+  // Gives the stream each command anew.
+  void issue(Stream& stream);
 
  private:
-  void order(std::span<const Access> accesses);
+  // A range of `arguments_` or of `touched_`.
+  struct Range {
+    size_t offset, size;
+  };
+  struct KeptDispatch {
+    const gpu::Pipeline& pipeline;
+    const std::string& name;
+    Range arguments, accesses;
+    uint32_t groups;
+    gpu::Grid grid;
+    Cost cost;
+  };
+  struct KeptCopy {
+    Location to, from;
+    size_t size;
+  };
+  struct Step {
+    bool follows_barrier;
+    std::variant<KeptDispatch, KeptCopy> command;
+  };
+
+  // True if a barrier must come first.
+  bool admit(std::span<const Access> accesses, Cost cost);
+  void record(const KeptDispatch& kept);
 
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
@@ -32,7 +61,8 @@ class Capture {
   Hazards hazards_;
   std::vector<Access> touched_;
   size_t dispatches_ = 0;
-  std::vector<std::function<void()>> steps_;
+  Cost cost_;
+  std::vector<Step> steps_;
 
   std::vector<std::byte> arguments_;
   std::unique_ptr<gpu::Buffer> arguments_in_memory_;  // a copy, if any block is past the device's limit

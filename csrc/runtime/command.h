@@ -3,7 +3,9 @@
 
 #include <c10/util/SmallVector.h>
 
-#include "gpu/properties.h"
+#include <cstring>
+
+#include "gpu/gpu.h"
 
 namespace metalops {
 
@@ -11,8 +13,10 @@ namespace metalops {
 struct KernelKey {
   // Groups past the device's limit are folded into rows of this many.
   static constexpr uint32_t kGridWidth = 32768;
-  // The group count and the number 2, which come before a kernel's own arguments.
+  // The range of groups to run, which comes before a kernel's own arguments.
   static constexpr uint32_t kHeaderBytes = 8;
+  // What follows them in a kernel that checks its loops: a fault's address, and the number 2.
+  static constexpr uint32_t kLoopCheckBytes = 16;
 
   struct Definition {
     enum class Kind { Constant, Flag, Type, Include, Source } kind;
@@ -29,7 +33,7 @@ struct KernelKey {
   // A hash of the arguments' names and types, so that each way of passing them is checked once.
   uint64_t signature = 0;
   bool portable = true;  // false if it uses a capability that Metal lacks
-  // Whether it reports loops that the driver has cut short, at an address that follows its arguments.
+  // Whether it reports loops that the driver has cut short.
   bool checks_loops = false;
   c10::SmallVector<Definition, 24> definitions = {};
 
@@ -45,6 +49,37 @@ struct Access {
   gpu::Address begin, end;
   bool writes;
   uint64_t partition = 0;  // writes of one partition other than 0 are known to touch different bytes
+};
+
+// Bounds on a command's work, in float32 operations or what takes as long.
+struct Cost {
+  // About as many as a GPU does while it moves a byte: 13 on an H100, and 30 on a laptop's.
+  static constexpr double kPerByte = 20;
+
+  static Cost exactly(double operations) { return {operations, operations}; }
+  static Cost of_copy(size_t bytes) { return exactly(2 * kPerByte * bytes); }
+  Cost operator*(double share) const { return {least * share, most * share}; }
+  void operator+=(Cost other) { *this = {least + other.least, most + other.most}; }
+
+  double least = 0, most = 0;
+};
+
+struct Dispatch {
+  const gpu::Pipeline& pipeline;
+  const std::string& name;
+  std::span<std::byte> arguments;  // the stream fills in the header
+  std::span<const Access> accesses;
+  uint32_t groups;
+  Cost cost;
+
+  // Has the arguments name these groups, and returns their grid.
+  gpu::Grid select(uint32_t first, uint32_t count, const gpu::Properties& device) const {
+    const uint32_t header[] = {first, first + count};
+    std::memcpy(arguments.data(), header, sizeof(header));
+    constexpr uint32_t kWidth = KernelKey::kGridWidth;
+    return count <= device.max_groups ? gpu::Grid{count, 1}
+                                      : gpu::Grid{kWidth, (count + kWidth - 1) / kWidth};
+  }
 };
 
 // An error that only a kernel can see, such as an index out of range. Must outlive the process's work.

@@ -115,7 +115,9 @@ class Compiler {
     const std::string subgroup_size = std::to_string(target.subgroup_size);
     const slang::PreprocessorMacroDesc macros[] = {{"SUBGROUP_SIZE", subgroup_size.c_str()},
                                                    {"IEEE_DIVISION", target.ieee_division ? "1" : "0"},
-                                                   {"ATOMIC_FLOAT32", target.atomic_float32 ? "1" : "0"}};
+                                                   {"ATOMIC_FLOAT32", target.atomic_float32 ? "1" : "0"},
+                                                   {"FLOAT16", target.float16 ? "1" : "0"},
+                                                   {"FEW_REGISTERS", target.few_registers ? "1" : "0"}};
     const char* search_path = settings().shader_dir.c_str();
 
     slang::SessionDesc description;

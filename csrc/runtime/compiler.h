@@ -10,14 +10,17 @@ namespace metalops {
 
 // What the modules in shaders/lib are compiled for.
 struct CompileTarget {
-  static CompileTarget of(const gpu::Properties& device) {
-    return {device.target, device.subgroup_size, device.ieee_division, device.atomic_float32};
+  static CompileTarget of(const gpu::Properties& device, uint32_t group_size) {
+    return {device.target,  device.subgroup_size_in(group_size), device.ieee_division, device.atomic_float32,
+            device.float16, device.has_few_registers()};
   }
 
   gpu::Target target;
   uint32_t subgroup_size;
   bool ieee_division;
   bool atomic_float32;
+  bool float16;
+  bool few_registers;
 
   auto operator<=>(const CompileTarget&) const = default;
 };

@@ -17,7 +17,9 @@ bool forked = false;
 struct Registry {
   Registry() {
     try {
-      adapters = gpu::find_adapters(settings().backend);
+      gpu::Adapters found = gpu::find_adapters(settings().backend);
+      adapters = std::move(found.usable);
+      refusals = std::move(found.refusals);
     } catch (const gpu::Error& error) {
       why_none = error.what();
     }
@@ -27,6 +29,7 @@ struct Registry {
   }
 
   std::vector<std::unique_ptr<gpu::Adapter>> adapters;
+  std::vector<std::string> refusals;
   std::string why_none;
   std::vector<std::atomic<Device*>> devices;
   std::mutex opening;
@@ -57,6 +60,10 @@ Device::Device(const gpu::Adapter& adapter, c10::DeviceIndex index)
 
 c10::DeviceIndex device_count() noexcept {
   return static_cast<c10::DeviceIndex>(registry().adapters.size());
+}
+
+const std::vector<std::string>& refusals() {
+  return registry().refusals;
 }
 
 const gpu::Properties& properties(c10::DeviceIndex index) {

@@ -44,6 +44,16 @@ void write(const fs::path& path, const std::string& contents) {
 
 }  // namespace
 
+std::optional<std::string> read_cache_entry(const std::string& name) {
+  return read(fs::path(settings().cache_dir) / name);
+}
+
+std::string write_cache_entry(const std::string& name, const std::string& contents) {
+  const fs::path path = fs::path(settings().cache_dir) / name;
+  write(path, contents);
+  return path;
+}
+
 // `files` has a path on each line.
 std::string DiskCache::digests_of(const std::string& files) {
   std::string digests;
@@ -60,10 +70,10 @@ std::string DiskCache::digests_of(const std::string& files) {
 // their contents lead to another, which holds the result.
 Compiled DiskCache::get(const std::string& source, const CompileTarget& target, Product product) {
   // The library's file name carries its version.
-  const std::string key =
-      digest(c10::str(kCompilerOptionsVersion, fs::path(settings().slang_library).filename().string(), " ",
-                      static_cast<int>(product), static_cast<int>(target.target), target.ieee_division,
-                      target.atomic_float32, target.subgroup_size, " ", source));
+  const std::string key = digest(c10::str(
+      kCompilerOptionsVersion, fs::path(settings().slang_library).filename().string(), " ",
+      static_cast<int>(product), static_cast<int>(target.target), target.ieee_division, target.atomic_float32,
+      target.float16, target.few_registers, target.subgroup_size, " ", source));
   const fs::path folder = settings().cache_dir, list = folder / (key + ".files");
   const auto result_for = [&](const std::string& files) {
     return folder / (digest(key + digests_of(files)) + ".kernel");

@@ -3,11 +3,16 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "runtime/compiler.h"
 
 namespace metalops {
+
+// Other files in the cache's folder. Writing returns the path, and ignores a failure.
+std::optional<std::string> read_cache_entry(const std::string& name);
+std::string write_cache_entry(const std::string& name, const std::string& contents);
 
 class DiskCache {
  public:

@@ -68,15 +68,27 @@ const Kernel& KernelCache::get(const KernelKey& key, std::span<const Argument> a
   if (const auto found = by_key_.find(key); found != by_key_.end()) return *found->second;
 
   const std::string source = source_of(key, properties_.max_argument_bytes);
-  if (!by_source_.contains(source)) {
-    const Compiled compiled = disk_.get(source, CompileTarget::of(properties_), Product::Kernel);
-    by_source_.emplace(
-        source, Kernel{name_of(key), compiled.reflection, gpu_.create_pipeline(compiled.code, key.group_size),
-                       loop_fault(key.shader)});
-  }
+  if (!by_source_.contains(source)) add(key, source);
   const Kernel& kernel = by_source_.at(source);
   check_arguments(key.shader, arguments, kernel.declared_arguments);
   return *(by_key_[key] = &kernel);
+}
+
+// A failure is kept too: a driver may take a minute to reach it.
+void KernelCache::add(const KernelKey& key, const std::string& source) {
+  const Compiled compiled =
+      disk_.get(source, CompileTarget::of(properties_, key.group_size), Product::Kernel);
+  std::unique_ptr<gpu::Pipeline> pipeline;
+  std::string failure;
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    pipeline = gpu_.create_pipeline(compiled.code, key.group_size);
+  } catch (const gpu::CompileError& error) {
+    failure = c10::str(error.what(), ", in the kernel ", name_of(key));
+  }
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  by_source_.try_emplace(source, name_of(key), compiled.reflection, std::move(pipeline), failure,
+                         took.count(), loop_fault(key.shader));
 }
 
 const Fault& KernelCache::loop_fault(const char* shader) {
@@ -91,7 +103,14 @@ const Fault& KernelCache::loop_fault(const char* shader) {
 std::string KernelCache::exports(const KernelKey& key) {
   const std::lock_guard lock(mutex_);
   const std::string source = source_of(key, properties_.max_argument_bytes);
-  return disk_.get(source, CompileTarget::of(properties_), Product::Exports).reflection;
+  return disk_.get(source, CompileTarget::of(properties_, key.group_size), Product::Exports).reflection;
+}
+
+std::vector<const Kernel*> KernelCache::kernels() {
+  const std::lock_guard lock(mutex_);
+  std::vector<const Kernel*> all;
+  for (const auto& [source, kernel] : by_source_) all.push_back(&kernel);
+  return all;
 }
 
 size_t KernelCache::compilations() {

@@ -15,8 +15,11 @@ namespace metalops {
 struct Kernel {
   std::string name;
   std::string declared_arguments;
-  std::unique_ptr<gpu::Pipeline> pipeline;
-  const Fault& cut_short;  // what it reports if the driver ends its loops early
+  std::unique_ptr<gpu::Pipeline> pipeline;  // null if the driver could not create it
+  std::string failure;
+  double seconds;                             // that the driver took to create it
+  const Fault& cut_short;                     // what it reports if the driver ends its loops early
+  mutable std::atomic<bool> has_run = false;  // rather than been ruled out
 };
 
 class KernelCache {
@@ -29,6 +32,9 @@ class KernelCache {
   // The `export void` functions of a variant. `Compiled::reflection` has their form.
   std::string exports(const KernelKey& key);
 
+  // Every variant so far. They live as long as the cache.
+  std::vector<const Kernel*> kernels();
+
   // How many kernels were not found on disk.
   size_t compilations();
 
@@ -36,6 +42,7 @@ class KernelCache {
   static inline std::atomic<void (*)(const KernelKey&)> observer = nullptr;
 
  private:
+  void add(const KernelKey& key, const std::string& source);
   const Fault& loop_fault(const char* shader);
 
   gpu::Device& gpu_;

@@ -7,6 +7,9 @@
 namespace metalops {
 namespace {
 
+// Of each tensor: two packs.
+constexpr double kLikelyBytesPerThread = 32;
+
 thread_local DisjointWrites* disjoint_writes = nullptr;
 
 Access access_to(const Region& region, bool writes) {
@@ -133,20 +136,38 @@ std::string Launch::exports(int64_t group_size) {
   return device_.kernels.exports(key_);
 }
 
-void Launch::run(int64_t groups, int64_t group_size) {
-  if (groups == 0) return;
-  constexpr int64_t kWidth = KernelKey::kGridWidth;
-  checked_index(groups + kWidth);
-  const uint32_t header[] = {static_cast<uint32_t>(groups), 2};
-  std::memcpy(bytes_, header, sizeof(header));
-  const size_t end = round_up(size_, sizeof(gpu::Address));
+const Kernel& Launch::compile(int64_t group_size) {
   key_.group_size = group_size;
   key_.checks_loops = device_.properties.loop_limit;
-  key_.argument_bytes = end + (key_.checks_loops ? sizeof(gpu::Address) : 0);
-  const Kernel& kernel = device_.kernels.get(key_, {arguments_, count_});
+  key_.argument_bytes =
+      round_up(size_, sizeof(gpu::Address)) + (key_.checks_loops ? KernelKey::kLoopCheckBytes : 0);
+  return device_.kernels.get(key_, {arguments_, count_});
+}
+
+uint64_t Launch::spills(int64_t group_size) {
+  const Kernel& kernel = compile(group_size);
+  return kernel.pipeline ? kernel.pipeline->spills : UINT32_MAX;
+}
+
+// A gather, or a strided view, may touch little of its tensor's span.
+Cost Launch::cost(int64_t threads) const {
+  Cost total = Cost::exactly(operations_);
+  for (const Access& access : accesses_) {
+    const double bytes = access.end - access.begin;
+    total += Cost{std::min(bytes, kLikelyBytesPerThread * threads), bytes} * Cost::kPerByte;
+  }
+  return total;
+}
+
+void Launch::run(int64_t groups, int64_t group_size) {
+  if (groups == 0) return;
+  checked_index(groups + KernelKey::kGridWidth);
+  const Kernel& kernel = compile(group_size);
+  if (!kernel.pipeline) throw gpu::CompileError(kernel.failure);
+  kernel.has_run.store(true, std::memory_order_relaxed);
   if (key_.checks_loops) {
-    const gpu::Address flag = device_.stream.fault_flag(kernel.cut_short);
-    std::memcpy(bytes_ + end, &flag, sizeof(flag));
+    const uint64_t check[] = {device_.stream.fault_flag(kernel.cut_short), 2};
+    std::memcpy(bytes_ + key_.argument_bytes - sizeof(check), check, sizeof(check));
   }
 
   if (disjoint_writes) {
@@ -156,10 +177,12 @@ void Launch::run(int64_t groups, int64_t group_size) {
         access.partition = disjoint_writes->partition_;
     }
   }
-  const gpu::Grid grid = groups <= device_.properties.max_groups
-                             ? gpu::Grid{static_cast<uint32_t>(groups), 1}
-                             : gpu::Grid{kWidth, static_cast<uint32_t>(ceil_div(groups, kWidth))};
-  device_.stream.dispatch({*kernel.pipeline, kernel.name, {bytes_, key_.argument_bytes}, accesses_, grid});
+  device_.stream.dispatch({*kernel.pipeline,
+                           kernel.name,
+                           {bytes_, key_.argument_bytes},
+                           accesses_,
+                           static_cast<uint32_t>(groups),
+                           cost(groups * group_size)});
 }
 
 DisjointWrites::DisjointWrites(const at::TensorBase& output)

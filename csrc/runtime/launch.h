@@ -22,6 +22,8 @@
 
 namespace metalops {
 
+struct Kernel;
+
 // The part of a tensor that one launch touches.
 struct Region {
   // Raises unless the tensor is on the current device. An undefined or empty tensor is a null pointer.
@@ -99,6 +101,16 @@ class Launch {
   // The `export void` functions of this variant, which is not run. `Compiled::reflection` has their form.
   std::string exports(int64_t group_size);
 
+  // The float32 operations of the whole launch, or what takes as long. A kernel that does much more than move
+  // its tensors must say so, or the stream cannot keep its submissions short.
+  Launch& operations(double count) {
+    operations_ = count;
+    return *this;
+  }
+
+  // Compiles the variant, and gives what the driver says that it spills: a great many if it failed.
+  uint64_t spills(int64_t group_size);
+
   // With no groups, nothing is compiled or run.
   void run(int64_t groups, int64_t group_size = kGroupSize);
   void run_threads(int64_t threads) { run(ceil_div(threads, kGroupSize)); }
@@ -127,6 +139,8 @@ class Launch {
     return note({name, static_cast<uint16_t>(size_), kind, dtype, 0, 0}).append(value);
   }
 
+  const Kernel& compile(int64_t group_size);
+  Cost cost(int64_t threads) const;
   Launch& note(const Argument& argument);
   Launch& tensor(const char* name, const Region& region, bool writes);
   void append_divisor(int64_t value);
@@ -135,8 +149,9 @@ class Launch {
   Device& device_;
   KernelKey key_;
   c10::SmallVector<Access, 8> accesses_;
+  double operations_ = 0;
   size_t size_ = KernelKey::kHeaderBytes, count_ = 0;
-  std::byte bytes_[kMaxArgumentBytes + sizeof(gpu::Address)];
+  std::byte bytes_[kMaxArgumentBytes + KernelKey::kLoopCheckBytes];
   Argument arguments_[kMaxArgumentBytes / 4];
 };
 

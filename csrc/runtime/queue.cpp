@@ -1,5 +1,7 @@
 #include "runtime/queue.h"
 
+#include <utility>
+
 namespace metalops {
 namespace {
 
@@ -22,13 +24,22 @@ constexpr std::chrono::milliseconds kWakeInterval{50};
 
 }  // namespace
 
-void Queue::end_command(std::span<const Access> accesses) {
+void Queue::make_room(Cost cost) {
+  if (!pending_commands_ || pending_cost_.most + cost.most <= pace.budget()) return;
+  limit_in_flight();
+  submit();
+}
+
+void Queue::end_command(std::span<const Access> accesses, Cost cost) {
   ++pending_commands_;
+  pending_cost_ += cost;
   for (const Access& touched : accesses) pending_bytes_ += touched.end - touched.begin;
-  if (pending_commands_ < kCommandsWhenIdle && pending_bytes_ < kBytesWhenIdle) return;
-  if (pending_commands_ < kCommandsWhenIdle && Clock::now() < backoff_until_) return;
+  const bool is_full = pace.fills(pending_cost_);
+  const bool is_worth_it = pending_commands_ >= kCommandsWhenIdle ||
+                           (pending_bytes_ >= kBytesWhenIdle && Clock::now() >= backoff_until_);
+  if (!is_full && !is_worth_it) return;
   const uint64_t in_flight = submitted_ - completed();
-  if (in_flight > 1 && pending_commands_ < kCommandsWhenBusy) return;
+  if (!is_full && in_flight > 1 && pending_commands_ < kCommandsWhenBusy) return;
   limit_in_flight(in_flight);
   submit();
 }
@@ -39,12 +50,14 @@ void Queue::write_timestamp(uint32_t slot) {
   ++pending_commands_;
 }
 
-gpu::SubmissionId Queue::submit(const gpu::Recording* recording) {
+gpu::SubmissionId Queue::submit(const gpu::Recording* recording, Cost of_recording) {
+  if (!pending_commands_ && !recording) return submitted_;
+  pending_cost_ += of_recording;
+  pace.note_submitted(next(), std::exchange(pending_cost_, {}), completed());
   const auto start = Clock::now();
   const gpu::SubmissionId submission = gpu_.submit(recording);
   const auto end = Clock::now();
-  if (submission > submitted_)
-    backoff_until_ = end + std::min<std::chrono::nanoseconds>(kBackoffFactor * (end - start), kMaxBackoff);
+  backoff_until_ = end + std::min<std::chrono::nanoseconds>(kBackoffFactor * (end - start), kMaxBackoff);
   if (recording) hazards_ = {};  // it ends with a barrier
   counters.submissions += submission - submitted_;
   submitted_ = submission;

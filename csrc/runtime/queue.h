@@ -5,6 +5,7 @@
 
 #include "gpu/gpu.h"
 #include "runtime/hazards.h"
+#include "runtime/pace.h"
 
 namespace metalops {
 
@@ -15,20 +16,22 @@ class Queue {
     std::atomic<uint64_t> dispatches, barriers, submissions;
   };
 
-  explicit Queue(gpu::Device& gpu) : gpu_(gpu) {}
+  Queue(gpu::Device& gpu, const gpu::Properties& properties) : pace(properties), gpu_(gpu) {}
 
+  // Submits the commands so far if this much more would overfill their submission.
+  void make_room(Cost cost);
   // A dispatch or a copy is recorded between these two calls.
   void begin_command(std::span<const Access> accesses) {
     if (!hazards_.admit(accesses)) return;
     gpu_.barrier();
     ++counters.barriers;
   }
-  void end_command(std::span<const Access> accesses);
+  void end_command(std::span<const Access> accesses, Cost cost);
   // Comes after all earlier commands, and before all later ones.
   void write_timestamp(uint32_t slot);
 
   // Submits the commands so far, and then `recording`. The submission completes after all earlier work.
-  gpu::SubmissionId submit(const gpu::Recording* recording = nullptr);
+  gpu::SubmissionId submit(const gpu::Recording* recording = nullptr, Cost of_recording = {});
   // Waits until another submission may be made.
   void limit_in_flight() { limit_in_flight(submitted_ - completed()); }
 
@@ -40,6 +43,7 @@ class Queue {
   void wait(gpu::SubmissionId submission, void (*meanwhile)() = [] {});
 
   Counters counters{};
+  Pace pace;
 
  private:
   void limit_in_flight(uint64_t in_flight);
@@ -48,6 +52,7 @@ class Queue {
   Hazards hazards_;
   gpu::SubmissionId submitted_ = 0;
   size_t pending_commands_ = 0, pending_bytes_ = 0;
+  Cost pending_cost_;
   std::chrono::steady_clock::time_point backoff_until_;
 };
 

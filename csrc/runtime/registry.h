@@ -3,6 +3,8 @@
 
 #include <c10/core/Device.h>
 
+#include <vector>
+
 #include "gpu/properties.h"
 
 namespace metalops {
@@ -11,6 +13,9 @@ struct Device;
 
 // Zero without a driver. Opens no device.
 c10::DeviceIndex device_count() noexcept;
+
+// A sentence for each GPU that is there, but is none of those devices.
+const std::vector<std::string>& refusals();
 
 // Raises, with the cause, unless `index` names a device. Here and below, -1 is the current one.
 const gpu::Properties& properties(c10::DeviceIndex index = -1);

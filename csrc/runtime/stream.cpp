@@ -10,8 +10,11 @@
 namespace metalops {
 namespace {
 
+// A replay with more goes out in several submissions, however little they cost: one takes microseconds.
+constexpr size_t kMaxCommandsInRecording = 8192;
+
 const char* name_of_copy(Location to, Location from) {
-  const auto is_host = [](Location side) { return side.buffer.host != nullptr; };
+  const auto is_host = [](Location side) { return side.buffer.memory != gpu::Memory::Device; };
   return is_host(from) ? "Memcpy HtoD" : is_host(to) ? "Memcpy DtoH" : "Memcpy DtoD";
 }
 
@@ -20,7 +23,7 @@ const char* name_of_copy(Location to, Location from) {
 Stream::Stream(gpu::Device& gpu, const gpu::Properties& properties)
     : gpu_(gpu),
       properties_(properties),
-      queue_(gpu),
+      queue_(gpu, properties),
       uploads_(gpu, queue_, kUploadRingBytes, gpu::Memory::Host),
       arguments_(gpu, queue_, kArgumentRingBytes, gpu::Memory::Arguments),
       faults_(gpu, queue_),
@@ -35,24 +38,61 @@ void Stream::traced(std::string_view name, bool is_copy, Issue issue) {
   trace_.push_back({std::string(name), is_copy, correlation_id(), std::move(begin), timestamp()});
 }
 
-void Stream::dispatch(const Command& command) {
-  const std::lock_guard lock(mutex_);
-  if (capture_ && capture()) return capture_->dispatch(command);
-  std::span<const std::byte> arguments = command.arguments;
-  gpu::Address address;
-  if (arguments.size() > properties_.max_argument_bytes) {
-    address = arguments_.stage(arguments).address();
-    arguments = std::as_bytes(std::span(&address, 1));
+// Calls `record(first, count, cost)` for ranges of a command's parts that each fit a submission.
+template <class Record>
+void Stream::in_pieces(Lock& lock, size_t parts, Cost cost, size_t fewest, Record record) {
+  const Cost of_part = cost * (1.0 / parts);
+  for (size_t done = 0, count; done < parts; done += count) {
+    count = queue_.pace.piece(parts - done, of_part, fewest);
+    queue_.make_room(of_part * count);
+    record(done, count, of_part * count);
+    keep_pace(lock);
   }
-  queue_.begin_command(command.accesses);
-  traced(command.name, false, [&] { gpu_.dispatch(command.pipeline, arguments, command.grid); });
+}
+
+void Stream::keep_pace(Lock& lock) {
+  const gpu::SubmissionId overdue = queue_.pace.overdue();
+  if (!overdue) return;
+  lock.unlock();
+  wait_and_time(overdue);
+  lock.lock();
+}
+
+void Stream::wait_and_time(gpu::SubmissionId submission) {
+  const bool blocks = completed() < submission;
+  queue_.wait(submission, settings().raise_if_interrupted);
+  const std::lock_guard lock(mutex_);
+  queue_.pace.note_completed(submission, blocks);
+}
+
+void Stream::dispatch(const Dispatch& command) {
+  Lock lock(mutex_);
+  if (capture_ && capture()) return capture_->dispatch(command);
+  // With fewer groups than units, a piece would take no less time.
+  in_pieces(lock, command.groups, command.cost, properties_.compute_units,
+            [&](size_t first, size_t count, Cost cost) {
+              const gpu::Grid grid = command.select(first, count, properties_);
+              std::span<const std::byte> arguments = command.arguments;
+              gpu::Address address;
+              if (arguments.size() > properties_.max_argument_bytes) {
+                address = arguments_.stage(arguments).address();
+                arguments = std::as_bytes(std::span(&address, 1));
+              }
+              queue_.begin_command(command.accesses);
+              traced(command.name, false, [&] { gpu_.dispatch(command.pipeline, arguments, grid); });
+              queue_.end_command(command.accesses, cost);
+            });
   ++queue_.counters.dispatches;
-  queue_.end_command(command.accesses);
 }
 
 void Stream::copy(Location to, Location from, size_t size) {
-  const std::lock_guard lock(mutex_);
-  capture() ? capture_->copy(to, from, size) : copy_uncaptured(to, from, size);
+  Lock lock(mutex_);
+  if (capture()) return capture_->copy(to, from, size);
+  const size_t parts = (size + kPieceBytes - 1) / kPieceBytes;
+  in_pieces(lock, parts, Cost::of_copy(size), 1, [&](size_t first, size_t count, Cost) {
+    const size_t done = first * kPieceBytes;
+    copy_uncaptured(to + done, from + done, std::min(count * kPieceBytes, size - done));
+  });
 }
 
 void Stream::copy_uncaptured(Location to, Location from, size_t size) {
@@ -61,14 +101,14 @@ void Stream::copy_uncaptured(Location to, Location from, size_t size) {
   queue_.begin_command(accesses);
   traced(name_of_copy(to, from), true,
          [&] { gpu_.copy(to.buffer, to.offset, from.buffer, from.offset, size); });
-  queue_.end_command(accesses);
+  queue_.end_command(accesses, Cost::of_copy(size));
 }
 
 void Stream::upload(Location to, const void* from, size_t size) {
   const std::lock_guard lock(mutex_);
   for (size_t done = 0; done < size; done += kPieceBytes) {
     const std::span piece(static_cast<const std::byte*>(from) + done, std::min(kPieceBytes, size - done));
-    copy(to + done, uploads_.stage(piece), piece.size());
+    copy_uncaptured(to + done, uploads_.stage(piece), piece.size());
   }
 }
 
@@ -89,7 +129,7 @@ bool Stream::is_idle() {
 
 void Stream::synchronize(gpu::SubmissionId submission) {
   refuse_in_capture("synchronize");
-  queue_.wait(submission, settings().raise_if_interrupted);
+  wait_and_time(submission);
   const std::lock_guard lock(mutex_);
   faults_.raise_if_set();
 }
@@ -115,12 +155,19 @@ void Stream::refuse_in_capture(const char* action) {
 }
 
 gpu::SubmissionId Stream::replay(Capture& capture) {
-  const std::lock_guard lock(mutex_);
+  Lock lock(mutex_);
   refuse_in_capture("replay a graph");
+  keep_pace(lock);
+  if (capture.cost().most > queue_.pace.budget() || capture.commands() > kMaxCommandsInRecording) {
+    lock.unlock();
+    capture.issue(*this);
+    return submit();
+  }
   const gpu::Recording& recording = capture.recording();
+  queue_.make_room(capture.cost());
   queue_.limit_in_flight();
   gpu::SubmissionId submission = 0;
-  traced("graph replay", false, [&] { submission = queue_.submit(&recording); });
+  traced("graph replay", false, [&] { submission = queue_.submit(&recording, capture.cost()); });
   queue_.counters.dispatches += capture.dispatches();
   return submission;
 }

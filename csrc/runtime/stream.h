@@ -13,14 +13,6 @@ namespace metalops {
 
 class Capture;
 
-struct Command {
-  const gpu::Pipeline& pipeline;
-  const std::string& name;
-  std::span<const std::byte> arguments;
-  std::span<const Access> accesses;
-  gpu::Grid grid;
-};
-
 class Stream {
  public:
   // A staged transfer goes in pieces, so that the host's memcpy overlaps the GPU's copy. None of these sizes
@@ -31,8 +23,9 @@ class Stream {
 
   Stream(gpu::Device& gpu, const gpu::Properties& properties);
 
+  // A dear command runs in pieces. Far ahead of the device, these wait for it as `synchronize` does.
   // Arguments past the device's limit travel in memory, and the kernel gets their address.
-  void dispatch(const Command& command);
+  void dispatch(const Dispatch& command);
   void copy(Location to, Location from, size_t size);
   // Runs even while this thread is capturing.
   void copy_uncaptured(Location to, Location from, size_t size);
@@ -48,7 +41,9 @@ class Stream {
   // To wait is only to block. Without an argument, here and below, it is for all the work so far.
   void wait(gpu::SubmissionId submission) { queue_.wait(submission); }
   void wait() { wait(submit()); }
-  // Waits, then raises any fault that a kernel has reported. Ctrl-C ends it, so its caller must hold no lock.
+  // Tells the pace how long the work took. Ctrl-C ends it, so its caller must hold no lock.
+  void wait_and_time(gpu::SubmissionId submission);
+  // The same, and then raises any fault that a kernel has reported.
   void synchronize(gpu::SubmissionId submission);
   void synchronize() { synchronize(submit()); }
 
@@ -59,7 +54,7 @@ class Stream {
   // This thread's, or null.
   Capture* capture();
   void refuse_in_capture(const char* action);
-  // Submits a capture that has ended.
+  // Runs a capture that has ended: as one submission if that is short enough, or else command by command.
   gpu::SubmissionId replay(Capture& capture);
 
   // Comes after all earlier commands, and before all later ones.
@@ -71,6 +66,11 @@ class Stream {
   const Queue::Counters& counters() const { return queue_.counters; }
 
  private:
+  using Lock = std::unique_lock<std::recursive_mutex>;
+
+  template <class Record>
+  void in_pieces(Lock& lock, size_t parts, Cost cost, size_t fewest, Record record);
+  void keep_pace(Lock& lock);
   template <class Issue>
   void traced(std::string_view name, bool is_copy, Issue issue);
 

@@ -47,6 +47,13 @@ void upload(gpu::Address to, const void* from, size_t size) {
   const Location target = gpu.allocator.locate(to);
   // A direct copy has to be waited for. Behind other work, staging lets the host run ahead instead.
   const bool direct = size > Stream::kUploadRingBytes || (size >= kDirectBytes && gpu.stream.is_idle());
+  // Mapped memory must wait for its last reader in the same way, but then needs no second copy.
+  if (target.buffer.host && (direct || gpu.stream.is_idle())) {
+    gpu.stream.wait_and_time(gpu.stream.submit());
+    synchronize_downloads(from);
+    std::memcpy(target.host(), from, size);
+    return;
+  }
   if (const auto pinned = direct ? gpu.pinned.locate(from) : std::nullopt) {
     return gpu.stream.synchronize(submit_copy(gpu, target, *pinned, size, from));
   }
@@ -58,7 +65,14 @@ void download(void* to, gpu::Address from, size_t size, bool non_blocking) {
   Device& gpu = device();
   gpu.stream.refuse_in_capture("copy to the host, or read a tensor's values,");
   const Location source = gpu.allocator.locate(from);
-  if (const auto pinned = gpu.pinned.locate(to)) {
+  const auto pinned = gpu.pinned.locate(to);
+  if (source.buffer.is_cached && !(pinned && non_blocking)) {
+    gpu.stream.synchronize();
+    synchronize_downloads(to);
+    std::memcpy(to, source.host(), size);
+    return;
+  }
+  if (pinned) {
     const gpu::SubmissionId submission = submit_copy(gpu, *pinned, source, size, to);
     if (!non_blocking) gpu.stream.synchronize(submission);
     return;

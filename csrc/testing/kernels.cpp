@@ -12,7 +12,7 @@
 namespace metalops {
 namespace {
 
-constexpr CompileTarget kMetal{gpu::Target::Msl, gpu::metal::kSubgroupSize, true, true};
+constexpr CompileTarget kMetal{gpu::Target::Msl, gpu::metal::kSubgroupSize, true, true, true, false};
 constexpr char kEmulatedFragments[] = "testing/emulated_fragments";
 
 // The launches since `watch_kernels`.
@@ -52,12 +52,13 @@ std::vector<std::tuple<std::string, std::string, std::vector<uint32_t>>> emit_ne
     if (gpu.target != gpu::Target::Spirv) break;
     Compiled spirv;
     try {
-      spirv = log.disk.get(source_of(key, gpu.max_argument_bytes), CompileTarget::of(gpu), Product::Kernel);
+      spirv = log.disk.get(source_of(key, gpu.max_argument_bytes), CompileTarget::of(gpu, key.group_size),
+                           Product::Kernel);
     } catch (const c10::Error&) {
       continue;  // its launch has raised the same error
     }
     key.checks_loops = false;
-    key.argument_bytes -= gpu.loop_limit ? sizeof(gpu::Address) : 0;
+    key.argument_bytes -= gpu.loop_limit ? KernelKey::kLoopCheckBytes : 0;
     const Compiled msl = log.disk.get(source_of(key, gpu::metal::kArgumentBytes), kMetal, Product::Kernel);
     TORCH_CHECK(msl.reflection == spirv.reflection, "On Metal, ", name_of(key), " would be checked against\n",
                 msl.reflection, "and not\n", spirv.reflection);
@@ -94,10 +95,10 @@ bool force_matmul_tier(const std::string& name, size_t tiling) {
   Tier forced = *found;
   if (!forced.tilings.empty()) forced.tilings = {Tiling(forced.tilings.at(tiling))};
   const Gemm large{c10::kBFloat16, 1, 1024, 1024, 1024};
-  if (forced.fragment_side && !forced.suits(large, properties())) forced.shader = kEmulatedFragments;
+  if (forced.fragment && !forced.suits(large, properties())) forced.shader = kEmulatedFragments;
   forced.suits = [](const Gemm&, const gpu::Properties&) { return true; };
   gemm_tiers().insert(gemm_tiers().begin(), forced);
-  return forced.plan(large, forced).has_value();
+  return forced.plan(large, forced, 0).has_value();
 }
 
 }  // namespace

@@ -95,11 +95,35 @@ public struct Bool : IDtype {
   public static uint64_t encode<U : INumber>(U x) { return x.isNonzero() ? 1u : 0u; }
 }
 
+// The magnitude of a float, rounded to even in a format with a shorter mantissa and another bias. It may overflow that.
+uint narrowed(uint bits, uint mantissa, uint bias) {
+  let dropped = 23 - mantissa;
+  // Adding a float whose last place is the smallest subnormal does the rounding.
+  let carrier = (128 - bias + dropped) << 23;
+  if (bits < (128 - bias) << 23) return asuint(asfloat(bits) + asfloat(carrier)) - carrier;
+  return (bits - ((127 - bias) << 23) + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+}
+
 public struct F16 : IDtype {
   public typealias Value = float;
   public static const uint size = 2;
+#if FLOAT16
   public static float decode(uint64_t bits) { return f16tof32(uint(bits)); }
   public static uint64_t encode<U : INumber>(U x) { return f32tof16(x.to<float>()); }
+#else
+  // By their bits: packHalf2x16 may round towards zero, and both it and its inverse may flush subnormals.
+  public static float decode(uint64_t bits) {
+    let magnitude = uint(bits) & 0x7fff;
+    let normal = (magnitude << 13) + ((magnitude < 0x7c00 ? 127u - 15 : 255u - 31) << 23);
+    return asfloat((magnitude < 0x400 ? asuint(float(magnitude) * 5.9604645e-8) : normal) | (uint(bits) & 0x8000) << 16);
+  }
+
+  public static uint64_t encode<U : INumber>(U x) {
+    let bits = asuint(x.to<float>()) & 0x7fffffff;
+    let magnitude = bits > 0x7f800000 ? 0x7e00 : min(narrowed(bits, 10, 15), 0x7c00);
+    return magnitude | (asuint(x.to<float>()) >> 16 & 0x8000);
+  }
+#endif
 }
 
 public struct BF16 : IDtype {
@@ -132,13 +156,7 @@ public struct Float8<let Mantissa : uint, let Bias : uint, let Largest : uint, l
     let bits = asuint(x.to<float>()) & 0x7fffffff;
     let sign = asuint(x.to<float>()) >> 24 & 0x80;
     if (bits > 0x7f800000) return Nan | sign;
-    let dropped = 23 - Mantissa;
-    var magnitude = (bits - ((127 - Bias) << 23) + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
-    if (bits < (128 - Bias) << 23) {
-      // Adding a float whose last place is the smallest subnormal does the rounding.
-      let carrier = (128 - Bias + dropped) << 23;
-      magnitude = asuint(asfloat(bits) + asfloat(carrier)) - carrier;
-    }
+    let magnitude = narrowed(bits, Mantissa, Bias);
     if (magnitude > Largest) return Overflow | sign;
     return magnitude == 0 && Nan == 0x80 ? 0u : magnitude | sign;
   }

@@ -10,11 +10,12 @@ static const uint GroupSize = given::GroupSize;
 static const uint GridWidth = given::GridWidth;
 
 struct ArgumentBlock {
-  uint groups;
-  uint two;  // which the driver's compiler cannot know
+  uint firstGroup;  // a dear launch runs in pieces
+  uint endGroup;
   Args values;
 #if CHECKS_LOOPS
   uint64_t loopFault;
+  uint two;  // which the driver's compiler cannot know
 #endif
 };
 
@@ -30,11 +31,26 @@ struct ArgumentPointer {
 #endif
 #define args (ARGUMENT_BLOCK.values)
 
+// Kernels take SUBGROUP_SIZE neighbouring lanes for a subgroup. Vulkan doesn't promise that of its threads' numbers.
+uint laneOf(uint thread) {
+  if (GroupSize % SUBGROUP_SIZE != 0) return thread;
+  __target_switch {
+  case spirv:
+    let subgroup = spirv_asm {
+      OpCapability GroupNonUniform;
+      result:$$uint = OpLoad builtin(SubgroupId:uint)
+    };
+    return subgroup * SUBGROUP_SIZE + WaveGetLaneIndex();
+  default:
+    return thread;
+  }
+}
+
 [shader("compute")]
 [numthreads(GroupSize, 1, 1)]
-void run(uint3 id: SV_GroupID, uint3 lane: SV_GroupThreadID) {
-  let group = id.y * GridWidth + id.x;
-  if (group < ARGUMENT_BLOCK.groups) kernel(group, lane.x);
+void run(uint3 id: SV_GroupID, uint3 thread: SV_GroupThreadID) {
+  let group = ARGUMENT_BLOCK.firstGroup + id.y * GridWidth + id.x;
+  if (group < ARGUMENT_BLOCK.endGroup) kernel(group, laneOf(thread.x));
 #if CHECKS_LOOPS
   // Once a thread has used up the turns that the driver allows, every loop ends after its first.
   uint turns = 0;

@@ -87,7 +87,7 @@ public struct Memory<D : IDtype, let Writable : bool> {
   public Pack<D> loadUnaligned<let Count : uint>(uint index) {
     if (Count == 1) return loadPack<1>(index);
     let at = locate(index);
-    let words = (uint*)(at & ~uint64_t(3));
+    let words = (uint*)(at - uint(at) % 4);  // a 64-bit mask crashes Mesa's software driver at 16 lanes
     let shift = uint(at) % 4 * 8;
     var pack = Pack<D>();
     var low = words[0];

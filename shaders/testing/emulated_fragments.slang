@@ -3,7 +3,7 @@
 #include "kernels/gemm/matrices.slang"
 
 typealias Cell = uint4;
-static const uint Slots = Side * Side / SUBGROUP_SIZE;
+static const uint Slots = FragmentM * FragmentN / SUBGROUP_SIZE;
 
 struct FragmentA {
   uint at;
@@ -30,10 +30,10 @@ float factor(uint at, uint pitch, bool alongK, uint line, uint k) {
 FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) {
   var sum = c;
   [loop]
-  for (uint n = 0; n < Slots * Side; n++) {
-    let element = n / Side * SUBGROUP_SIZE + WaveGetLaneIndex();
-    sum.values[n / Side] += factor(a.at, PitchA, AlongKA, element / Side, n % Side) *
-                            factor(b.at, PitchB, AlongKB, element % Side, n % Side);
+  for (uint n = 0; n < Slots * FragmentK; n++) {
+    let element = n / FragmentK * SUBGROUP_SIZE + WaveGetLaneIndex();
+    sum.values[n / FragmentK] += factor(a.at, PitchA, AlongKA, element / FragmentN, n % FragmentK) *
+                            factor(b.at, PitchB, AlongKB, element % FragmentN, n % FragmentK);
   }
   return sum;
 }
@@ -42,6 +42,6 @@ void storeC(FragmentC c, uint at) {
   [loop]
   for (uint i = 0; i < Slots; i++) {
     let element = i * SUBGROUP_SIZE + WaveGetLaneIndex();
-    packs[at + element / Side * PitchC + element % Side / 4][element % 4] = asuint(c.values[i]);
+    packs[at + element / FragmentN * PitchC + element % FragmentN / 4][element % 4] = asuint(c.values[i]);
   }
 }

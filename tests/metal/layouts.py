@@ -7,7 +7,7 @@ import re
 INT, FLOAT, VECTOR, ARRAY, STRUCT, POINTER, CONSTANT = 21, 22, 23, 28, 30, 32, 43
 FUNCTION, VARIABLE, DECORATE, DECORATE_MEMBER = 54, 59, 71, 72
 ARRAY_STRIDE, OFFSET, PUSH_CONSTANT = 6, 35, 9
-# Of ArgumentBlock, in lib/entry.slang. Only a driver that caps loops gets a fourth.
+# Of ArgumentBlock, in lib/entry.slang. Only a driver that caps loops gets more.
 SHARED_MEMBERS = 3
 
 

@@ -54,7 +54,7 @@ def test_matmul_multiplies_8x8_fragments(dtype, k, flips):
     a, b = (whole(*(s[::-1] if flip else s), dtype=dtype) for s, flip in zip([(40, k), (k, 56)], flips, strict=True))
     check_exact(product, a, b)
     (name,) = kernels_of(lambda: product(a.to(DEVICE), b.to(DEVICE)))
-    assert "Side=8" in name and "TileM=32" in name
+    assert "FragmentK=8" in name and "TileM=32" in name
 
 
 def test_matmul_in_large_tiles_and_with_k_split():

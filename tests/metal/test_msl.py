@@ -51,5 +51,5 @@ def test_an_argument_that_lies_elsewhere_is_found():
     torch.ones(3, 5, dtype=torch.int16).to(DEVICE).triu()
     (_, code, spirv), *_ = _C.testing.emit_new_as_msl()
     assert msl.errors_in({"right": code + layouts.assertions(code, spirv)}) == []
-    moved = code.replace("    uint groups_0;", "    uint2 groups_0;")
+    moved = code.replace("    uint endGroup_0;", "    uint2 endGroup_0;")
     assert any("elsewhere in SPIR-V" in e for e in msl.errors_in({"moved": moved + layouts.assertions(moved, spirv)}))

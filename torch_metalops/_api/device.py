@@ -2,6 +2,7 @@
 
 import collections as _collections
 import typing as _typing
+import warnings as _warnings
 
 import torch as _torch
 
@@ -30,6 +31,9 @@ def __getattr__(name: str) -> bool:
 
 def _lazy_init() -> None:
     _C.open()
+    if _C.refusals() and get_device_properties()._details["kind"] == "software":
+        cause = "; ".join(_C.refusals())
+        _warnings.warn(f"metalops is using a software driver, which runs slowly on the CPU, as {cause}", stacklevel=2)
     while _queued_calls:
         _queued_calls.pop()()
 

@@ -9,6 +9,7 @@ _EXTENSIONS = (
     "VK_EXT_memory_budget",
     "VK_EXT_shader_atomic_float",
     "VK_KHR_cooperative_matrix",
+    "VK_KHR_pipeline_executable_properties",
     "VK_KHR_portability_enumeration",
     "VK_KHR_shader_bfloat16",
     "VK_NV_shader_sm_builtins",

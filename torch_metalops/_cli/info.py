@@ -5,7 +5,7 @@ import platform
 import torch
 from tabulate import tabulate
 
-from .. import __version__, _patches, _settings, _slang
+from .. import _C, __version__, _patches, _settings, _slang
 from .._api import device as _device
 
 METAL_STATUS = "The Metal back end has not yet run on Apple hardware."
@@ -15,6 +15,8 @@ def _describe_device(index: int) -> str:
     device = _device.get_device_properties(index)
     details = dict(device._details)
     kind = details.pop("kind")
+    if not details["matrix_float16"]:
+        del details["matrix_shape"]
     rows = [
         ("kind", "software driver: it runs on the CPU, slowly" if kind == "software" else f"{kind} GPU"),
         ("driver", details.pop("driver")),
@@ -33,7 +35,7 @@ def _describe_patches() -> str:
     return tabulate(rows, headers=("patch", "state", "purpose"), tablefmt="plain")
 
 
-def describe() -> str:
+def describe_machine() -> str:
     versions = [
         ("torch-metalops", __version__),
         ("torch", torch.__version__),
@@ -49,4 +51,8 @@ def describe() -> str:
     except RuntimeError as error:
         devices = [str(error)]
     setup = tabulate(versions, tablefmt="plain", disable_numparse=True)
-    return "\n\n".join([setup, *devices, _describe_patches(), METAL_STATUS])
+    return "\n\n".join([setup, *devices, *(f"Not used: {refusal}." for refusal in _C.refusals())])
+
+
+def describe() -> str:
+    return "\n\n".join([describe_machine(), _describe_patches(), METAL_STATUS])

@@ -76,7 +76,9 @@ class MetalDevice final : public Device {
     auto buffer = std::make_unique<MetalBuffer>(handle, residency_);
     buffer->address = handle->gpuAddress();
     buffer->size = size;
-    if (memory != Memory::Device) buffer->host = static_cast<std::byte*>(handle->contents());
+    buffer->memory = memory;
+    buffer->host = static_cast<std::byte*>(handle->contents());
+    buffer->is_cached = true;
     return buffer;
   }
 

@@ -3,6 +3,7 @@
 
 #include "gpu/gpu.h"
 #include "gpu/vulkan/api.h"
+#include "gpu/vulkan/heaps.h"
 #include "gpu/vulkan/spirv.h"
 
 namespace metalops::gpu::vulkan {
@@ -16,22 +17,26 @@ class VulkanAdapter final : public Adapter {
   Owned<VkDevice> create_device() const;
   uint64_t free_memory() const;
 
-  // The first thing that our kernels need and this device lacks, or null.
-  const char* missing() const;
-
-  VkPhysicalDeviceMemoryProperties memory{};
+  const Heaps heaps;
+  VkDriverId driver{};
+  std::array<uint8_t, VK_UUID_SIZE> uuid{};
   uint32_t queue_family = VK_QUEUE_FAMILY_IGNORED;
   float timestamp_period = 0;
   FloatControls float_controls;
+  bool takes_subgroup_size = false;
 
  private:
   bool offers(std::string_view extension) const;
   void read_features();
   void read_properties();
+  bool gains_from_matrices() const;
   void read_matrix_shapes();
+  // The first thing that our kernels need and this device lacks, or null.
+  const char* missing() const;
 
   VkPhysicalDevice physical_;
   uint32_t api_version_ = 0;
+  bool is_intel_ = false;
   VkSubgroupFeatureFlags subgroup_operations_ = 0;
   std::vector<VkExtensionProperties> offered_;
   std::vector<const char*> extensions_;
@@ -46,9 +51,8 @@ class VulkanAdapter final : public Adapter {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
   VkPhysicalDeviceShaderBfloat16FeaturesKHR bfloat16_{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR};
+  VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR};
 };
-
-// Never empty: throws instead.
-std::vector<std::unique_ptr<Adapter>> find_adapters();
 
 }  // namespace metalops::gpu::vulkan

@@ -23,8 +23,8 @@ namespace metalops::gpu::vulkan {
   X(EnumerateDeviceExtensionProperties) X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferDeviceAddress) \
   X(GetBufferMemoryRequirements) X(GetDeviceQueue) X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR) \
   X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties2) X(GetPhysicalDeviceProperties2) \
-  X(GetPhysicalDeviceQueueFamilyProperties) X(GetQueryPoolResults) X(GetSemaphoreCounterValue) X(MapMemory) \
-  X(QueueSubmit) X(ResetCommandPool) X(WaitSemaphores)
+  X(GetPhysicalDeviceQueueFamilyProperties) X(GetPipelineExecutableStatisticsKHR) X(GetQueryPoolResults) \
+  X(GetSemaphoreCounterValue) X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(WaitSemaphores)
 // clang-format on
 
 struct Api {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gpu/vulkan/adapter.h"
+#include "gpu/vulkan/spills.h"
 
 namespace metalops::gpu::vulkan {
 namespace {
@@ -18,7 +19,7 @@ constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFE
 constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
 
 struct VulkanBuffer final : Buffer {
-  Owned<VkDeviceMemory> memory;
+  Owned<VkDeviceMemory> allocation;
   Owned<VkBuffer> handle;
 };
 
@@ -35,14 +36,6 @@ struct Batch {
 struct VulkanRecording final : Recording {
   Batch batch;
 };
-
-// Memory properties to look for, best first.
-std::vector<VkMemoryPropertyFlags> wishes(Memory memory) {
-  constexpr auto kMapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  if (memory == Memory::Device) return {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
-  if (memory == Memory::Host) return {kMapped | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, kMapped};
-  return {kMapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, kMapped};
-}
 
 class VulkanDevice final : public Device {
  public:
@@ -68,6 +61,7 @@ class VulkanDevice final : public Device {
   std::unique_ptr<Buffer> create_buffer(size_t size, Memory memory) override {
     auto buffer = std::make_unique<VulkanBuffer>();
     buffer->size = size;
+    buffer->memory = memory;
     buffer->handle =
         create(vk_.CreateBuffer, vk_.DestroyBuffer,
                {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
@@ -76,19 +70,22 @@ class VulkanDevice final : public Device {
                          VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT});
     VkMemoryRequirements needs;
     vk_.GetBufferMemoryRequirements(device_.get(), buffer->handle.get(), &needs);
-    for (const VkMemoryPropertyFlags wish : wishes(memory)) {
-      if (!buffer->memory) buffer->memory = allocate(needs, wish);
-    }
-    if (!buffer->memory) return nullptr;
+    const Kind kind = adapter_.properties.kind;
+    const std::vector<uint32_t> types = adapter_.heaps.types_for(memory, kind, needs.memoryTypeBits);
+    auto type = types.begin();
+    while (type != types.end() && !(buffer->allocation = allocate(needs.size, *type))) ++type;
+    if (!buffer->allocation) return nullptr;
 
-    check(vk_.BindBufferMemory(device_.get(), buffer->handle.get(), buffer->memory.get(), 0), "bind memory");
+    VkDeviceMemory allocation = buffer->allocation.get();
+    check(vk_.BindBufferMemory(device_.get(), buffer->handle.get(), allocation, 0), "bind memory");
     const VkBufferDeviceAddressInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                          .buffer = buffer->handle.get()};
     buffer->address = vk_.GetBufferDeviceAddress(device_.get(), &info);
-    if (memory != Memory::Device) {
+    if ((memory != Memory::Device || kind == Kind::Integrated) && adapter_.heaps.has(*type, Heaps::kMapped)) {
       void* host;
-      check(vk_.MapMemory(device_.get(), buffer->memory.get(), 0, VK_WHOLE_SIZE, 0, &host), "map memory");
+      check(vk_.MapMemory(device_.get(), allocation, 0, VK_WHOLE_SIZE, 0, &host), "map memory");
       buffer->host = static_cast<std::byte*>(host);
+      buffer->is_cached = adapter_.heaps.has(*type, Heaps::kCached);
     }
     return buffer;
   }
@@ -97,6 +94,8 @@ class VulkanDevice final : public Device {
 
   std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) override {
     const std::vector<uint32_t> words = with_strict_floats(code, adapter_.float_controls);
+    if (!adapter_.properties.float16 && computes_in_float16(words))
+      throw CompileError("metalops: " + adapter_.properties.name + " cannot compute in `half`; use `float`");
     const auto module = create(vk_.CreateShaderModule, vk_.DestroyShaderModule,
                                {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                 .codeSize = words.size() * 4,
@@ -107,14 +106,20 @@ class VulkanDevice final : public Device {
                                                .module = module.get(),
                                                .pName = "main"},  // Slang's name for any lone entry point
                                      .layout = layout_.get()};
-    if (group_size % adapter_.properties.subgroup_size == 0) {
+    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+        .requiredSubgroupSize = adapter_.properties.subgroup_size_in(group_size)};
+    if (adapter_.takes_subgroup_size) info.stage.pNext = &subgroups;
+    if (group_size % subgroups.requiredSubgroupSize == 0)
       info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
-    }
+    if (adapter_.properties.reports_spills) info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
     VkPipeline handle;
-    check(vk_.CreateComputePipelines(device_.get(), nullptr, 1, &info, nullptr, &handle),
-          "create a pipeline");
+    const VkResult result = vk_.CreateComputePipelines(device_.get(), nullptr, 1, &info, nullptr, &handle);
+    if (result == VK_ERROR_UNKNOWN) throw CompileError("metalops: the driver's compiler failed");
+    check(result, "create a pipeline");
     auto pipeline = std::make_unique<VulkanPipeline>();
     pipeline->handle = own(handle, vk_.DestroyPipeline);
+    if (adapter_.properties.reports_spills) pipeline->spills = count_spills(device_.get(), handle);
     return pipeline;
   }
 
@@ -229,21 +234,16 @@ class VulkanDevice final : public Device {
     return own(handle, destroy);
   }
 
-  // From the first memory type that grants the wish: drivers list the fastest first.
-  Owned<VkDeviceMemory> allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wish) const {
-    for (uint32_t type = 0; type < adapter_.memory.memoryTypeCount; ++type) {
-      const VkMemoryPropertyFlags flags = adapter_.memory.memoryTypes[type].propertyFlags;
-      if (!(needs.memoryTypeBits >> type & 1) || (flags & wish) != wish) continue;
-      const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-                                                  .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-      const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable, needs.size, type};
-      VkDeviceMemory memory;
-      const VkResult result = vk_.AllocateMemory(device_.get(), &info, nullptr, &memory);
-      if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY) break;
-      check(result, "allocate memory");
-      return own(memory, vk_.FreeMemory);
-    }
-    return nullptr;
+  // Null if the type's heap is full.
+  Owned<VkDeviceMemory> allocate(size_t size, uint32_t type) const {
+    const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                                .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable, size, type};
+    VkDeviceMemory memory;
+    const VkResult result = vk_.AllocateMemory(device_.get(), &info, nullptr, &memory);
+    if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY) return nullptr;
+    check(result, "allocate memory");
+    return own(memory, vk_.FreeMemory);
   }
 
   VkCommandBuffer recording() {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstring>
 #include <set>
-#include <span>
 
 namespace metalops::gpu::vulkan {
 namespace {
@@ -28,10 +27,11 @@ enum Op : uint32_t {
   kFUnordGreaterThanEqual = 191,
 };
 constexpr uint32_t kNoContraction = 42;
+constexpr uint32_t kFloat16 = 9;  // a capability
 constexpr size_t kHeaderWords = 5;
 
 struct Control {
-  std::array<bool, 3> FloatControls::* supported;
+  FloatControl FloatControls::* offer;
   uint32_t capability, mode;
 };
 constexpr Control kControls[] = {{&FloatControls::subnormals, 4464, 4459},
@@ -50,7 +50,22 @@ bool is_float_arithmetic(uint32_t op) {
          (op >= kFOrdEqual && op <= kFUnordGreaterThanEqual);
 }
 
+bool can_have(const FloatControl& control, uint32_t width, const std::set<uint32_t>& widths_in_use) {
+  const auto index = [](uint32_t bits) { return std::countr_zero(bits) - 4; };
+  return std::ranges::all_of(widths_in_use, [&](uint32_t other) {
+    const bool matters = other == width || (control.tied[index(width)] && control.tied[index(other)]);
+    return !matters || control.supported[index(other)];
+  });
+}
+
 }  // namespace
+
+bool computes_in_float16(std::span<const uint32_t> module) {
+  for (size_t at = kHeaderWords; opcode(module.subspan(at)) == kCapability; at += 2) {
+    if (module[at + 1] == kFloat16) return true;
+  }
+  return false;
+}
 
 std::vector<uint32_t> with_strict_floats(std::string_view module, const FloatControls& controls) {
   std::vector<uint32_t> words(module.size() / 4);
@@ -75,7 +90,7 @@ std::vector<uint32_t> with_strict_floats(std::string_view module, const FloatCon
   for (const Control& control : kControls) {
     const size_t before = modes.size();
     for (const uint32_t width : widths) {
-      if ((controls.*control.supported)[std::countr_zero(width) - 4]) modes.emplace_back(control.mode, width);
+      if (can_have(controls.*control.offer, width, widths)) modes.emplace_back(control.mode, width);
     }
     if (modes.size() > before) emit(kCapability, {control.capability});
   }

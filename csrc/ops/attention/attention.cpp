@@ -7,11 +7,9 @@
 #include <ATen/native/transformers/attention.h>
 #include <ATen/ops/empty_strided.h>
 
-#include <bit>
-
 #include "generated/attention/attention.h"
 #include "kernels/copy.h"
-#include "kernels/gemm_tiers.h"
+#include "ops/attention/tiling.h"
 
 namespace metalops::ops {
 namespace {
@@ -27,13 +25,6 @@ constexpr int64_t kMaxUnsplitKeys = 1024;
 constexpr int64_t kMinKeysPerSplit = 256;
 constexpr int64_t kMaxSplits = 64;
 constexpr int64_t kDecodeGroupsPerUnit = 4;
-
-constexpr int64_t kPortableTile = 64;
-constexpr int64_t kMatrixSide = 16;
-constexpr int64_t kMatrixSubgroups = 4;
-// The wider the sums, and the more of them, the fewer registers are left for fragments of scores. These are
-// for the backward pass. Forward, on an H200, one fragment was faster than two or four even where those fit.
-constexpr int64_t kMaxWidthForTwoFragments = 128, kMaxWidthForFourFragments = 64;
 
 // These may be a compiler's fake tensors, with symbolic sizes.
 bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
@@ -80,8 +71,8 @@ bool fits_loop_limit(const Tensor& query, const Tensor& key, const Tensor& value
   if (!limit) return true;
   const c10::SymInt sharing = query.dim() > 2 ? query.sym_size(-3) / key.sym_size(-3) : 1;
   const c10::SymInt streamed = key.sym_size(-2).max(query.sym_size(-2) * sharing);
-  const c10::SymInt width = query.sym_size(-1).max(value.sym_size(-1)).max(kPortableTile);
-  return streamed * (width + kOtherTurnsPerTile) < limit * kPortableTile;
+  const c10::SymInt width = query.sym_size(-1).max(value.sym_size(-1)).max(AttentionTiling::kPortableTile);
+  return streamed * (width + kOtherTurnsPerTile) < limit * AttentionTiling::kPortableTile;
 }
 
 at::DimVector with_columns(const Tensor& tensor, int64_t columns) {
@@ -118,52 +109,14 @@ Tensor new_heads(const Tensor& like, int64_t columns) {
   return new_tensor(sizes, like.scalar_type());
 }
 
-int64_t power_of_two_width(const Attention& problem) {
-  return std::max<int64_t>(std::bit_ceil<uint64_t>(problem.head_size()), 64);
-}
-
 // Gives Team, the lanes that share a row, and passes the problem.
 Launch& pass_in_teams(Launch& launch, const Attention& problem, bool scores, int64_t* team = nullptr) {
-  const int64_t width = power_of_two_width(problem);
+  const int64_t width = problem.power_of_two_width();
   const int64_t lanes =
       std::min<int64_t>(width * problem.query.element_size() / 16, properties().subgroup_size);
   if (team) *team = lanes;
   return problem.pass_to(launch.constant("Team", lanes), width, scores);
 }
-
-// The tier and the tile of a tiled kernel.
-struct AttentionTiling {
-  AttentionTiling(const Attention& problem, bool backward)
-      : problem(problem), width(power_of_two_width(problem)) {
-    const gpu::Properties& gpu = properties();
-    const c10::ScalarType dtype = problem.query.scalar_type();
-    matrices = has_cooperative_matrices(dtype, gpu) && gpu.subgroup_size >= kMatrixSide * kMatrixSide / 8;
-    if (!matrices) return;
-    width = round_up(problem.head_size(), 32);
-    rows = kMatrixSubgroups * kMatrixSide;
-    columns = width > kMaxWidthForTwoFragments || !backward
-                  ? kMatrixSide
-                  : (width > kMaxWidthForFourFragments ? 2 : 4) * kMatrixSide;
-    group_size = kMatrixSubgroups * gpu.subgroup_size;
-  }
-
-  Launch& pass_to(Launch& launch) const {
-    launch.include(matrices ? "ops/attention/matrix_tier" : "ops/attention/portable_tier");
-    if (matrices) {
-      launch.not_portable().constant("Side", kMatrixSide);
-      launch.type("Half", problem.query.scalar_type() == c10::kHalf ? "half" : "BFloat16");
-    }
-    return problem.pass_to(launch.constant("Rows", rows).constant("Columns", columns), width);
-  }
-
-  void run(Launch& launch, int64_t heads, int64_t length) const {
-    launch.run(heads * ceil_div(length, rows), group_size);
-  }
-
-  const Attention& problem;
-  bool matrices;
-  int64_t width, rows = kPortableTile, columns = kPortableTile, group_size = Launch::kGroupSize;
-};
 
 void decode(const Attention& problem, const Tensor& output, const Tensor& logsumexp) {
   const int64_t count = problem.heads() * problem.queries(), keys = problem.keys();
@@ -179,6 +132,7 @@ void decode(const Attention& problem, const Tensor& output, const Tensor& logsum
       .nested("output", Heads::output(output))
       .write("logSumExps", logsumexp)
       .write("partials", partials);
+  launch.operations(2.0 * count * keys * (problem.query.size(-1) + output.size(-1)));
   launch.u32("splits", splits).u32("keysPerSplit", ceil_div(keys, splits)).run(count * splits, group_size);
   if (splits == 1) return;
   Launch merge("ops/attention/merge");

@@ -3,6 +3,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <bit>
+
 #include "runtime/chunking.h"
 
 namespace metalops::ops {
@@ -54,6 +56,7 @@ struct Attention {
   int64_t queries() const { return query.size(-2); }
   int64_t keys() const { return key.size(-2); }
   int64_t head_size() const { return std::max(query.size(-1), value.size(-1)); }
+  int64_t power_of_two_width() const { return std::max<int64_t>(std::bit_ceil<uint64_t>(head_size()), 64); }
 
   // Passes `problem`. A kernel that computes no scores is compiled without the mask and the dropout.
   Launch& pass_to(Launch& launch, int64_t width, bool scores = true) const {

@@ -8,6 +8,8 @@ namespace {
 
 // Long enough that adding up the splits is a small part of the work.
 constexpr int64_t kPositionsPerSplit = 4096;
+// Finding a tap's place takes most of them.
+constexpr double kOperationsPerProduct = 16;
 
 int64_t spatial_size(const at::Tensor& tensor) {
   return c10::multiply_integers(tensor.sizes().slice(2));
@@ -16,6 +18,8 @@ int64_t spatial_size(const at::Tensor& tensor) {
 Launch& pass_geometry(Launch& launch, const at::Tensor& output, const at::Tensor& input,
                       const at::Tensor& weight, const Convolution& conv) {
   launch.type("In", input.scalar_type()).constant("Dims", conv.dims()).flag("Transposed", conv.transposed);
+  launch.operations(kOperationsPerProduct * output.numel() * (input.size(1) / conv.groups) *
+                    spatial_size(weight));
   launch.divisor("geometry.filters", output.size(1) / conv.groups)
       .u32("geometry.channels", input.size(1) / conv.groups)
       .u32("geometry.taps", spatial_size(weight));

@@ -1,9 +1,9 @@
 // The fragments of matrices.slang, as the hardware's own. `at` counts cells of `packs`.
 using namespace linalg;
 
-typealias FragmentA = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixA>;
-typealias FragmentB = CoopMat<Factor, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixB>;
-typealias FragmentC = CoopMat<float, MemoryScope.Subgroup, Side, Side, CoopMatMatrixUse.MatrixAccumulator>;
+typealias FragmentA = CoopMat<Factor, MemoryScope.Subgroup, FragmentM, FragmentK, CoopMatMatrixUse.MatrixA>;
+typealias FragmentB = CoopMat<Factor, MemoryScope.Subgroup, FragmentK, FragmentN, CoopMatMatrixUse.MatrixB>;
+typealias FragmentC = CoopMat<float, MemoryScope.Subgroup, FragmentM, FragmentN, CoopMatMatrixUse.MatrixAccumulator>;
 
 [ForceInline]
 FragmentA loadA(uint at) {

@@ -1,16 +1,18 @@
-// The tiers in which subgroups multiply fragments of Side x Side elements. They form a grid with GridM rows. The
-// including tier defines
+// The tiers in which subgroups multiply fragments of FragmentM x FragmentK by FragmentK x FragmentN elements. They form
+// a grid with GridM rows. The including tier defines
 //
 //   Cell                                 16 bytes of shared memory
 //   FragmentA, FragmentB, FragmentC      made by loadA, loadB and FragmentC(0.0)
 //   multiplyAdd(a, b, c), storeC
 
 typealias Factor = given::Factor;  // a fragment's elements, In's own type or float
-static const uint Side = given::Side;
+static const uint FragmentM = given::FragmentM;
+static const uint FragmentN = given::FragmentN;
+static const uint FragmentK = given::FragmentK;
 
 static const uint GridN = GroupSize / SUBGROUP_SIZE / GridM;
-static const uint StageM = Side * GridM, StageN = TileN;
-static const uint Parts = TileM / StageM, FragmentsN = TileN / Side / GridN;
+static const uint StageM = FragmentM * GridM, StageN = TileN;
+static const uint Parts = TileM / StageM, Across = TileN / FragmentN / GridN;
 
 // A slice keeps the orientation of its packs. Each pitch has one spare, against bank conflicts.
 static const uint Factors = 16 / sizeof(Factor);  // in a Cell
@@ -39,48 +41,41 @@ void storeShared<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uin
 
 Sum staged(uint row, uint four, uint i) { return asfloat(packs[row * PitchC + four][i]); }
 
-uint firstRow(uint lane) { return lane / SUBGROUP_SIZE / GridN * Side; }
-uint firstColumn(uint lane) { return lane / SUBGROUP_SIZE % GridN * (FragmentsN * Side); }
+uint firstRow(uint lane) { return lane / SUBGROUP_SIZE / GridN * FragmentM; }
+uint firstColumn(uint lane) { return lane / SUBGROUP_SIZE % GridN * (Across * FragmentN); }
 
-struct Sums {
-  FragmentC fragments[Parts * FragmentsN];
+// Not a struct: a fragment inside one crashes Intel's compiler.
+typealias Sums = FragmentC[Parts * Across];
 
-  [ForceInline]
-  __init() {
+[ForceInline]
+void clear(out Sums sums) {
+  [ForceUnroll]
+  for (uint i = 0; i < Parts * Across; i++) sums[i] = FragmentC(0.0);
+}
+
+[ForceInline]
+void multiply(inout Sums sums, uint stage, uint lane) {
+  [ForceUnroll]
+  for (uint k = 0; k < TileK; k += FragmentK) {
+    FragmentB b[Across];
     [ForceUnroll]
-    for (uint i = 0; i < Parts * FragmentsN; i++) fragments[i] = FragmentC(0.0);
-  }
-
-  [ForceInline]
-  [mutating]
-  void multiply(uint stage, uint lane) {
+    for (uint j = 0; j < Across; j++) {
+      b[j] = loadB(place<true>(stage, firstColumn(lane), 0) + place<true>(0, j * FragmentN, k) - SizeA);
+    }
     [ForceUnroll]
-    for (uint k = 0; k < TileK; k += Side) {
-      FragmentB b[FragmentsN];
+    for (uint i = 0; i < Parts; i++) {
+      let a = loadA(place<false>(stage, firstRow(lane), 0) + place<false>(0, i * StageM, k));
       [ForceUnroll]
-      for (uint j = 0; j < FragmentsN; j++) {
-        let at = place<true>(stage, firstColumn(lane), 0) + place<true>(0, j * Side, k) - SizeA;
-        b[j] = loadB(at);
-      }
-      [ForceUnroll]
-      for (uint i = 0; i < Parts; i++) {
-        let at = place<false>(stage, firstRow(lane), 0) + place<false>(0, i * StageM, k);
-        let a = loadA(at);
-        [ForceUnroll]
-        for (uint j = 0; j < FragmentsN; j++) {
-          fragments[i * FragmentsN + j] = multiplyAdd(a, b[j], fragments[i * FragmentsN + j]);
-        }
-      }
+      for (uint j = 0; j < Across; j++) sums[i * Across + j] = multiplyAdd(a, b[j], sums[i * Across + j]);
     }
   }
+}
 
-  [ForceInline]
-  void stage(uint part, uint lane) {
-    [ForceUnroll]
-    for (uint j = 0; j < FragmentsN; j++) {
-      let at = firstRow(lane) * PitchC + (firstColumn(lane) + j * Side) / 4;
-      storeC(fragments[part * FragmentsN + j], at);
-    }
+[ForceInline]
+void stagePart(Sums sums, uint part, uint lane) {
+  [ForceUnroll]
+  for (uint j = 0; j < Across; j++) {
+    storeC(sums[part * Across + j], firstRow(lane) * PitchC + (firstColumn(lane) + j * FragmentN) / 4);
   }
 }
 

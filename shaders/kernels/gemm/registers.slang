@@ -37,33 +37,33 @@ Sum staged(uint row, uint four, uint i) { return fours[row * PitchC + four][i]; 
 uint gridRow(uint lane) { return lane / 8 % 4 + lane / (4 * GridN) * 4; }
 uint gridColumn(uint lane) { return lane % 8 + lane / 32 % (GridN / 8) * 8; }
 
-struct Sums {
-  Four rows[Parts][4] = {};
+typealias Sums = Four[4][Parts];  // Parts arrays of four rows
 
-  [ForceInline]
-  [mutating]
-  void multiply(uint stage, uint lane) {
-    [unroll]
-    for (uint k = 0; k < TileK; k++) {
+[ForceInline]
+void clear(out Sums sums) { sums = {}; }
+
+[ForceInline]
+void multiply(inout Sums sums, uint stage, uint lane) {
+  [unroll]
+  for (uint k = 0; k < TileK; k++) {
+    [ForceUnroll]
+    for (uint part = 0; part < Parts; part++) {
+      let a = fours[sliceRow<false>(stage, k) + part / BlocksN * GridM + gridRow(lane)];
+      let b = fours[sliceRow<true>(stage, k) + part % BlocksN * GridN + gridColumn(lane)];
       [ForceUnroll]
-      for (uint part = 0; part < Parts; part++) {
-        let a = fours[sliceRow<false>(stage, k) + part / BlocksN * GridM + gridRow(lane)];
-        let b = fours[sliceRow<true>(stage, k) + part % BlocksN * GridN + gridColumn(lane)];
-        [ForceUnroll]
-        for (uint i = 0; i < 4; i++) {
-          let row = rows[part][i];
-          rows[part][i] = Four(multiplyAdd(a[i], b.x, row.x), multiplyAdd(a[i], b.y, row.y),
-                               multiplyAdd(a[i], b.z, row.z), multiplyAdd(a[i], b.w, row.w));
-        }
+      for (uint i = 0; i < 4; i++) {
+        let row = sums[part][i];
+        sums[part][i] = Four(multiplyAdd(a[i], b.x, row.x), multiplyAdd(a[i], b.y, row.y),
+                             multiplyAdd(a[i], b.z, row.z), multiplyAdd(a[i], b.w, row.w));
       }
     }
   }
+}
 
-  [ForceInline]
-  void stage(uint part, uint lane) {
-    [ForceUnroll]
-    for (uint i = 0; i < 4; i++) fours[(4 * gridRow(lane) + i) * PitchC + gridColumn(lane)] = rows[part][i];
-  }
+[ForceInline]
+void stagePart(Sums sums, uint part, uint lane) {
+  [ForceUnroll]
+  for (uint i = 0; i < 4; i++) fours[(4 * gridRow(lane) + i) * PitchC + gridColumn(lane)] = sums[part][i];
 }
 
 #include "kernels/gemm/tiled.slang"

@@ -2,7 +2,7 @@
 // the slice before is multiplied. The including tier defines
 //
 //   void storeShared<O, Lines, IsB>(stage, line, k, pack)    puts a pack into shared memory
-//   struct Sums { multiply(stage, lane); stage(part, lane); }
+//   Sums, clear(sums), multiply(sums, stage, lane), stagePart(sums, part, lane)
 //   Parts, StageM, StageN, staged(row, four, i)        C leaves through shared memory, one part at a time
 
 static const uint TileK = given::TileK;
@@ -79,7 +79,8 @@ void kernel(uint group, uint lane) {
   let tile = Tile(group);
   var a = Carrier<A, TileM, false>(tile.batch, tile.m, lane);
   var b = Carrier<B, TileN, true>(tile.batch, tile.n, lane);
-  var sums = Sums();
+  Sums sums;
+  clear(sums);
 
   if (tile.kBegin < tile.kEnd) {
     a.fetch(tile.kBegin, tile.kEnd, lane);
@@ -96,7 +97,7 @@ void kernel(uint group, uint lane) {
         a.fetch(k + FetchK, tile.kEnd, lane);
         b.fetch(k + FetchK, tile.kEnd, lane);
       }
-      sums.multiply(stage, lane);
+      multiply(sums, stage, lane);
       // With two stages, the barrier above already keeps the slowest reader ahead of the next writer.
       if (Stages == 1) GroupMemoryBarrierWithGroupSync();
       stage = (stage + 1) % Stages;
@@ -106,7 +107,7 @@ void kernel(uint group, uint lane) {
   [ForceUnroll]
   for (uint part = 0; part < Parts; part++) {
     GroupMemoryBarrierWithGroupSync();
-    sums.stage(part, lane);
+    stagePart(sums, part, lane);
     GroupMemoryBarrierWithGroupSync();
     drain(tile, tile.m + part / (TileN / StageN) * StageM, tile.n + part % (TileN / StageN) * StageN, lane);
   }

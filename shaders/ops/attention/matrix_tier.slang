@@ -1,16 +1,16 @@
-// Tile products on cooperative matrices of Side x Side. Each subgroup holds Side rows in registers; the streamed
-// pair lies in shared memory, while the next is on its way to registers. portable_tier.slang explains the members.
-//
-// A subgroup has at least `Movers` lanes.
+// Tile products on cooperative matrices, of Height x Side by Side x Side. Each subgroup holds Height rows in registers;
+// the streamed pair lies in shared memory, while the next is on its way to registers. portable_tier.slang explains the
+// members. A subgroup has at least `Movers` lanes.
 
 typealias Half = given::Half;  // Slang's name for Element
+static const uint Height = given::Height;
 static const uint Side = given::Side;
 
-typealias Fragment = linalg::CoopMat<float, MemoryScope.Subgroup, Side, Side, linalg::CoopMatMatrixUse.MatrixAccumulator>;
-typealias Left = linalg::CoopMat<Half, MemoryScope.Subgroup, Side, Side, linalg::CoopMatMatrixUse.MatrixA>;
+typealias Fragment = linalg::CoopMat<float, MemoryScope.Subgroup, Height, Side, linalg::CoopMatMatrixUse.MatrixAccumulator>;
+typealias Left = linalg::CoopMat<Half, MemoryScope.Subgroup, Height, Side, linalg::CoopMatMatrixUse.MatrixA>;
 typealias Right = linalg::CoopMat<Half, MemoryScope.Subgroup, Side, Side, linalg::CoopMatMatrixUse.MatrixB>;
 typealias Held = Left[Width / Side];
-static const uint Slots = Side * Side / SUBGROUP_SIZE;
+static const uint Slots = Height * Side / SUBGROUP_SIZE;
 static const linalg::CoopMatMatrixLayout ByRows = linalg::CoopMatMatrixLayout.RowMajor;
 static const linalg::CoopMatMatrixLayout ByColumns = linalg::CoopMatMatrixLayout.ColumnMajor;
 
@@ -24,7 +24,7 @@ groupshared uint4 scratch[Rows * ScratchPitch];  // one fragment for each subgro
 
 static const uint FetchSteps = (Columns * RowPacks + GroupSize - 1) / GroupSize;
 // The lanes that each move one pack of a fragment to or from the scratch.
-static const uint Movers = Side * SidePacks;
+static const uint Movers = Height * SidePacks;
 
 struct Tiles {
   uint lane;
@@ -33,9 +33,9 @@ struct Tiles {
   uint4 fetched[2][FetchSteps];
 
   property uint member { get { return lane % SUBGROUP_SIZE; } }
-  property uint firstRow { get { return lane / SUBGROUP_SIZE * Side; } }
+  property uint firstRow { get { return lane / SUBGROUP_SIZE * Height; } }
   property uint ownScratch { get { return firstRow * ScratchPitch; } }
-  property uint movedRow { get { return member / SidePacks % Side; } }
+  property uint movedRow { get { return member / SidePacks % Height; } }
   property uint movedColumn { get { return member % SidePacks * PackSize; } }
 
   // The layouts are up to the driver: loading a matrix of each element's place shows them.
@@ -59,7 +59,7 @@ struct Tiles {
       places[i] = uint(fragment[i]);
       differs = differs || float(left[i]) != fragment[i];
     }
-    layoutsAgree = !anywhere(differs);
+    layoutsAgree = all(WaveActiveBallot(differs) == 0);
   }
 
   [ForceInline]
@@ -67,7 +67,8 @@ struct Tiles {
   [ForceInline]
   uint column(uint slot) { return places[slot] % Side; }
 
-  bool anywhere(bool condition) { return any(WaveActiveBallot(condition) != 0); }
+  // Mesa's software driver takes a subgroup's barrier for the group's, so there all subgroups must go one way.
+  bool anywhere(bool condition) { return CHECKS_LOOPS != 0 || any(WaveActiveBallot(condition) != 0); }
 
   [ForceInline]
   Held hold(Matrix matrix) {
@@ -143,10 +144,10 @@ struct Tiles {
     [ForceUnroll]
     for (uint i = 0; i < Slots; i++) fragment[i] = partial[i];
     spill(fragment);
-    var quad = asfloat(scratch[ownScratch + member % Side * ScratchPitch]);
+    var quad = asfloat(scratch[ownScratch + member % Height * ScratchPitch]);
     [ForceUnroll]
     for (uint c = 1; c < Side / 4; c++) {
-      let other = asfloat(scratch[ownScratch + member % Side * ScratchPitch + c]);
+      let other = asfloat(scratch[ownScratch + member % Height * ScratchPitch + c]);
       quad = largest ? max(quad, other) : quad + other;
     }
     let total = largest ? max(max(quad.x, quad.y), max(quad.z, quad.w)) : quad.x + quad.y + quad.z + quad.w;

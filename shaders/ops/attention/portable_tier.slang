@@ -1,10 +1,10 @@
-// Tile products in float32 registers. The group is 16 x 16 threads, and Rows = Columns = 64. Both operands pass
-// through shared memory in pieces, so that any head size fits.
+// Tile products in float32 registers. The group is 16 x 16 threads, Columns is 64, and Rows is 64 or 32. Both operands
+// pass through shared memory in pieces, so that any head size fits.
 
-typealias Fragment = float4;
-typealias Held = Matrix;
 static const uint Side = 16;
-static const uint Slots = 4;
+static const uint Slots = given::Rows / 16;
+typealias Fragment = vector<float, Slots>;
+typealias Held = Matrix;
 
 // In float4s. The extra one in a row spreads a column over the memory banks.
 static const uint PieceDepth = 8;
@@ -12,6 +12,13 @@ static const uint PiecePitch = PieceDepth + 1;
 static const uint WeightsPitch = Columns / 4 + 1;
 groupshared float4 left[Rows * WeightsPitch];
 groupshared float4 right[Columns * PiecePitch];
+
+// Intel's compiler would unroll it, start all its loads at once, and spill.
+#if FEW_REGISTERS
+#define INNER_LOOP [loop]
+#else
+#define INNER_LOOP
+#endif
 
 float4 loadQuad(Matrix matrix, uint row, uint column) {
   let pack = matrix.load<4>(row, column);
@@ -47,22 +54,22 @@ struct Tiles {
     for (uint first = 0; first < held.width; first += 4 * PieceDepth) {
       let r = lane / PieceDepth;
       let c = first + lane % PieceDepth * 4;
-      float4 a[2] = { loadQuad(held, r, c), loadQuad(held, r + 32, c) };
+      float4 a[2] = { loadQuad(held, r, c), Rows > 32 ? loadQuad(held, r + 32, c) : float4(0) };
       float4 b[2] = { loadQuad(streamed[Which], r, c), loadQuad(streamed[Which], r + 32, c) };
       GroupMemoryBarrierWithGroupSync();
       [unroll]
       for (uint i = 0; i < 2; i++) {
-        left[(r + 32 * i) * PiecePitch + lane % PieceDepth] = a[i];
+        if (32 * i < Rows) left[(r + 32 * i) * PiecePitch + lane % PieceDepth] = a[i];
         right[(r + 32 * i) * PiecePitch + lane % PieceDepth] = b[i];
       }
       GroupMemoryBarrierWithGroupSync();
-      for (uint d = 0; d < PieceDepth; d++) {
+      INNER_LOOP for (uint d = 0; d < PieceDepth; d++) {
         let across = transposed(PiecePitch, d);
         [unroll]
         for (uint f = 0; f < Columns / Side; f++) {
           let along = right[(f * Side + column(0)) * PiecePitch + d];
           [unroll]
-          for (uint j = 0; j < 4; j++) result[f] = fma(across[j], float4(along[j]), result[f]);
+          for (uint j = 0; j < 4; j++) result[f] = fma(across[j], Fragment(along[j]), result[f]);
         }
       }
     }
@@ -91,13 +98,13 @@ struct Tiles {
       right[lane] = piece[0];
       right[GroupSize + lane] = piece[1];
       GroupMemoryBarrierWithGroupSync();
-      for (uint d = 0; d < PieceRows / 4; d++) {
+      INNER_LOOP for (uint d = 0; d < PieceRows / 4; d++) {
         let across = transposed(WeightsPitch, first + d);
         [unroll]
         for (uint n = 0; n < Width / Side; n++) {
           let along = right[(4 * d + n % 4) * Quads + n / 4 * Side + column(0)];
           [unroll]
-          for (uint j = 0; j < 4; j++) sums[n / 4 * 4 + j] = fma(across[n % 4], float4(along[j]), sums[n / 4 * 4 + j]);
+          for (uint j = 0; j < 4; j++) sums[n / 4 * 4 + j] = fma(across[n % 4], Fragment(along[j]), sums[n / 4 * 4 + j]);
         }
       }
     }
@@ -107,7 +114,7 @@ struct Tiles {
   [ForceInline]
   PerRow acrossRows(PerRow partial, bool largest) {
     GroupMemoryBarrierWithGroupSync();
-    left[lane] = float4(partial[0], partial[1], partial[2], partial[3]);
+    left[lane] = float4(partial[0], partial[1], partial[2 % Slots], partial[3 % Slots]);
     GroupMemoryBarrierWithGroupSync();
     var total = left[lane / Side * Side];
     [unroll]
@@ -115,27 +122,33 @@ struct Tiles {
       let other = left[lane / Side * Side + c];
       total = largest ? max(total, other) : total + other;
     }
-    return { total.x, total.y, total.z, total.w };
+    PerRow result;
+    [ForceUnroll]
+    for (uint i = 0; i < Slots; i++) result[i] = total[i];
+    return result;
   }
 
   [ForceInline]
   void store(OutputMatrix matrix, Sums sums, float factor) {
     [unroll]
-    for (uint n = 0; n < Width / Side; n++) {
+    for (uint n = 0; n < Width / (4 * Side) * Slots; n++) {
       var pack = Pack<Element>();
       [unroll]
-      for (uint j = 0; j < 4; j++) pack.set(j, sums[n / 4 * 4 + j][n % 4] * factor);
-      matrix.store<4>(row(n % 4), (n / 4 * Side + column(0)) * 4, pack);
+      for (uint j = 0; j < 4; j++) pack.set(j, sums[n / Slots * 4 + j][n % Slots] * factor);
+      matrix.store<4>(row(n % Slots), (n / Slots * Side + column(0)) * 4, pack);
     }
   }
 
   // Float4 `d` of this thread's rows in `left`, as four fragments.
   [ForceInline]
   Fragment[4] transposed(uint pitch, uint d) {
-    let a = left[row(0) * pitch + d];
-    let b = left[row(1) * pitch + d];
-    let c = left[row(2) * pitch + d];
-    let e = left[row(3) * pitch + d];
-    return { float4(a.x, b.x, c.x, e.x), float4(a.y, b.y, c.y, e.y), float4(a.z, b.z, c.z, e.z), float4(a.w, b.w, c.w, e.w) };
+    Fragment fragments[4];
+    [ForceUnroll]
+    for (uint i = 0; i < Slots; i++) {
+      let quad = left[row(i) * pitch + d];
+      [ForceUnroll]
+      for (uint j = 0; j < 4; j++) fragments[j][i] = quad[j];
+    }
+    return fragments;
   }
 }

@@ -15,16 +15,6 @@ struct Args {
   Sampler sampler;
 }
 
-void atomicAdd(Output<F64> memory, uint index, double value) {
-  let word = (Atomic<uint64_t>*)memory.addressOf(index);
-  uint64_t seen = word.load();
-  uint64_t expected;
-  do {
-    expected = seen;
-    seen = word.compareExchange(expected, bit_cast<uint64_t>(bit_cast<double>(expected) + value));
-  } while (seen != expected);
-}
-
 void kernel(uint group, uint lane) {
   let point = group % args.groupsPerSplit * GroupSize + lane;
   if (point >= args.sampler.count) return;

@@ -1,0 +1,81 @@
+"""Has the driver compile the kernels that models spend their time in, and prints a line of JSON for each.
+
+Nothing is read back, so it runs where nothing executes. Arguments are regular expressions that pick cases:
+
+    scripts/on-driver intel:dg2 .venv/bin/python tests/drivers/hot_kernels.py "attention 128"
+"""
+
+import json
+import re
+import sys
+from functools import partial
+
+import torch
+import torch.nn.functional as F
+
+from torch_metalops import _C
+
+
+def new(*sizes, dtype=torch.float32, grad=False):
+    return torch.empty(*sizes, dtype=dtype, device="metalops", requires_grad=grad)
+
+
+def with_gradients(result):
+    result.backward(torch.empty_like(result))
+
+
+def linear(rows, inputs, outputs, dtype):
+    F.linear(new(rows, inputs, dtype=dtype), new(outputs, inputs, dtype=dtype))
+
+
+def convolution(dtype):
+    images, filters = new(8, 128, 56, 56, dtype=dtype, grad=True), new(128, 128, 3, 3, dtype=dtype, grad=True)
+    with_gradients(F.conv2d(images, filters, padding=1))
+
+
+def attention(width, dtype):
+    operands = [new(1, 16, 2048, width, dtype=dtype, grad=True) for _ in range(3)]
+    with_gradients(F.scaled_dot_product_attention(*operands, is_causal=True))
+
+
+def decoding(dtype):
+    F.scaled_dot_product_attention(*(new(1, 16, length, 128, dtype=dtype) for length in (1, 2048, 2048)))
+
+
+def norm(function, columns):
+    with_gradients(function(new(512, columns, grad=True), [columns], new(columns, grad=True)))
+
+
+def cases():
+    for dtype in (torch.float32, torch.float16, torch.bfloat16):
+        name = str(dtype).removeprefix("torch.")
+        yield f"matmul 4096 {name}", lambda dtype=dtype: new(4096, 4096, dtype=dtype) @ new(4096, 4096, dtype=dtype)
+        for shape in ((512, 768, 3072), (1, 4096, 4096), (4, 4096, 4096)):
+            yield f"linear {shape[0]} {name}", partial(linear, *shape, dtype)
+        yield f"convolution {name}", partial(convolution, dtype)
+        yield f"decoding {name}", partial(decoding, dtype)
+        for width in (64, 128, 256):
+            yield f"attention {width} {name}", partial(attention, width, dtype)
+    for columns in (1024, 32000):
+        yield f"softmax {columns}", lambda columns=columns: with_gradients(new(512, columns, grad=True).softmax(-1))
+    for columns in (768, 8192):
+        yield f"layer_norm {columns}", partial(norm, F.layer_norm, columns)
+        yield f"rms_norm {columns}", partial(norm, F.rms_norm, columns)
+    yield "sum", lambda: new(4096, 4096).sum()
+    yield "var", lambda: new(4096, 4096).var(0)
+    yield "cumsum", lambda: new(64, 65536).cumsum(-1)
+    yield "sort", lambda: new(64, 65536).sort()
+    yield "gelu", lambda: F.gelu(new(1 << 20, dtype=torch.float16))
+    yield "sin", lambda: new(1 << 20).sin()
+    yield "fft", lambda: torch.fft.rfft(new(512, 1024))
+    yield "scatter_add", lambda: new(4096).scatter_add_(0, new(65536, dtype=torch.long), new(65536))
+
+
+if __name__ == "__main__":
+    seen = set()
+    for case, run in cases():
+        if any(re.search(pattern, case) for pattern in sys.argv[1:] or [""]):
+            run()
+            for kernel, seconds, spills, ran in sorted(set(_C.compiled_kernels()) - seen):
+                print(json.dumps({"case": case, "spills": spills, "ran": ran, "seconds": seconds, "kernel": kernel}))
+            seen.update(_C.compiled_kernels())
