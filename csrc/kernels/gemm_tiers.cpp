@@ -41,10 +41,9 @@ int64_t fewest_splits(const Gemm& gemm) {
 }
 
 // In multiply-adds of one compute unit at the tier's best speed.
-double cost(const Gemm& gemm, const GemmPlan& plan) {
+double cost(const Gemm& gemm, const GemmPlan& plan, int64_t tiles, int64_t units) {
   const auto& [tier, tiling, splits, number] = plan;
-  const int64_t units = properties().compute_units;
-  const double results = double(ceil_div(tile_count(gemm, tiling) * splits, units)) * tiling.m * tiling.n;
+  const double results = double(ceil_div(tiles * splits, units)) * tiling.m * tiling.n;
   const double utilization = std::min(1.0, kLeastUtilization + kUtilizationPerResult * results);
   const int64_t depth = round_up(ceil_div(gemm.k, splits), tiling.k) + tier.tile_overhead;
   const double joining =
@@ -57,18 +56,23 @@ std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier, uint32
   const int64_t fewest = fewest_splits(gemm);
   std::optional<GemmPlan> best;
   double least = INFINITY;
+  const auto speeds = tuned_speeds(tier);
+  const double work =
+      double(gemm.batches) * gemm.m * gemm.n * (gemm.k + tier.tile_overhead) / gpu.compute_units;
   for (size_t number = 0; number < tier.tilings.size(); ++number) {
     Tiling tiling = tier.tilings[number];
-    if (ruled_out >> number & 1 || !fits(tier, tiling, gpu)) continue;
-    tiling.speed = tuned_speed(tier, tiling);
+    tiling.speed = speeds[number];
+    // Choosing takes a good part of a small product's time, so a tiling that cannot win is not looked at.
+    if (ruled_out >> number & 1 || work >= least * tiling.speed || !fits(tier, tiling, gpu)) continue;
+    const int64_t tiles = tile_count(gemm, tiling);
     for (int64_t splits = fewest; splits == fewest || splits * kMinKPerSplit <= gemm.k;
          splits += ceil_div(splits, 2)) {
       const GemmPlan plan{tier, tiling, splits, number};
-      if (const double estimate = cost(gemm, plan); estimate < least) {
+      if (const double estimate = cost(gemm, plan, tiles, gpu.compute_units); estimate < least) {
         least = estimate;
         best.emplace(plan);
       }
-      if (tile_count(gemm, tiling) * splits > kEnoughGroupsPerUnit * gpu.compute_units) break;
+      if (tiles * splits > kEnoughGroupsPerUnit * gpu.compute_units) break;
     }
   }
   return best;

@@ -58,12 +58,16 @@ Tables& tables() {
 
 }  // namespace
 
-double tuned_speed(const Tier& tier, const Tiling& tiling) {
+c10::SmallVector<double, 16> tuned_speeds(const Tier& tier) {
   const std::lock_guard lock(tables().mutex);
   const auto [table, is_new] = tables().by_device.try_emplace(current_device_index());
   if (is_new) table->second = table_of(kept_speeds());
-  const auto found = table->second.find(key_of(tier, tiling));
-  return found == table->second.end() ? tiling.speed : found->second;
+  c10::SmallVector<double, 16> speeds;
+  for (const Tiling& tiling : tier.tilings) {
+    const auto found = table->second.find(key_of(tier, tiling));
+    speeds.push_back(found == table->second.end() ? tiling.speed : found->second);
+  }
+  return speeds;
 }
 
 std::vector<std::string> candidate_tilings(c10::ScalarType dtype) {

@@ -10,8 +10,8 @@ namespace metalops {
 // By the tiling's name, and against its tier's best. One of 0 is never chosen.
 using TilingSpeeds = std::map<std::string, double>;
 
-// The tiling's own figure, if it has not been measured here.
-double tuned_speed(const Tier& tier, const Tiling& tiling);
+// One for each of the tier's tilings: its own figure, if it has not been measured here.
+c10::SmallVector<double, 16> tuned_speeds(const Tier& tier);
 
 // The tilings between which a large product of this dtype chooses.
 std::vector<std::string> candidate_tilings(c10::ScalarType dtype);

@@ -31,6 +31,8 @@ void pose(Properties& p, std::string words) {
   for (std::string word; in >> word;) {
     if (word == "discrete" || word == "integrated") {
       p.kind = word == "discrete" ? Kind::Discrete : Kind::Integrated;
+    } else if (word == "units") {
+      in >> p.compute_units;
     } else if (word == "registers") {
       in >> p.registers;
     } else if (word == "matrix_shape") {

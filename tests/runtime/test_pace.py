@@ -87,7 +87,7 @@ def test_work_that_is_split_gives_the_same_bits():
             assert results[0].equal(results[1])
             torch.testing.assert_close(results[0].cpu(), function(x))
     """
-    output_of(code=code)
+    output_of(code=code, _METALOPS_POSE="units=2")  # a piece has a group for each
 
 
 def test_ctrl_c_ends_one_long_product():

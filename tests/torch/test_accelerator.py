@@ -118,7 +118,7 @@ def test_emptying_gives_back_the_pinned_memory_that_is_not_in_use(name):
     kept.to(DEVICE)
     empty()
     before = _C.testing.pinned_bytes_reserved()
-    torch.empty(size, dtype=torch.uint8, pin_memory=True)
+    torch.empty(size, dtype=torch.uint8).pin_memory()  # a factory would take CUDA's, where there is one
     assert _C.testing.pinned_bytes_reserved() >= before + size
     empty()
     assert _C.testing.pinned_bytes_reserved() == before
