@@ -69,8 +69,9 @@ def test_work_that_is_split_gives_the_same_bits():
             graph.replay()
             return result
         def slow_down():
-            torch_metalops._C.testing.pose_as_slow(0.2, True)
-            ours[flat][:1].neg().item()
+            torch_metalops._C.testing.pose_as_slow(0.1, True)
+            for _ in range(3):  # a busy machine may miss one
+                ours[flat][:1].neg().item()
             torch_metalops._C.testing.pose_as_slow(1e-5, True)
         for function, x in [
             (lambda a: a @ a.t(), a),
