@@ -19,6 +19,9 @@ constexpr size_t kLargeBuffer = 32 * kMiB;
 constexpr size_t kBufferStep = 2 * kMiB;
 // The cache is released once it is larger than this many times the peak in use, and some buffers to spare.
 constexpr int64_t kMaxCacheFactor = 2, kSpareBytes = 4 * kLargeBuffer;
+// In a capture, the last few small blocks to be freed are not reused: that would put a barrier between
+// commands that could overlap.
+constexpr size_t kRestingBlocks = 24, kMaxRestingBytes = 32 << 10;
 constexpr size_t kMargins = 2 * Allocator::kAlignment;
 constexpr size_t kAll = static_cast<size_t>(StatType::AGGREGATE);
 
@@ -77,6 +80,13 @@ Allocator::Block* Allocator::allocate(size_t requested, std::optional<Pool> from
 void Allocator::free(Block* block) {
   const std::lock_guard lock(mutex_);
   count(*block, -1);
+  if (capturing_ && block->pool == capturing_->pool && block->size <= kMaxRestingBytes) {
+    std::deque<Block*>& resting = capturing_->resting;
+    resting.push_back(block);
+    if (resting.size() <= kRestingBlocks) return;
+    block = resting.front();
+    resting.pop_front();
+  }
   drop(block);
 }
 
@@ -119,6 +129,7 @@ std::vector<Allocator::Block*> Allocator::end_capture(std::span<const Access> to
     }
   }
   for (Block* block : ended.dropped) drop(block);
+  for (Block* block : ended.resting) drop(block);
   return held;
 }
 

@@ -4,6 +4,7 @@
 
 #include <c10/core/CachingDeviceAllocator.h>
 
+#include <deque>
 #include <map>
 #include <mutex>
 #include <set>
@@ -74,6 +75,7 @@ class Allocator {
     Pool pool;
     uint64_t thread;
     std::vector<Block*> dropped;
+    std::deque<Block*> resting = {};  // freed, and not yet reused
   };
 
   Block* take_cached(size_t size, Pool pool);

@@ -4,11 +4,14 @@
 
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 namespace metalops {
 namespace {
 
 constexpr size_t kArgumentAlignment = 64;
+// How far a command may move ahead of others, to share a barrier with earlier ones. A decoder's layer has 11.
+constexpr size_t kMaxLevelsBack = 12;
 
 }  // namespace
 
@@ -36,10 +39,19 @@ void Capture::copy(Location to, Location from, size_t size) {
   steps_.push_back({admit(accesses, Cost::of_copy(size)), KeptCopy{to, from, size}});
 }
 
-bool Capture::admit(std::span<const Access> accesses, Cost cost) {
+size_t Capture::admit(std::span<const Access> accesses, Cost cost) {
   touched_.insert(touched_.end(), accesses.begin(), accesses.end());
   cost_ += cost;
-  return hazards_.admit(accesses);
+  const auto conflicts = [&](Hazards& level) { return level.conflicts(accesses); };
+  size_t back = std::find_if(last_levels_.rbegin(), last_levels_.rend(), conflicts) - last_levels_.rbegin();
+  if (back == 0) {
+    if (last_levels_.size() == kMaxLevelsBack) last_levels_.pop_front();
+    last_levels_.emplace_back();
+    ++levels_;
+    back = 1;
+  }
+  last_levels_[last_levels_.size() - back].note(accesses);
+  return levels_ - back;
 }
 
 void Capture::issue(Stream& stream) {
@@ -72,10 +84,13 @@ const gpu::Recording& Capture::recording() {
                      "metalops: out of memory for a graph's arguments");
     std::memcpy(arguments_in_memory_->host, arguments_.data(), arguments_.size());
   }
-  recording_ = gpu_.record([this] {
+  std::vector<std::reference_wrapper<const Step>> in_order(steps_.begin(), steps_.end());
+  std::ranges::stable_sort(in_order, {}, [](const Step& step) { return step.level; });
+  recording_ = gpu_.record([this, in_order] {
     gpu_.barrier();
-    for (const Step& step : steps_) {
-      if (step.follows_barrier) gpu_.barrier();
+    size_t level = 0;
+    for (const Step& step : in_order) {
+      if (std::exchange(level, step.level) != step.level) gpu_.barrier();
       if (const auto* copy = std::get_if<KeptCopy>(&step.command)) {
         gpu_.copy(copy->to.buffer, copy->to.offset, copy->from.buffer, copy->from.offset, copy->size);
       } else {

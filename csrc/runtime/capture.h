@@ -1,6 +1,7 @@
 // One thread's commands, kept with their barriers and arguments so that they can run many times.
 #pragma once
 
+#include <deque>
 #include <variant>
 
 #include "runtime/stream.h"
@@ -47,18 +48,19 @@ class Capture {
     size_t size;
   };
   struct Step {
-    bool follows_barrier;
+    size_t level;  // a recording has a barrier between levels
     std::variant<KeptDispatch, KeptCopy> command;
   };
 
-  // True if a barrier must come first.
-  bool admit(std::span<const Access> accesses, Cost cost);
+  // Returns the command's level: the one after the last that it conflicts with.
+  size_t admit(std::span<const Access> accesses, Cost cost);
   void record(const KeptDispatch& kept);
 
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
   const uint64_t thread_ = this_thread_serial();
-  Hazards hazards_;
+  size_t levels_ = 0;
+  std::deque<Hazards> last_levels_;
   std::vector<Access> touched_;
   size_t dispatches_ = 0;
   Cost cost_;

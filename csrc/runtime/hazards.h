@@ -13,12 +13,24 @@ class Hazards {
  public:
   // Admits a command. True if a barrier must come before it.
   bool admit(std::span<const Access> accesses) {
-    const bool hazard = std::ranges::any_of(accesses, [&](const Access& access) {
-      return written_.overlaps(access) || (access.writes && read_.overlaps(access));
-    });
-    if (hazard || read_.ranges.size() + written_.ranges.size() > kMaxRanges) return restart(accesses);
+    const bool hazard = conflicts(accesses);
+    if (hazard) {
+      read_.ranges.clear();
+      written_.ranges.clear();
+    }
     note(accesses);
-    return false;
+    return hazard;
+  }
+
+  // The two halves of that.
+  bool conflicts(std::span<const Access> accesses) {
+    return read_.ranges.size() + written_.ranges.size() > kMaxRanges ||
+           std::ranges::any_of(accesses, [&](const Access& access) {
+             return written_.overlaps(access) || (access.writes && read_.overlaps(access));
+           });
+  }
+  void note(std::span<const Access> accesses) {
+    for (const Access& access : accesses) (access.writes ? written_ : read_).insert(access);
   }
 
  private:
@@ -51,17 +63,6 @@ class Hazards {
 
     std::vector<Access> ranges;
   };
-
-  bool restart(std::span<const Access> accesses) {
-    read_.ranges.clear();
-    written_.ranges.clear();
-    note(accesses);
-    return true;
-  }
-
-  void note(std::span<const Access> accesses) {
-    for (const Access& access : accesses) (access.writes ? written_ : read_).insert(access);
-  }
 
   RangeSet read_, written_;
 };

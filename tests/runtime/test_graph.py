@@ -4,6 +4,8 @@ import threading
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support import DEVICE
 from torch_metalops import _C
@@ -300,3 +302,18 @@ def test_a_capture_that_outlives_its_thread_takes_no_other_threads_work():
         thread.join()
     del graph, work
     assert seen == [[5] * 4]
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 5)] * 3), max_size=40))
+def test_commands_that_move_ahead_keep_their_dependencies(program):
+    def run(rows):
+        for to, a, b in program:
+            rows[to].copy_(rows[a] * 3 - rows[b].roll(1))
+
+    want = torch.randint(9, (6, 300))
+    ours = want.to(DEVICE)
+    with torch.metalops.graph(graph := torch.metalops.Graph()):
+        run(ours)
+    graph.replay()
+    run(want)
+    assert ours.cpu().equal(want)
