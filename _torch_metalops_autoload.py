@@ -1,7 +1,8 @@
-"""What `import torch` calls. It stands outside the package, since importing that would register the device."""
+"""What `import torch` and `import bitsandbytes` call. Importing the package itself would register the device."""
 
 import importlib
 import os
+import sys
 
 
 def _autoload() -> None:
@@ -10,3 +11,9 @@ def _autoload() -> None:
         raise ValueError(f"METALOPS_AUTOLOAD={given!r} is not valid; use one of: 0, 1")
     if given == "1":
         importlib.import_module("torch_metalops")
+
+
+def _register_with_bitsandbytes() -> None:
+    """If the package is imported only later, it registers then."""
+    if "torch_metalops" in sys.modules:
+        importlib.import_module("torch_metalops._bitsandbytes").register()

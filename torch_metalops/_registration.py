@@ -1,11 +1,12 @@
 """Makes "metalops" known to PyTorch. Opens no GPU."""
 
 import atexit
+import sys
 
 import torch
 from torch.utils import backend_registration
 
-from . import _C, _compile, _decompositions, _patches, _settings, _slang
+from . import _C, _bitsandbytes, _compile, _decompositions, _patches, _settings, _slang
 from ._api import device as _device
 
 
@@ -23,4 +24,6 @@ def register() -> None:
     _decompositions.register()
     _compile.register()
     _patches.install()
+    if "bitsandbytes" in sys.modules:
+        _bitsandbytes.register()
     atexit.register(_C.prepare_to_exit)

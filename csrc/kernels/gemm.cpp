@@ -35,7 +35,8 @@ class Product {
     const int64_t group_size = define(launch, plan_);
     if (const uint64_t spills = may_spill ? 0 : launch.spills(group_size)) return spills;
     const int64_t tiles = tile_count(gemm_, plan_.tiling);
-    launch.operations(2 * weight_of(gemm_, plan_.tier) * tiles * plan_.tiling.m * plan_.tiling.n * gemm_.k);
+    launch.operations(2 * gemm_.share * weight_of(gemm_, plan_.tier) * tiles * plan_.tiling.m *
+                      plan_.tiling.n * gemm_.k);
     launch.run(tiles * std::max<int64_t>(splits_, 1), group_size);
     if (splits_ > 1) {
       Launch join(shader_);
@@ -48,7 +49,8 @@ class Product {
  private:
   // Returns the size of a group.
   int64_t define(Launch& launch, const GemmPlan& step) const {
-    const auto& [dtype, batches, m, n, k, a_along_k, b_along_k, interleave, boundaries] = gemm_;
+    const auto& [dtype, batches, m, n, k, a_along_k, b_along_k, interleave, boundaries, share, b_overhead] =
+        gemm_;
     const Tiling& tiling = step.tiling;
     const bool joins = &step.tier == &kJoin, tiled = !step.tier.tilings.empty();
     const int64_t group_size = step.tier.define(launch, gemm_, step);

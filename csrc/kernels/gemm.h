@@ -25,6 +25,10 @@ struct Gemm {
   // Where C's columns follow each other in memory, the bitwise or of the offsets at which such a stretch may
   // start or end, in elements from address 0. The columns are stored in packs if these allow it.
   int64_t boundaries = 1;
+  // Of the batches' work, where they share out the rows or k.
+  double share = 1;
+  // Making an element of B takes as long as multiplying it by so many rows of A. Each tile makes its own.
+  int64_t b_overhead = 0;
 };
 
 // A contiguous, aligned tensor with the last dimension padded to whole packs. No copy if it is that already.

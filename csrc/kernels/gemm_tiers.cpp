@@ -48,7 +48,8 @@ double cost(const Gemm& gemm, const GemmPlan& plan, int64_t tiles, int64_t units
   const int64_t depth = round_up(ceil_div(gemm.k, splits), tiling.k) + tier.tile_overhead;
   const double joining =
       splits == 1 ? 0 : kJoinLaunchCost + kPartialSumCost * splits * gemm.batches * gemm.m * gemm.n / units;
-  return results * depth / (tiling.speed * utilization) + joining * tier.speedup;
+  const double unpacking = 1 + double(gemm.b_overhead) / tiling.m;
+  return results * depth * unpacking / (tiling.speed * utilization) + joining * tier.speedup;
 }
 
 std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier, uint32_t ruled_out) {
@@ -187,7 +188,8 @@ std::vector<Tier>& gemm_tiers() {
                    {128, 128, 64, 2, 8, 1, 1.0},
                    {128, 256, 32, 2, 16, 1, 1.1, 2},
                    {64, 64, 32, 2, 8, 2, 0.45},
-                   {128, 128, 32, 4, 32, 1, 0.48}},
+                   {128, 128, 32, 4, 32, 1, 0.48},
+                   {256, 128, 32, 4, 16, 1, 0.9, 2}},
        .fragment = [](const gpu::Properties& gpu) { return gpu.matrix_shape; },
        .tile_overhead = 96,
        .speedup = 8},

@@ -65,7 +65,8 @@ void check_same_dtype(const at::Tensor& a, const at::Tensor& b) {
 
 void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b,
                        const at::Tensor& addend, const at::Scalar& beta, const at::Scalar& alpha) {
-  for (const at::Tensor* other : {&b, &addend, &out}) check_same_dtype(a, *other);
+  const bool widens = a.scalar_type() == c10::kChar && out.scalar_type() == c10::kInt;
+  for (const at::Tensor* other : {&b, &addend, widens ? &a : &out}) check_same_dtype(a, *other);
   if (out.numel() == 0) return;
   if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
   // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
@@ -77,9 +78,9 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   // Zero times a NaN in the addend is zero here, as in BLAS.
   const at::Tensor added = beta.toDouble() == 0 ? at::Tensor() : addend;
 
-  const c10::ScalarType dtype = out.scalar_type();
+  const c10::ScalarType dtype = a.scalar_type();
   const Strides steps = strides_of(out, swap);
-  const bool in_runs = steps[2] == 1 && (!added.defined() || strides_of(added, swap)[2] == 1);
+  const bool in_runs = !widens && steps[2] == 1 && (!added.defined() || strides_of(added, swap)[2] == 1);
   const int64_t boundaries =
       Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
   const Gemm gemm{dtype,
@@ -92,6 +93,7 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
                   1,
                   in_runs ? boundaries : 1};
   gemm.run("kernels/matmul", [&](Launch& launch) {
+    launch.type("Out", out.scalar_type());
     launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
     launch.flag("AlignedB", right.aligned).flag("RaggedB", right.ragged);
     launch.nested("a", left).nested("b", right).write("output", out).read("addend", added);

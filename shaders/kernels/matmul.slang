@@ -1,6 +1,7 @@
 // output = alpha A B + beta addend.
 #include "kernels/gemm/core.slang"
 
+typealias Out = given::Out;  // In, or int32 for int8
 static const bool AlignedA = given::AlignedA;
 static const bool RaggedA = given::RaggedA;
 static const bool AlignedB = given::AlignedB;
@@ -16,7 +17,7 @@ struct Args {
   Schedule schedule;
   Operand a;
   Operand b;
-  Output<In> output;
+  Output<Out> output;
   Input<In> addend;  // may be null
   Scalar<In> alpha;
   Scalar<In> beta;
@@ -58,7 +59,7 @@ struct Column {
 
 void finish(Row row, Column column, RunOfSums sums) {
   var added = Pack<In>();
-  var results = Pack<In>();
+  var results = Pack<Out>();
   if (!args.addend.isNull) added = args.addend.loadUnaligned<Run>(column.addend + row.m * args.addendStrides[1]);
   [ForceUnroll]
   for (uint i = 0; i < Run; i++) {

@@ -14,6 +14,7 @@ import torch
 import torch.nn.functional as F
 
 from torch_metalops import _C
+from torch_metalops._gguf import ops
 
 
 def new(*sizes, dtype=torch.float32, grad=False):
@@ -46,7 +47,18 @@ def norm(function, columns):
     with_gradients(function(new(512, columns, grad=True), [columns], new(columns, grad=True)))
 
 
+def packed(block_type, rows):
+    length, size = ops.BLOCK_TYPES[block_type]
+    x, blocks = new(rows, 4096, dtype=torch.float16, grad=rows > 8), new(4096, 4096 // length * size, dtype=torch.uint8)
+    result = ops.product(x, blocks, block_type)
+    if x.requires_grad:
+        with_gradients(result)
+
+
 def cases():
+    for block_type in ops.BLOCK_TYPES:
+        for rows in (1, 4, 8, 512) if block_type in (2, 8, 12, 14) else (1,):  # Q4_0, Q8_0, Q4_K and Q6_K
+            yield f"packed {block_type} by {rows} float16", partial(packed, block_type, rows)
     for dtype in (torch.float32, torch.float16, torch.bfloat16):
         name = str(dtype).removeprefix("torch.")
         yield f"matmul 4096 {name}", lambda dtype=dtype: new(4096, 4096, dtype=dtype) @ new(4096, 4096, dtype=dtype)

@@ -11,6 +11,8 @@ def unpatch(monkeypatch):
     def restore(owner, name):
         patched = inspect.getattr_static(owner, name)
         original = property(patched.fget.__wrapped__) if isinstance(patched, property) else patched.__wrapped__
+        if isinstance(patched, classmethod):
+            original = classmethod(original.__wrapped__)
         monkeypatch.setattr(owner, name, original)
 
     return restore

@@ -22,6 +22,7 @@ from .operands import (
 )
 from .recomputation import save_random_results
 from .saved_inputs import mark_overwritten_inputs, save_copies_of_overwritten_inputs
+from .widening import multiply_by_packed_weights, share_repeated_heads
 
 _InferenceAware = _compat.inference_aware_pass()
 
@@ -63,6 +64,8 @@ def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
         "joint_custom_post_pass": [save_random_results, mark_overwritten_inputs, specialize_size_comparisons],
         "post_grad_custom_post_pass": [
             _use_one_stream,
+            multiply_by_packed_weights,
+            share_repeated_heads,
             save_copies_of_overwritten_inputs,
             resolve_conjugate_and_negative_bits,
             hide_casts_from_sympy,

@@ -1,14 +1,4 @@
-# Quantised arithmetic on ordinary tensors.
-
-- op: _int_mm
-  dtypes: [int8]
-  kernels: [decomposition: quantize.int_mm]
-  samples: ["t(5, 16, low=-128, high=127, dtype=torch.int8).to(dtype), t(16, 8, low=-60, high=60).to(dtype)"]
-
-- op: _weight_int8pack_mm
-  dtypes: [float16, bfloat16, float32]
-  kernels: [decomposition: quantize.int8_weight_mm]
-  tested_in: ops/matmul/test_matmul.py
+# Rounding to a quantised grid, in training.
 
 - op: fake_quantize_per_tensor_affine_cachemask
   dtypes: [floating]

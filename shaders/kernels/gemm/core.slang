@@ -26,6 +26,8 @@ static const uint PackSize = 16 / In.size;
 interface IOperand {
   // Whether a pack holds several k of one line, or one k of several lines.
   static const bool alongK;
+  // The whole group calls this of B first. It may shorten the tile's k, and returns false if the tile has no results.
+  static bool begin(inout Tile tile, uint lane) { return true; }
   // Lines past the last may hold anything.
   __init(uint batch, uint line);
   // Zero from `end` on, which is above 0.

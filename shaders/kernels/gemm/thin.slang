@@ -10,7 +10,8 @@ static const uint Depth = AlongKB ? 4 : PackSize;  // packs of B in flight
 groupshared Sum partials[Team][Teams * Lines + 1];
 
 void kernel(uint group, uint lane) {
-  let tile = Tile(group);
+  var tile = Tile(group);
+  if (!B.begin(tile, lane)) return;
   // Neighbouring lanes read neighbouring packs.
   let team = AlongKB ? lane / Team : lane % Teams;
   let member = AlongKB ? lane % Team : lane / Teams;

@@ -76,7 +76,8 @@ void drain(Tile tile, uint firstRow, uint firstColumn, uint lane) {
 }
 
 void kernel(uint group, uint lane) {
-  let tile = Tile(group);
+  var tile = Tile(group);
+  if (!B.begin(tile, lane)) return;
   var a = Carrier<A, TileM, false>(tile.batch, tile.m, lane);
   var b = Carrier<B, TileN, true>(tile.batch, tile.n, lane);
   Sums sums;

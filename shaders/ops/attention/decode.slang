@@ -49,8 +49,10 @@ void kernel(uint group, uint lane) {
     for (uint n = 0; n < Unroll * Packs; n++) {
       let key = first + n / Packs * Teams + team;
       let column = (n % Packs * Team + lane % Team) * PackSize;
-      keyPacks[n / Packs][n % Packs] = keys.load<PackSize>(key, column);
-      valuePacks[n / Packs][n % Packs] = values.load<PackSize>(key, column);
+      // Most of a static cache is masked out, and need not be read.
+      let row = Masked && args.problem.score(0, mask, query, key) == noScore() ? keys.rows : key;
+      keyPacks[n / Packs][n % Packs] = keys.load<PackSize>(row, column);
+      valuePacks[n / Packs][n % Packs] = values.load<PackSize>(row, column);
     }
     float scores[Unroll];
     var largest = reference;

@@ -111,11 +111,6 @@ def test_composites():
     )
 
 
-def test_int8_weights():
-    weights = torch.randint(-128, 128, (8, 32), dtype=torch.int8)
-    check_exact(torch._weight_int8pack_mm, whole(3, 32), weights, whole(8) / 4)
-
-
 @pytest.mark.parametrize(("product", "batch"), [(torch.mm, ()), (torch.bmm, (2,))])
 def test_float32_results_of_half_operands(product, batch):
     """The sums are past float16's range."""

@@ -1,4 +1,4 @@
-"""Products of int8 matrices, and rounding to a quantised grid in training."""
+"""Rounding to a quantised grid in training."""
 
 import torch
 from torch import Tensor
@@ -6,18 +6,6 @@ from torch import Tensor
 from ..precision import widened
 
 _Pair = tuple[Tensor, Tensor]
-
-
-def int_mm(self: Tensor, mat2: Tensor) -> Tensor:
-    torch._check(self.dtype == mat2.dtype == torch.int8, lambda: "_int_mm: expected both matrices to be int8")
-    return self.int().mm(mat2.int())
-
-
-def int8_weight_mm(self: Tensor, mat2: Tensor, scales: Tensor) -> Tensor:
-    """In float32: a half type could overflow before the scales are applied."""
-    floating = self.dtype in (torch.float16, torch.bfloat16, torch.float32)
-    torch._check(floating and mat2.dtype == torch.int8, lambda: "_weight_int8pack_mm: expected floats and int8 weights")
-    return (self.float().mm(mat2.float().t()) * scales).to(self.dtype)
 
 
 def per_tensor(self: Tensor, scale: Tensor | float, zero_point: Tensor | int, low: int, high: int) -> _Pair:

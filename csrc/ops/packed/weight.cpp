@@ -1,0 +1,189 @@
+#include "ops/packed/weight.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/searchsorted.h>
+
+#include <bit>
+
+#include "kernels/copy.h"
+#include "kernels/gemm.h"
+
+namespace metalops::ops {
+namespace {
+
+using at::Tensor;
+
+constexpr Fault kNoSuchRow{Fault::Type::Index, "index out of range in a packed table"};
+constexpr Fault kNoSuchExpert{Fault::Type::Index, "an expert's id is out of range"};
+
+// Up to this many rows of x, the weight is streamed past them.
+constexpr int64_t kMaxVectorRows = 8;
+// A lane takes this many columns at a time, and keeps up to so many sums.
+constexpr int64_t kUnit = 32, kMaxSums = 16;
+// The weight's rows that share a load of x. For one row of x, on an H200, 8 took 13.2 µs where 2 took 15.2.
+constexpr int64_t kLinesForOneRow = 8, kMaxLines = 4;
+constexpr int64_t kVectorGroupSize = 128;
+// Teams grow until each compute unit has this many threads. From 256 to 4,096, an H200 took much the same
+// time.
+constexpr int64_t kThreadsPerUnit = 512;
+// From this many rows for each expert, they are sorted and multiplied as tiles.
+constexpr int64_t kMinRowsToSort = 4;
+// Enough that a long product takes tiles of 256 rows: on an H200, 356 µs against 455 with 128.
+constexpr int64_t kRowsToUnpack = 128;
+// Unpacking an element takes about so many.
+constexpr double kOperationsToUnpack = 6;
+
+void pass_epilogue(Launch& launch, const Tensor& x, const Tensor& out, const Epilogue& epilogue) {
+  launch.type("Out", out.scalar_type()).write("epilogue.output", out);
+  for (const auto& [name, tensor] :
+       {std::pair{"epilogue.scales", &epilogue.scales}, {"epilogue.biases", &epilogue.biases}})
+    launch.read(name, tensor->defined() ? Region(*tensor) : Region(0, 0, x.scalar_type()));
+}
+
+void multiply_vectors(const PackedWeight& weight, const Tensor& given, const Tensor& ids, const Tensor& out,
+                      const Epilogue& epilogue) {
+  if (out.numel() == 0) return;
+  const gpu::Properties& gpu = properties();
+  const int64_t units = ceil_div(weight.columns, kUnit), padding = units * kUnit - weight.columns;
+  const Tensor x = aligned(padding ? at::constant_pad_nd(given, {0, padding}) : given, Chunking::kPackBytes);
+  const int64_t slots = ids.defined() ? ids.numel() : 1, height = ids.defined() ? 1 : x.size(0);
+  const int64_t padded_height = std::bit_ceil<uint64_t>(height);
+  const int64_t usual = std::min(kMaxLines, kMaxSums / padded_height);
+  const int64_t lines = gpu.has_few_registers() ? usual / 2 : height == 1 ? kLinesForOneRow : usual;
+  const int64_t teams = ceil_div(weight.rows, lines);
+  int64_t team = kMaxSums;
+  while (team < std::min(units, kVectorGroupSize) &&
+         slots * teams * team < kThreadsPerUnit * gpu.compute_units)
+    team *= 2;
+  const int64_t groups = ceil_div(teams * team, kVectorGroupSize);
+
+  Launch launch("ops/packed/vector");
+  launch.type("In", x.scalar_type()).constant("Height", padded_height).constant("Lines", lines);
+  launch.flag("Routed", ids.defined());
+  weight.pass_to(launch);
+  pass_epilogue(launch, x, out, epilogue);
+  launch.read("x", x)
+      .read("ids", ids)
+      .fault(&kNoSuchExpert)
+      .u32("experts", weight.experts)
+      .u32("height", height)
+      .u32("units", units)
+      .u32("teamShift", std::countr_zero<uint64_t>(team))
+      .divisor("groupsPerId", groups)
+      .divisor("idsPerRow", ids.defined() ? ids.size(1) : 1)
+      .operations((2 * height + kOperationsToUnpack) * slots * weight.rows * weight.columns)
+      .run(slots * groups, kVectorGroupSize);
+}
+
+enum class Cut { None, Rows, Depth };
+
+// `out` is [m, n], with the experts first where the depth is cut.
+void multiply_tiles(const PackedWeight& weight, const Tensor& given, bool transposed, const Tensor& out,
+                    const Epilogue& epilogue, Cut cut = Cut::None, const Tensor& ends = {}) {
+  const Tensor x = packed(given);
+  const int64_t batches = ends.defined() ? ends.numel() : 1, n = out.size(-1);
+  const Gemm gemm{.dtype = x.scalar_type(),
+                  .batches = batches,
+                  .m = out.size(-2),
+                  .n = n,
+                  .k = transposed ? weight.columns : weight.rows,
+                  .a_along_k = cut != Cut::Depth,
+                  .b_along_k = transposed,
+                  .boundaries = out.scalar_type() == x.scalar_type() ? n : 1,
+                  .share = 1.0 / batches,
+                  .b_overhead = kRowsToUnpack};
+  gemm.run("ops/packed/tiled", [&](Launch& launch) {
+    launch.flag("CutsRows", cut == Cut::Rows).flag("CutsK", cut == Cut::Depth);
+    weight.pass_to(launch);
+    pass_epilogue(launch, x, out, epilogue);
+    launch.read("x", x).read("ends", ends).u32("xStride", x.size(1));
+  });
+}
+
+}  // namespace
+
+Tensor aligned(const Tensor& tensor, int64_t bytes) {
+  if (!tensor.defined() || (tensor.is_contiguous() && Region(tensor).address % bytes == 0)) return tensor;
+  return tensor.clone(at::MemoryFormat::Contiguous);
+}
+
+void check_input(const char* op, const Tensor& x, int64_t columns) {
+  TORCH_CHECK(contains(dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16), x.scalar_type()), op,
+              ": expected an input of float32, float16 or bfloat16, but got ", x.scalar_type());
+  TORCH_CHECK(x.dim() == 2 && x.size(1) == columns, op, ": expected an input with ", columns,
+              " columns, but its size is ", x.sizes());
+}
+
+void PackedWeight::pass_to(Launch& launch) const {
+  // As bytes, whatever holds them.
+  const Region held(codes), bytes(held.address, held.span * held.element_size, c10::kByte);
+  launch.include(shader)
+      .type("Format", format)
+      .read("weight.codes", bytes)
+      .read("weight.scales", scales)
+      .read("weight.scaleCodes", scale_codes)
+      .read("weight.scaleLevels", scale_levels)
+      .read("weight.scaleOffset", scale_offset)
+      .u32("weight.rows", rows)
+      .u32("weight.columns", columns)
+      .u32("weight.pitch", pitch)
+      .u32("weight.groupShift", std::countr_zero<uint64_t>(group_size));
+}
+
+Tensor PackedWeight::linear(const Tensor& x, const Epilogue& epilogue) const {
+  const Tensor out = new_tensor({x.size(0), rows}, epilogue.dtype);
+  if (x.size(0) <= kMaxVectorRows) {
+    multiply_vectors(*this, x, {}, out, epilogue);
+  } else {
+    multiply_tiles(*this, x, true, out, epilogue);
+  }
+  return out;
+}
+
+Tensor PackedWeight::linear_backward(const Tensor& x) const {
+  const Tensor out = new_tensor({x.size(0), columns}, x.scalar_type());
+  multiply_tiles(*this, x, false, out, {x.scalar_type()});
+  return out;
+}
+
+Tensor PackedWeight::routed(const Tensor& x, const Tensor& given, bool transposed) const {
+  const Tensor ids = given.to(c10::kInt).contiguous();
+  const Tensor out = new_tensor({ids.size(0), ids.size(1), transposed ? rows : columns}, x.scalar_type());
+  if (transposed && ids.numel() < kMinRowsToSort * experts) {
+    multiply_vectors(*this, x, ids, out, {x.scalar_type()});
+    return out;
+  }
+  const auto [sorted, order] = ids.flatten().sort(/*stable=*/std::optional(true), 0, false);
+  const Tensor all = at::arange(experts, ids.options());
+  // Looking each id up in `all` is what raises for one that is out of range.
+  const Tensor ends = at::searchsorted(all.index_select(0, sorted), all, /*out_int32=*/true, /*right=*/true);
+  out.flatten(0, 1).index_copy_(
+      0, order, grouped(x.index_select(0, order.floor_divide(ids.size(1))), ends, transposed));
+  return out;
+}
+
+Tensor PackedWeight::grouped(const Tensor& x, const Tensor& ends, bool transposed) const {
+  const Tensor out = new_tensor({x.size(0), transposed ? rows : columns}, x.scalar_type()).zero_();
+  multiply_tiles(*this, x, transposed, out, {x.scalar_type()}, Cut::Rows, ends);
+  return out;
+}
+
+Tensor PackedWeight::grouped_outer(const Tensor& x, const Tensor& ends) const {
+  const Tensor out = new_tensor({ends.numel(), x.size(1), columns}, x.scalar_type());
+  multiply_tiles(*this, x, false, out, {x.scalar_type()}, Cut::Depth, ends);
+  return out;
+}
+
+Tensor PackedWeight::unpack(const Tensor& indices, c10::ScalarType dtype) const {
+  const Tensor out = new_tensor({indices.defined() ? indices.numel() : rows, columns}, dtype);
+  const Tensor wanted = indices.defined() ? indices.to(c10::kLong).contiguous() : indices;
+  const int64_t pack = Gemm::pack_size(dtype), count = out.numel() / pack;
+  Launch launch("ops/packed/rows");
+  pass_to(launch.type("Out", dtype));
+  launch.write("output", out).read("indices", wanted).fault(&kNoSuchRow).u32("count", count);
+  launch.divisor("packsPerRow", columns / pack).run_threads(count);
+  return out;
+}
+
+}  // namespace metalops::ops

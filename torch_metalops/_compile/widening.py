@@ -1,0 +1,66 @@
+"""Graph passes that drop a large copy which the next op doesn't need."""
+
+from typing import Any
+
+import torch
+from torch.fx.experimental.symbolic_shapes import statically_known_true
+
+from .nodes import call_before
+
+aten, prims = torch.ops.aten, torch.ops.prims
+
+_RESHAPES = (aten.view.default, aten.reshape.default, aten._unsafe_view.default)
+
+
+def _operand(node: Any, *ops: Any) -> Any:
+    return node.args[0] if getattr(node, "target", None) in ops else None
+
+
+def _is_transpose(node: Any) -> bool:
+    return getattr(node, "target", None) is aten.permute.default and [dim % 2 for dim in node.args[1]] == [1, 0]
+
+
+def _int8_weight(factor: Any) -> Any:
+    """The w of `w.t().to(dtype)` or of `w.to(dtype).t()`."""
+    cast = factor.args[0] if _is_transpose(factor) else factor
+    weight = _operand(cast, prims.convert_element_type.default)
+    if cast is factor:
+        weight = weight.args[0] if _is_transpose(weight) else None
+    return weight if weight is not None and weight.meta["val"].dtype == torch.int8 else None
+
+
+def multiply_by_packed_weights(graph: torch.fx.Graph) -> None:
+    for node in [node for node in graph.nodes if node.target in (aten.mm.default, aten.addmm.default)]:
+        *addend, x, factor = node.args
+        value, weight = node.meta["val"], _int8_weight(factor)
+        is_narrow = value.dtype in (torch.float16, torch.bfloat16, torch.float32)
+        if weight is None or node.kwargs or not is_narrow or value.device.type != "metalops":
+            continue
+        if not isinstance(rows := weight.meta["val"].shape[0], int):
+            continue
+        ones = call_before(node, aten.full.default, [rows], 1, dtype=value.dtype, device=value.device)
+        product = call_before(node, aten._weight_int8pack_mm.default, x, weight, ones)
+        node.replace_all_uses_with(call_before(node, aten.add.Tensor, product, *addend) if addend else product)
+        graph.erase_node(node)
+
+
+def _unrepeated(heads: Any) -> Any:
+    """The k of transformers' `repeat_kv(k)`, which repeats each head of [batch, head, row, column]."""
+    spread = _operand(_operand(_operand(heads, *_RESHAPES), aten.clone.default), aten.expand.default)
+    if (source := _operand(spread, aten.unsqueeze.default)) is None or spread.args[1] != 2:
+        return None
+    given, made, expanded = source.meta["val"], heads.meta["val"], heads.args[0].meta["val"]
+    if not (given.dim() == made.dim() == 4 and expanded.dim() == 5):
+        return None
+    pairs = [(given.shape[d], made.shape[d]) for d in (0, 2, 3)] + [(given.shape[1], expanded.shape[1])]
+    return source if all(statically_known_true(a == b) for a, b in [*pairs, (given.stride(3), 1)]) else None
+
+
+def share_repeated_heads(graph: torch.fx.Graph) -> None:
+    """Attention itself lets several query heads read one key head."""
+    attention = aten._scaled_dot_product_fused_attention_overrideable.default
+    for node in graph.find_nodes(op="call_function", target=attention):
+        key, value = map(_unrepeated, node.args[1:3])
+        if key and value and statically_known_true(key.meta["val"].shape[1] == value.meta["val"].shape[1]):
+            node.update_arg(1, key)
+            node.update_arg(2, value)
