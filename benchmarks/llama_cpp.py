@@ -75,9 +75,10 @@ def _write_model(path: Path) -> None:
 def model_file(prefix: str, folder: Path, kind: str) -> Path:
     if not (path := folder / f"{kind}.gguf").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        _write_model(path) if kind == "F16" else _run(
-            prefix, "llama-quantize", model_file(prefix, folder, "F16"), path, kind
-        )
+        if kind == "F16":
+            _write_model(path)
+        else:
+            _run(prefix, "llama-quantize", model_file(prefix, folder, "F16"), path, kind)
     return path
 
 

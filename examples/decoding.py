@@ -21,9 +21,8 @@ class Decoder:
         self._model, self._context, self._temperature = model, context, temperature
         # A sliding layer would count its tokens on the host. The masks still keep each layer to its window.
         self._layers = [StaticLayer(context) for _ in range(model.config.num_hidden_layers)]
-        name = (
-            "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
-        )  # its former name
+        # The argument was formerly named past_key_values.
+        name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
         self._options = {name: Cache(layers=[*self._layers]), "logits_to_keep": 1}
         self._cached: list[int] = []
         self._token = torch.zeros(1, 1, dtype=torch.long, device=model.device)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/capture.h"
+#include "runtime/layout.h"
 #include "runtime/settings.h"
 
 namespace metalops {
@@ -88,7 +89,7 @@ void Stream::dispatch(const Dispatch& command) {
 void Stream::copy(Location to, Location from, size_t size) {
   Lock lock(mutex_);
   if (capture()) return capture_->copy(to, from, size);
-  const size_t parts = (size + kPieceBytes - 1) / kPieceBytes;
+  const size_t parts = ceil_div(size, kPieceBytes);
   in_pieces(lock, parts, Cost::of_copy(size), 1, [&](size_t first, size_t count, Cost) {
     const size_t done = first * kPieceBytes;
     copy_uncaptured(to + done, from + done, std::min(count * kPieceBytes, size - done));

@@ -4,16 +4,13 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support import DEVICE, assert_same, whole
+from support import DEVICE, assert_same, whole, working_bytes
 
 
 def check_without_copy(function, inputs, copied_bytes):
     compiled, ours = torch.compile(function, fullgraph=True), [x.to(DEVICE) for x in inputs]
     assert_same(compiled(*ours), function(*inputs))
-    torch.metalops.reset_peak_memory_stats()
-    before = torch.metalops.memory_allocated()
-    compiled(*ours)
-    assert torch.metalops.max_memory_allocated() - before < copied_bytes / 4
+    assert working_bytes(compiled, *ours) < copied_bytes / 4
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,6 @@
 """Runs Python on one of the drivers that `make test-drivers` unpacks."""
 
-import os
-import subprocess
-import sys
-import textwrap
-
-from support import ROOT
+from support import ROOT, output_of
 
 # For scripts/on-driver.
 GPUS = {
@@ -21,10 +16,5 @@ GPUS = {
 }
 
 
-def output_on(driver, *arguments, code=None, **environment):
-    if code is not None:
-        arguments = ("-c", "import torch, torch_metalops\n" + textwrap.dedent(code))
-    command = [ROOT / "scripts/on-driver", driver, sys.executable, *arguments]
-    finished = subprocess.run(command, env=os.environ | environment, cwd=ROOT, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stdout + finished.stderr
-    return finished.stdout
+def output_on(driver, *arguments, **keywords):
+    return output_of(*arguments, launcher=(ROOT / "scripts/on-driver", driver), cwd=ROOT, **keywords)

@@ -1,18 +1,15 @@
 import torch
 from torchao import quantization
 
-from support import DEVICE
+from support import DEVICE, working_bytes
 
 
 def working_bytes_and_error():
     layer, x = torch.nn.Linear(256, 256).to(DEVICE), torch.randn(1, 2, 256, device=DEVICE)
     quantization.quantize_(layer, quantization.Int8WeightOnlyConfig())
     want = x @ layer.weight.dequantize().t() + layer.bias
-    torch.metalops.reset_peak_memory_stats()
-    before = torch.metalops.memory_allocated()
     with torch.no_grad():
-        got = layer(x)
-    return torch.metalops.max_memory_allocated() - before, (got - want).abs().max().item()
+        return working_bytes(layer, x), (layer(x) - want).abs().max().item()
 
 
 def test_works():

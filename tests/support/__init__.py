@@ -59,13 +59,23 @@ def whole(*shape, dtype=torch.float32, limit=3):
     return torch.randint(-limit, limit + 1, shape).to(dtype)
 
 
-def run_python(*arguments, code=None, **environment):
+def working_bytes(function, *operands):
+    """The most memory that the call holds on the device, beyond its operands."""
+    operands = [operand.to(DEVICE) for operand in operands]
+    torch.metalops.reset_peak_memory_stats()
+    before = torch.metalops.memory_allocated()
+    function(*operands)
+    return torch.metalops.max_memory_allocated() - before
+
+
+def run_python(*arguments, code=None, launcher=(), cwd=None, **environment):
     """Runs Python with these arguments, or runs `code` after importing torch and our package."""
     if code is not None:
         arguments = ("-c", "import torch, torch_metalops\n" + textwrap.dedent(code))
     paths = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
     environment = os.environ | {"PYTHONPATH": paths} | {name: str(value) for name, value in environment.items()}
-    return subprocess.run([sys.executable, *map(str, arguments)], env=environment, capture_output=True, text=True)
+    command = [*launcher, sys.executable, *map(str, arguments)]
+    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True)
 
 
 def output_of(*arguments, **keywords):

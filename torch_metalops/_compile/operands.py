@@ -20,6 +20,11 @@ def _is_view(node: torch.fx.Node) -> bool:
     return node.target is operator.getitem or getattr(node.target, "is_view", False)
 
 
+def _eager_before(place: torch.fx.Node, op: Any, *arguments: Any, **keywords: Any) -> torch.fx.Node:
+    run_eagerly(node := call_before(place, op, *arguments, **keywords))
+    return node
+
+
 def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
     """Kernels, and the views that Inductor makes, see only the memory. So eager ops make such views, and a copy."""
     views: set[torch.fx.Node] = set()
@@ -34,24 +39,18 @@ def resolve_conjugate_and_negative_bits(graph: torch.fx.Graph) -> None:
             continue
         for operand in operands:
             if not (node.target is aten.copy_.default and operand is node.args[0]):
-                run_eagerly(copy := call_before(node, aten.clone.default, operand))
-                node.replace_input_with(operand, copy)
-
-
-def _before(place: torch.fx.Node, op: Any, *arguments: Any, **keywords: Any) -> torch.fx.Node:
-    run_eagerly(node := call_before(place, op, *arguments, **keywords))
-    return node
+                node.replace_input_with(operand, _eager_before(node, aten.clone.default, operand))
 
 
 def _with_plain_strides(source: torch.fx.Node, view: torch.fx.Node) -> torch.fx.Node:
     """Where any stride would do, in an empty tensor or for a size of 1, Inductor keeps none."""
     value = source.meta["val"]
     if statically_known_true(value.numel() == 0) and value.element_size() > view.meta["val"].element_size():
-        return _before(view, aten.clone.default, source, memory_format=torch.contiguous_format)
+        return _eager_before(view, aten.clone.default, source, memory_format=torch.contiguous_format)
     if ones := [dim for dim, size in enumerate(value.shape) if statically_known_true(size == 1)]:
-        source = _before(view, aten.squeeze.dims, source, ones)
+        source = _eager_before(view, aten.squeeze.dims, source, ones)
     for dim in ones:
-        source = _before(view, aten.unsqueeze.default, source, dim)
+        source = _eager_before(view, aten.unsqueeze.default, source, dim)
     return source
 
 
@@ -72,9 +71,9 @@ def restore_strides_before_retyping(graph: torch.fx.Graph) -> None:
         *leading, last = range(value.dim())
         outer = [sum(statically_known_true(other > stride) for other in value.stride()) for stride in value.stride()]
         order = [*sorted(leading, key=outer.__getitem__), last]
-        dense = _before(node, aten.contiguous.default, _before(node, aten.permute.default, source, order))
-        view = _before(node, node.target, _with_plain_strides(dense, node), *node.args[1:])
-        node.replace_all_uses_with(_before(node, aten.permute.default, view, invert_perm(order)[: result.dim()]))
+        dense = _eager_before(node, aten.contiguous.default, _eager_before(node, aten.permute.default, source, order))
+        view = _eager_before(node, node.target, _with_plain_strides(dense, node), *node.args[1:])
+        node.replace_all_uses_with(_eager_before(node, aten.permute.default, view, invert_perm(order)[: result.dim()]))
         graph.erase_node(node)
 
 
@@ -94,7 +93,7 @@ def detach_results(graph: torch.fx.Graph) -> None:
 
     def detached(node: torch.fx.Node) -> torch.fx.Node:
         if isinstance(node.meta.get("val"), torch.Tensor) and (node in seen or _is_eager_view(node)):
-            run_eagerly(node := call_before(output, aten.detach.default, node))
+            node = _eager_before(output, aten.detach.default, node)
         seen.add(node)
         return node
 

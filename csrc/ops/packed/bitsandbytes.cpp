@@ -66,7 +66,7 @@ Tensor unpack_flat(PackedWeight weight, c10::ScalarType dtype) {
 
 Tensor dequantize_4bit(const Tensor& codes, const Tensor& absmax, int64_t blocksize,
                        std::string_view quant_type, at::IntArrayRef shape, c10::ScalarType dtype) {
-  TORCH_CHECK(contains(dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16), dtype),
+  TORCH_CHECK(contains(kUnpackedDtypes, dtype),
               "4-bit weights unpack to float32, float16 or bfloat16, not to ", dtype);
   return unpack_flat(four_bit(codes, c10::multiply_integers(shape), absmax, blocksize, quant_type), dtype)
       .view(shape);
@@ -86,7 +86,7 @@ Tensor gemm_4bit(const Tensor& input, const Tensor& codes, at::IntArrayRef shape
       codes, shape[0] * shape[1], absmax, blocksize, quant_type,
       {absmax_8bit.value_or(Tensor()), absmax_code.value_or(Tensor()), absmax_offset.value_or(Tensor())});
   // Its rows would start in the middle of a run.
-  if (shape[1] % 32) return at::linear(input, unpack_flat(weight, x.scalar_type()).view(shape), bias);
+  if (shape[1] % kUnit) return at::linear(input, unpack_flat(weight, x.scalar_type()).view(shape), bias);
   weight.rows = shape[0];
   weight.columns = shape[1];
   at::DimVector sizes(input.sizes());

@@ -64,7 +64,7 @@ Tensor gguf_routed(const Tensor& x, const Tensor& blocks, const Tensor& ids, int
 
 Tensor gguf_rows(const Tensor& blocks, const std::optional<Tensor>& indices, int64_t type,
                  c10::ScalarType dtype) {
-  TORCH_CHECK(contains(dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16), dtype),
+  TORCH_CHECK(contains(kUnpackedDtypes, dtype),
               "gguf_rows: blocks unpack to float32, float16 or bfloat16, not to ", dtype);
   TORCH_CHECK(!indices || c10::isIntegralType(indices->scalar_type(), false),
               "gguf_rows: expected integer indices");

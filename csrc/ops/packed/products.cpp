@@ -102,8 +102,8 @@ Tensor scaled_mm(const Tensor& self, const Tensor& mat2, const Tensor& scale_a, 
               "_scaled_mm: expected a float32 scale for each tensor, or for each row and column");
   const Tensor x = self.to(c10::kHalf), bytes = mat2.t().view(c10::kByte);
   check_input("_scaled_mm", x, mat2.size(0));
-  // A vector reads 32 columns at a time, and the next row's NaN would not vanish beside a zero.
-  const int64_t padding = round_up(x.size(1), 32) - x.size(1);
+  // A vector reads whole units, and the next row's NaN would not vanish beside a zero.
+  const int64_t padding = round_up(x.size(1), kUnit) - x.size(1);
   PackedWeight weight = elements_of(padding ? at::constant_pad_nd(bytes, {0, padding}) : bytes,
                                     float8_format(mat2.scalar_type()));
   weight.columns = x.size(1);
@@ -163,8 +163,7 @@ Tensor int4_weight_mm(const Tensor& self, const Tensor& tiles, int64_t group_siz
 
 Tensor grouped_mm(const Tensor& self, const Tensor& mat2, const std::optional<Tensor>& offs,
                   const std::optional<Tensor>& bias, std::optional<c10::ScalarType> out_dtype) {
-  TORCH_CHECK(contains(dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16), self.scalar_type()) &&
-                  mat2.dtype() == self.dtype(),
+  TORCH_CHECK(contains(kUnpackedDtypes, self.scalar_type()) && mat2.dtype() == self.dtype(),
               "_grouped_mm: expected both matrices to be float32, float16 or bfloat16, but got ",
               self.scalar_type(), " and ", mat2.scalar_type());
   for (const Tensor* matrix : {&self, &mat2})

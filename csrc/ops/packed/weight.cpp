@@ -19,8 +19,8 @@ constexpr Fault kNoSuchExpert{Fault::Type::Index, "an expert's id is out of rang
 
 // Up to this many rows of x, the weight is streamed past them.
 constexpr int64_t kMaxVectorRows = 8;
-// A lane takes this many columns at a time, and keeps up to so many sums.
-constexpr int64_t kUnit = 32, kMaxSums = 16;
+// A lane keeps up to so many sums.
+constexpr int64_t kMaxSums = 16;
 // The weight's rows that share a load of x. For one row of x, on an H200, 8 took 13.2 µs where 2 took 15.2.
 constexpr int64_t kLinesForOneRow = 8, kMaxLines = 4;
 constexpr int64_t kVectorGroupSize = 128;
@@ -109,7 +109,7 @@ Tensor aligned(const Tensor& tensor, int64_t bytes) {
 }
 
 void check_input(const char* op, const Tensor& x, int64_t columns) {
-  TORCH_CHECK(contains(dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16), x.scalar_type()), op,
+  TORCH_CHECK(contains(kUnpackedDtypes, x.scalar_type()), op,
               ": expected an input of float32, float16 or bfloat16, but got ", x.scalar_type());
   TORCH_CHECK(x.dim() == 2 && x.size(1) == columns, op, ": expected an input with ", columns,
               " columns, but its size is ", x.sizes());

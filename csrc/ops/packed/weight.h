@@ -3,9 +3,15 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "runtime/dtype.h"
 #include "runtime/launch.h"
 
 namespace metalops::ops {
+
+// What a weight unpacks to, and so what it is multiplied with.
+constexpr DtypeSet kUnpackedDtypes = dtype_set(c10::kFloat, c10::kHalf, c10::kBFloat16);
+// A lane takes this many of a weight's columns at a time.
+constexpr int64_t kUnit = 32;
 
 // The tensor, or a copy, that is contiguous and starts on a multiple of these bytes.
 at::Tensor aligned(const at::Tensor& tensor, int64_t bytes);

@@ -3,18 +3,10 @@
 import pytest
 import torch
 
-from support import DEVICE, check_exact, whole
+from support import DEVICE, check_exact, whole, working_bytes
 from support.gradients import with_gradients
 
 HEIGHTS = pytest.mark.parametrize("height", [1, 20])
-
-
-def working_bytes(function, *operands):
-    operands = [operand.to(DEVICE) for operand in operands]
-    torch.metalops.reset_peak_memory_stats()
-    before = torch.metalops.memory_allocated()
-    function(*operands)
-    return torch.metalops.max_memory_allocated() - before
 
 
 @HEIGHTS

@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from support import DEVICE, check, check_exact, whole
+from support import DEVICE, check, check_exact, whole, working_bytes
 
 # Rows on each side of: a pack, a team that spans subgroups, a whole group, and splitting into parts.
 LENGTHS = [1, 7, 8, 9, 64, 515, 4096, 32768, 32772, 70001]
@@ -92,10 +92,7 @@ def test_cdist_gradient(p):
 
 def test_cdist_holds_no_differences():
     x = torch.randn(100, 64).to(DEVICE)
-    torch.metalops.reset_peak_memory_stats()
-    before = torch.metalops.memory_allocated()
-    torch.cdist(x, x, 1)
-    assert torch.metalops.max_memory_allocated() - before < 2 * 100 * 100 * 4
+    assert working_bytes(lambda: torch.cdist(x, x, 1)) < 2 * 100 * 100 * 4
 
 
 def test_pdist_gradient():
