@@ -40,6 +40,14 @@ void in_float32(const c10::OperatorHandle& op, Stack* stack) {
   call_in(c10::kFloat, op, stack);
 }
 
+// The first result has the first argument's dtype again.
+void through_float32(const c10::OperatorHandle& op, Stack* stack) {
+  const c10::ScalarType dtype = arguments_of(op, stack)[0].toTensor().scalar_type();
+  in_float32(op, stack);
+  c10::IValue& result = *(stack->end() - op.schema().returns().size());
+  result = result.toTensor().to(dtype);
+}
+
 void in_widest(const c10::OperatorHandle& op, Stack* stack) {
   c10::ScalarType widest = at::autocast::get_autocast_dtype(kDevice);
   for (const c10::IValue& argument : arguments_of(op, stack)) {
@@ -83,6 +91,12 @@ TORCH_LIBRARY_IMPL(aten, AutocastPrivateUse1, library) {
   register_all<asking_for_float32>(library, {AT_FORALL_FP32_SET_OPT_DTYPE(NAME)});
   register_all<in_widest>(library, {AT_FORALL_PROMOTE(NAME)});
   register_all<refuse_binary_cross_entropy>(library, {"binary_cross_entropy"});
+}
+
+TORCH_LIBRARY_IMPL(torchvision, AutocastPrivateUse1, library) {
+  register_all<in_float32>(library, {"nms"});
+  register_all<through_float32>(library,
+                                {"deform_conv2d", "ps_roi_align", "ps_roi_pool", "roi_align", "roi_pool"});
 }
 
 }  // namespace

@@ -58,4 +58,4 @@ def test_a_library_whose_schema_has_changed_loads_and_falls_back():
 def test_selftest_compares_with_the_library(tmp_path, library, report):
     (tmp_path / "torchvision.py").write_text(library)
     code = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from torch_metalops._cli import selftest"
-    assert report in output_of(code=f"{code}; selftest.run(['vision'], False)")
+    assert report in output_of(code=f"{code}; selftest.run(['nms'], False)")

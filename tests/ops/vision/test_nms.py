@@ -4,7 +4,9 @@ import pytest
 import torch
 
 from support import to_device
-from torch_metalops._decompositions.vision.nms import nms
+from support.libraries import library_op
+
+nms = library_op("torchvision::nms")
 
 
 def greedy(boxes, scores, threshold):
@@ -17,7 +19,7 @@ def greedy(boxes, scores, threshold):
     return kept
 
 
-@pytest.mark.parametrize("count", [0, 1, 1100])
+@pytest.mark.parametrize("count", [0, 1, 33, 2100])
 def test_whole_boxes_with_tied_scores(count):
     corners = torch.randint(60, (count, 2))
     boxes = torch.cat([corners, corners + torch.randint(12, (count, 2))], 1).float()
@@ -35,3 +37,11 @@ def test_the_threshold_is_a_float64(width, threshold, kept):
     """As a float32, a tenth is a little more than 0.1."""
     boxes = torch.tensor([[0.0, 0, 10, 1], [0, 0, width, 1]])
     assert nms(*to_device((boxes, torch.tensor([2.0, 1]))), threshold).tolist() == kept
+
+
+def test_a_chain_takes_no_more_launches():
+    chain = torch.tensor([0.0, 0, 3, 1]) + torch.arange(1500)[:, None] * torch.tensor([1, 0, 1, 0])
+    boxes, scores = to_device((chain, -torch.arange(1500.0)))
+    before = torch.metalops.dispatch_count()
+    assert nms(boxes, scores, 0.4).tolist() == list(range(0, 1500, 2))
+    assert torch.metalops.dispatch_count() - before < 60
