@@ -2,14 +2,14 @@
 #pragma once
 
 #include <string>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 namespace metalops {
 
-// (overload, decomposition)
-inline std::vector<std::pair<std::string, std::string>>& python_decompositions() {
-  static std::vector<std::pair<std::string, std::string>> list;
+// (overload, dispatch key, decomposition)
+inline auto& python_decompositions() {
+  static std::vector<std::tuple<std::string, std::string, std::string>> list;
   return list;
 }
 

@@ -22,7 +22,7 @@ def test_coverage_as_json():
         row["op"]: row for row in json.loads(output_of("-m", "torch_metalops", "coverage", "--format", "json"))["ops"]
     }
     assert ops["aten::cat.out"]["kind"] == "kernel" and "float16" in ops["aten::relu_"]["dtypes"]
-    assert ops["aten::_to_sparse"]["kind"] == "fallback" and ops["torchvision::nms"]["kind"] == "decomposition"
+    assert ops["aten::to_mkldnn"]["kind"] == "fallback" and ops["torchvision::nms"]["kind"] == "kernel"
     assert all(verdicts["float32"] == "passed" for verdicts in ops["aten::cat.out"]["results"].values())
 
 

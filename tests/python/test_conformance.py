@@ -28,7 +28,7 @@ def sabotage(name, action):
 sabotage("sin", lambda x: x + 1e-3)
 sabotage("cos", lambda x: os.abort())
 sabotage("tan", lambda x: time.sleep(1000))
-sabotage("exp", lambda x: x.to_sparse())
+sabotage("exp", lambda x: torch._add_relu(x, x))
 sabotage("log", lambda x: x.view(7, 7, 7))
 sabotage("sinh", lambda x: x.cpu())
 sabotage("cosh", lambda x: (x.clone(), x.zero_())[0])
@@ -60,7 +60,7 @@ def test_each_outcome_and_resuming(tmp_path):
         ("tan", "crashed"),
         ("tanh", "passed"),
     ], finished.stderr
-    for text in ("8 cases, 8 of them done before", "SIGABRT", "no answer in 15 s", "aten::_to_sparse", "exit 1"):
+    for text in ("8 cases, 8 of them done before", "SIGABRT", "no answer in 15 s", "aten::_add_relu", "exit 1"):
         assert text in finished.stdout
 
 

@@ -7,9 +7,9 @@ from torchgen.api import meta, structured
 from torchgen.api.translate import translate
 from torchgen.api.types import Binding, DispatcherSignature, Expr, NativeSignature
 from torchgen.context import native_function_manager
-from torchgen.model import DeviceCheckType, NativeFunction, NativeFunctionsGroup, SchemaKind
+from torchgen.model import BackendMetadata, DeviceCheckType, NativeFunction, NativeFunctionsGroup, SchemaKind
 
-from .._manifest.schemas import Op, cpu_kernel, stub_headers
+from .._manifest.schemas import KEY_PREFIXES, Op, cpu_kernel, shared_kernel, stub_headers
 from .expressions import dtype_set, list_functor, literal, map_function
 
 _FORMS = {SchemaKind.functional: "Functional", SchemaKind.inplace: "InPlace", SchemaKind.out: "Out"}
@@ -91,7 +91,9 @@ class Wrappers:
         if function := op.entry.autograd:
             self._declarations[f"{DispatcherSignature.from_schema(op.function.func).defn(function)};"] = None
             self._register(f'library.impl("{op.entry.op}", &ops::{function});', "AutogradPrivateUse1")
-        if first.expr:
+        if op.entry.layout != "strided":
+            self._add_sparse(op)
+        elif first.expr:
             self._add_expression(op)
         elif first.each:
             self._add_foreach(op, first.each)
@@ -118,7 +120,24 @@ class Wrappers:
         self._includes.add('"torch/decompositions.h"')
         given = op.entry.kernels[0].decomposition
         target = "torch" if given == "torch" else f"{op.entry.family}.{given}"
-        self._register(f"python_decompositions().emplace_back({literal(name)}, {literal(target)});")
+        key = f"{KEY_PREFIXES[op.entry.layout]}PrivateUse1"
+        self._register(f"python_decompositions().emplace_back({', '.join(map(literal, (name, key, target)))});")
+
+    def _call_native(self, form: NativeFunction, kernel: BackendMetadata) -> str:
+        self._includes.add(f"<ATen/ops/{form.root_name}_native.h>")
+        wanted = NativeSignature(form.func, symint=kernel.supports_symint()).arguments()
+        return f"at::native::{kernel.kernel}({_pass(_signature(form).arguments(), wanted)})"
+
+    def _add_sparse(self, op: Op) -> None:
+        """The dense ops that it calls check the dtypes and the devices."""
+        if op.entry.kernels[0].decomposition != "aten":
+            return self._register_decomposition(op, op.entry.op)
+        key = f"{KEY_PREFIXES[op.entry.layout]}PrivateUse1"
+        for form in op.forms:
+            if kernel := shared_kernel(form, op.entry.layout):
+                wrapper, call = f"wrap_{op.entry.layout}_{_identifier(form)}", self._call_native(form, kernel)
+                self._definitions.append(f"\n{_signature(form).defn(wrapper)} {{\n  return {call};\n}}")
+                self._register(f'library.impl("{form.func.name}", &{wrapper});', key)
 
     def _add_library_decomposition(self, op: Op) -> None:
         """Python implements a private op of the same schema, so that the usual wrapper can stand before it."""
@@ -249,10 +268,7 @@ class Wrappers:
             return
         for form in op.forms:
             if found := cpu_kernel(form):
-                self._includes.add(f"<ATen/ops/{form.root_name}_native.h>")
-                wanted = NativeSignature(form.func, symint=found.supports_symint()).arguments()
-                call = f"at::native::{found.kernel}({_pass(_signature(form).arguments(), wanted)})"
-                self._wrap(op, form, [self._dtype_check(op), f"return {call};"])
+                self._wrap(op, form, [self._dtype_check(op), f"return {self._call_native(form, found)};"])
 
     def _derive_other_forms(self, op: Op) -> None:
         """Makes each form that PyTorch has no composite kernel for from the one that the entry names."""

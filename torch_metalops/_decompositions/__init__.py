@@ -11,7 +11,7 @@ from torch._decomp import decomposition_table
 from .. import _C
 
 # The second has the private ops that stand behind those of other libraries.
-_LIBRARIES = {namespace: torch.library.Library(namespace, "IMPL", "PrivateUse1") for namespace in ("aten", "metalops")}
+_LIBRARIES = {namespace: torch.library.Library(namespace, "IMPL") for namespace in ("aten", "metalops")}
 # At a graph break, torch.compile would trace into an op. `torch.compiler.disable` says the same, but imports Dynamo.
 _NEVER_COMPILED = eval_frame._FrameExecStrategy(eval_frame._FrameAction.SKIP, eval_frame._FrameAction.SKIP)
 
@@ -26,8 +26,8 @@ def _find(op: str, target: str) -> Callable[..., Any]:
 
 
 def register() -> None:
-    for op, target in _C.python_decompositions():
+    for op, key, target in _C.python_decompositions():
         function = _find(op, target)
         if target != "torch":
             eval_frame.set_code_exec_strategy(function.__code__, _NEVER_COMPILED)
-        _LIBRARIES[op.rpartition("::")[0] or "aten"].impl(op, function)
+        _LIBRARIES[op.rpartition("::")[0] or "aten"].impl(op, function, key)

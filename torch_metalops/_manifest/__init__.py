@@ -1,5 +1,6 @@
 """Reads the op manifest in yaml/, and checks it against its schema. Needs neither the extension nor a GPU."""
 
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -65,6 +66,7 @@ class Entry:
     kernels: tuple[Kernel, ...]
     schema: str | None = None
     releases: str = ""
+    layout: str = "strided"
     operands: list[str] | None = None
     result: str | None = None
     compiled: str | None = None
@@ -84,6 +86,11 @@ class Entry:
     def library(self) -> str | None:
         """The package that defines the op, unless that is PyTorch."""
         return self.op.rpartition("::")[0] or None
+
+    @property
+    def title(self) -> str:
+        """The op, and its layout if that is sparse."""
+        return self.op if self.layout == "strided" else f"{self.op}({self.layout})"
 
     @property
     def family(self) -> str:
@@ -146,8 +153,10 @@ def _read(file: Path, validator: jsonschema.Draft202012Validator) -> Iterator[En
         raise ManifestError(f"{file}: entry '{name or f'number {int(index) + 1}'}': {where}{mistake.message}")
     for item in items:
         kernels = tuple(Kernel(**k | {"dtypes": _expand(k.get("dtypes", item["dtypes"]))}) for k in item["kernels"])
-        for op in [item["op"]] if isinstance(item["op"], str) else item["op"]:
-            yield Entry(file, **item | {"op": op, "dtypes": _expand(item["dtypes"]), "kernels": kernels})
+        ops, layouts = [item["op"]] if isinstance(item["op"], str) else item["op"], item.pop("layouts", ["strided"])
+        shared = item | {"dtypes": _expand(item["dtypes"]), "kernels": kernels}
+        for op, layout in itertools.product(ops, layouts):
+            yield Entry(file, **shared | {"op": op, "layout": layout})
 
 
 def files(directory: Path = DIRECTORY, family: str = "*") -> list[Path]:

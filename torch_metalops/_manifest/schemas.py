@@ -16,6 +16,8 @@ _TORCH_INCLUDE = Path(torchgen.__file__).parent.parent / "torch/include"
 _NUMBER_TYPES = {"Scalar", "float", "int", "bool"}
 # What an expression may name besides the op's arguments.
 _SHADER_NAMES = {"T", "Common", "math", "special", "int", "true", "false"}
+# What comes before a device's name in each layout's dispatch key.
+KEY_PREFIXES = {"strided": "", "coo": "Sparse", "compressed": "SparseCsr"}
 
 
 @functools.cache
@@ -46,9 +48,19 @@ def stub_headers() -> dict[str, str]:
     }
 
 
-def cpu_kernel(function: NativeFunction | NativeFunctionsGroup) -> BackendMetadata | None:
-    kernel: BackendMetadata | None = _parsed().backend_indices[DispatchKey.CPU].get_kernel(function)
+def _kernel(function: NativeFunction | NativeFunctionsGroup, key: str) -> BackendMetadata | None:
+    kernel: BackendMetadata | None = _parsed().backend_indices[DispatchKey.parse(key)].get_kernel(function)
     return kernel
+
+
+def cpu_kernel(function: NativeFunction | NativeFunctionsGroup) -> BackendMetadata | None:
+    return _kernel(function, "CPU")
+
+
+def shared_kernel(function: NativeFunction, layout: str) -> BackendMetadata | None:
+    """PyTorch's kernel for a sparse layout, if the CPU and CUDA have the same: it then only calls other ops."""
+    cpus, cudas = (_kernel(function, KEY_PREFIXES[layout] + device) for device in ("CPU", "CUDA"))
+    return cpus if cpus and cudas and cpus.kernel == cudas.kernel else None
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,12 @@ class Op:
 
     @property
     def forms(self) -> list[NativeFunction]:
-        return list(self.group.functions()) if self.group else [self.function]
+        forms = list(self.group.functions()) if self.group else [self.function]
+        if self.entry.layout == "strided":
+            return forms
+        if self.entry.kernels[0].decomposition != "aten":
+            return [self.function]
+        return [form for form in forms if shared_kernel(form, self.entry.layout)]
 
     @property
     def names(self) -> list[str]:
@@ -122,8 +139,18 @@ def _check_compiled(op: Op) -> None:
         )
 
 
+def _check_sparse(op: Op) -> None:
+    entry = op.entry
+    if entry.library or entry.samples or not entry.tested_in or entry.kernels[0].decomposition in (None, "torch"):
+        raise entry.error("'layouts' is for PyTorch's ops, with 'tested_in' and a decomposition: aten, or one of ours")
+    if not op.forms:
+        raise entry.error(f"PyTorch has no kernel for the layout '{entry.layout}' that suits every device")
+
+
 def _check(op: Op) -> None:
     entry, first = op.entry, op.entry.kernels[0]
+    if entry.layout != "strided":
+        return _check_sparse(op)
     if entry.compiled:
         _check_compiled(op)
     if len(entry.kernels) > 1 and not (all(k.expr for k in entry.kernels) or all(k.stub for k in entry.kernels)):
@@ -183,19 +210,20 @@ def _library_op(entry: Entry) -> Op:
 
 def resolve(entries: list[Entry]) -> list[Op]:
     ops = []
-    owners: dict[str, Entry] = {}
+    owners: dict[tuple[str, str], Entry] = {}
     for entry in entries:
         op = _library_op(entry) if entry.library else _aten_op(entry)
         _check(op)
-        if (owner := owners.setdefault(op.names[0], entry)) is not entry:
-            raise entry.error(f"already listed, as '{owner.op}' in {owner.file.name}")
+        for name in op.names:
+            if (owner := owners.setdefault((name, entry.layout), entry)) is not entry:
+                raise entry.error(f"already listed, as '{owner.op}' in {owner.file.name}")
         ops.append(op)
     return ops
 
 
 def lacking(ops: list[Op]) -> list[list[NativeFunction]]:
     """The forms of each op that only the CPU's own kernel can compute, apart from PyTorch's test ops."""
-    listed = {op.names[0] for op in ops}
+    listed = {op.names[0] for op in ops if op.entry.layout == "strided"}
     groups = [list(group.functions()) if group else [function] for function, group in _by_name().values()]
     return [
         forms

@@ -57,9 +57,16 @@ class Report:
     def __init__(self, runs: dict[Setup, Results] | None = None) -> None:
         self.runs = saved_results.load() if runs is None else runs
         ops = schemas.resolve(_manifest.load())
-        forms = {op.entry.op: op.names for op in ops}
+        forms = {op.entry.op: op.names for op in ops if op.entry.layout == "strided"}
         self.rows = [
-            Row(entry.op, forms.get(entry.op, [entry.op]), entry.family, entry.kind, entry.dtypes, entry.releases)
+            Row(
+                entry.title,
+                forms.get(entry.title, [entry.title]),
+                entry.family,
+                entry.kind,
+                entry.dtypes,
+                entry.releases,
+            )
             for entry in _manifest.load_all()
         ]
         listed = {form for row in self.rows for form in row.forms}
@@ -68,7 +75,7 @@ class Report:
         for setup, results in self.runs.items():
             verdicts = _verdicts(results)
             for row in self.rows:
-                found = verdicts.get(_root(row.op), {})
+                found = {} if "(" in row.op else verdicts.get(_root(row.op), {})  # results don't tell layouts apart
                 row.results[setup] = {
                     dtype: found[dtype]
                     for dtype in saved_results.DTYPES

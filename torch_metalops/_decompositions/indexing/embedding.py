@@ -80,16 +80,14 @@ def bag_backward(
     per_sample_weights: Tensor | None,
     padding_idx: int = -1,
 ) -> Tensor:
-    if sparse:
-        raise NotImplementedError("embedding_bag: metalops has no sparse tensors; use sparse=False")
     if mode == _MAX:
         totals = grad.new_zeros(num_weights, grad.shape[1])
         return totals.scatter_add_(0, maximum_indices.clamp_min(0), grad.masked_fill(maximum_indices < 0, 0))
     rows = _by_index(grad / bag_size.clamp_min(1)[:, None] if mode == _MEAN else grad, offset2bag)
     if per_sample_weights is not None:
         rows = rows * per_sample_weights[:, None]
-    result: Tensor = torch.ops.aten.embedding_dense_backward(
-        rows, indices, num_weights, padding_idx, scale_grad_by_freq
+    result: Tensor = torch.ops.aten.embedding_backward(
+        rows, indices, num_weights, padding_idx, scale_grad_by_freq, sparse
     )
     return result
 

@@ -1,0 +1,1 @@
+"""Sparse tensors, computed from their dense indices and values."""
