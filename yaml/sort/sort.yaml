@@ -17,10 +17,10 @@
   errors: ["t(3), 4"]
 
 - op: kthvalue
-  dtypes: [integral, floating]
+  dtypes: [ordinary]  # bool only with no dimensions, as on the CPU
   distinct_out: true
   kernels:
-    - decomposition: sort.kthvalue
+    - function: kthvalue
   samples:
     - "torch.tensor([[3, 9, 1, 4, 7], [8, 2, 6, 0, 5]]).to(dtype), 2"
     - "torch.tensor([[3, 9, 1, 4, 7], [8, 2, 6, 0, 5]]).to(dtype), 2, 0, True"
@@ -29,26 +29,26 @@
 - op: median
   dtypes: [integral, floating]
   kernels:
-    - decomposition: sort.median
+    - function: median
   samples: ["t(5, 4)"]
 
 - op: median.dim
   dtypes: [integral, floating]
   kernels:
-    - decomposition: sort.median_along
+    - function: median
   samples: ["t(5, 4), 1"]
   errors: ["t(5, 0), 1"]
 
 - op: nanmedian
   dtypes: [integral, floating]
   kernels:
-    - decomposition: sort.nanmedian
+    - function: nanmedian
   samples: ["t(5, 4)"]
 
 - op: nanmedian.dim
   dtypes: [integral, floating]
   kernels:
-    - decomposition: sort.nanmedian_along
+    - function: nanmedian
   samples: ["t(5, 4), 1"]
   errors: ["t(5, 0), 1"]
 

@@ -1,12 +1,10 @@
-// Sorting, top-k, and searching in what is sorted. Mirrors shaders/ops/sort/sort.slang and
-// shaders/ops/sort/search.slang.
+// Sorting, order statistics, and searching in what is sorted. Mirrors shaders/ops/sort/search.slang.
 #include "generated/sort/sort.h"
 
 #include <ATen/ops/result_type.h>
 
-#include <bit>
-
 #include "kernels/copy.h"
+#include "ops/sort/rows.h"
 #include "runtime/launch.h"
 
 namespace metalops::ops {
@@ -14,64 +12,13 @@ namespace {
 
 using at::Tensor;
 
-// The elements that a group sorts in shared memory: 24 KiB, with 64-bit keys.
-constexpr int64_t kTile = 2048;
-// Every step of the network ends in a barrier, so more threads with less to do each finish sooner.
-constexpr int64_t kTileThreads = 512;
 // With more test elements than this, `isin` sorts them instead of comparing every pair.
 constexpr int64_t kMaxComparedElements = 32;
 
-// All three are dense, with the rows last. The outputs' rows may be shorter than the input's.
-void sort_rows(const Tensor& values, const Tensor& indices, const Tensor& input, bool descending) {
-  const int64_t columns = input.size(-1), wanted = values.size(-1), rows = input.numel() / columns;
-  const c10::ScalarType key_type = bits_type(std::max<size_t>(input.element_size(), 4));
-  // The entries in a row that is made of sorted runs of `span` elements.
-  const auto entries = [&](int64_t span) {
-    return columns / span * std::min(span, wanted) + std::min(columns % span, wanted);
-  };
-  const int64_t first_span = std::min<int64_t>(std::bit_ceil<uint64_t>(columns), kTile),
-                pitch = entries(first_span);
+using Pair = std::tuple<Tensor, Tensor>;
 
-  Tensor keys, positions;
-  for (int64_t span = first_span; span < 2 * columns; span *= 2) {
-    const bool merging = span > first_span, last = span >= columns;
-    const int64_t read_span = merging ? span / 2 : span;
-    const int64_t per_row = merging ? entries(read_span) : ceil_div(columns, span);
-    const Tensor new_keys = last ? Tensor() : new_tensor({rows, pitch}, key_type);
-    const Tensor new_positions = last ? Tensor() : new_tensor({rows, pitch}, c10::kUInt32);
-    Launch launch("ops/sort/sort");
-    launch.type("Element", input.scalar_type())
-        .type("KeyType", key_type)
-        .constant("Tile", kTile)
-        .flag("Merging", merging)
-        .write("values", last ? values : Tensor())
-        .write("indices", last ? indices : Tensor())
-        .write("to.keys", new_keys)
-        .write("to.positions", new_positions)
-        .read("from.keys", keys)
-        .read("from.positions", positions)
-        .read("input", input)
-        .u32("descending", descending)
-        .u32("rows", rows)
-        .u32("columns", columns)
-        .u32("wanted", wanted)
-        .u32("pitch", pitch)
-        .u32("spanShift", std::countr_zero<uint64_t>(first_span))
-        .divisor("perRow", per_row)
-        .divisor("perRun", std::min(read_span, wanted));
-    if (merging) {
-      launch.run_threads(rows * per_row);
-    } else {
-      launch.run(ceil_div(rows * per_row, kTile / span),
-                 properties().max_group_size >= kTileThreads ? kTileThreads : Launch::kGroupSize);
-    }
-    keys = new_keys;
-    positions = new_positions;
-  }
-}
-
-void sort_along(const Tensor& self, int64_t dim, bool descending, const Tensor& values,
-                const Tensor& indices) {
+void choose_along(const Tensor& self, int64_t dim, const Choice& choice, const Tensor& values,
+                  const Tensor& indices) {
   if (values.numel() == 0) return;
   const auto as_rows = [&](const Tensor& tensor) {
     return tensor.dim() ? tensor.transpose(dim, -1) : tensor.view(1);
@@ -82,9 +29,39 @@ void sort_along(const Tensor& self, int64_t dim, bool descending, const Tensor& 
                            : as_rows(self).contiguous();
   write_contiguous(as_rows(values), [&](const Tensor& dense_values) {
     write_contiguous(as_rows(indices), [&](const Tensor& dense_indices) {
-      sort_rows(dense_values, dense_indices, input, descending);
+      choose_in_rows(dense_values, dense_indices, input, choice);
     });
   });
+}
+
+int64_t length_of(const Tensor& self, int64_t dim) {
+  dim = c10::maybe_wrap_dim(dim, self.dim());
+  return self.dim() ? self.size(dim) : 1;
+}
+
+Pair choose_one(const char* op, const Tensor& self, int64_t dim, bool keepdim, const Choice& choice) {
+  TORCH_CHECK_INDEX(length_of(self, dim) > 0, op, "(): Expected reduction dim ", dim,
+                    " to have non-zero size.");
+  dim = c10::maybe_wrap_dim(dim, self.dim());
+  at::DimVector sizes(self.sizes());
+  if (self.dim()) sizes[dim] = 1;
+  const Tensor values = new_tensor(sizes, self.scalar_type()), indices = new_tensor(sizes, c10::kLong);
+  choose_along(self, dim, choice, values, indices);
+  if (!keepdim && self.dim()) {
+    values.squeeze_(dim);
+    indices.squeeze_(dim);
+  }
+  return {values, indices};
+}
+
+Pair median_along(const Tensor& self, int64_t dim, bool keepdim, Choice::Kind kind) {
+  TORCH_CHECK_NOT_IMPLEMENTED(self.scalar_type() != c10::kBool, "\"median\" not implemented for 'Bool'");
+  return choose_one("median", self, dim, keepdim, {kind});
+}
+
+Tensor median_of_all(const Tensor& self, Choice::Kind kind) {
+  if (self.numel() == 0) return new_tensor({}, c10::kFloat).fill_(NAN).to(self.scalar_type());
+  return std::get<0>(median_along(self.flatten(), 0, false, kind));
 }
 
 Tensor on_device(const at::Scalar& number, const Tensor& like) {
@@ -95,12 +72,37 @@ Tensor on_device(const at::Scalar& number, const Tensor& like) {
 
 void sort(const Tensor& self, std::optional<bool>, int64_t dim, bool descending, const Tensor& values,
           const Tensor& indices) {
-  sort_along(self, dim, descending, values, indices);
+  choose_along(self, dim, {Choice::UpToRank, length_of(self, dim) - 1, descending}, values, indices);
 }
 
-void topk(const Tensor& self, int64_t, int64_t dim, bool largest, bool, const Tensor& values,
+void topk(const Tensor& self, int64_t k, int64_t dim, bool largest, bool, const Tensor& values,
           const Tensor& indices) {
-  sort_along(self, dim, largest, values, indices);
+  choose_along(self, dim, {Choice::UpToRank, k - 1, largest}, values, indices);
+}
+
+Pair kthvalue(const Tensor& self, int64_t k, int64_t dim, bool keepdim) {
+  TORCH_CHECK_NOT_IMPLEMENTED(self.dim() == 0 || self.scalar_type() != c10::kBool,
+                              "\"kthvalue\" not implemented for 'Bool'");
+  const int64_t length = length_of(self, dim);
+  TORCH_CHECK(length == 0 || (k >= 1 && k <= length),
+              "kthvalue(): selected number k out of range for dimension ", dim);
+  return choose_one("kthvalue", self, dim, keepdim, {Choice::AtRank, k - 1});
+}
+
+Pair median(const Tensor& self, int64_t dim, bool keepdim) {
+  return median_along(self, dim, keepdim, Choice::Median);
+}
+
+Pair nanmedian(const Tensor& self, int64_t dim, bool keepdim) {
+  return median_along(self, dim, keepdim, Choice::MedianOfNumbers);
+}
+
+Tensor median(const Tensor& self) {
+  return median_of_all(self, Choice::Median);
+}
+
+Tensor nanmedian(const Tensor& self) {
+  return median_of_all(self, Choice::MedianOfNumbers);
 }
 
 Tensor searchsorted(const Tensor& sequence, const Tensor& self, bool out_int32, bool right,

@@ -19,6 +19,7 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+typedef unsigned long uint64_t;
 
 #define EACH_SIGNED(X) X(char) X(short) X(int) X(long)
 #define EACH_INTEGER(X) EACH_SIGNED(X) X(uchar) X(ushort) X(uint) X(ulong)
@@ -218,18 +219,28 @@ EACH_WIDTH(REAL_VECTOR, float)
 enum memory_order { memory_order_relaxed };
 template <class T>
 struct atomic;
-#define ATOMIC(T)                                                                   \
-  template <>                                                                       \
-  struct atomic<T> {                                                                \
-    T value;                                                                        \
-  };                                                                                \
-  inline T atomic_fetch_add_explicit(device atomic<T>* to, T value, memory_order) { \
-    const T before = to->value;                                                     \
-    to->value += value;                                                             \
-    return before;                                                                  \
+#define UPDATE(T, space, name, result)                                \
+  inline T name(space atomic<T>* to, T value, memory_order) {         \
+    const T before = to->value;                                       \
+    to->value = result;                                               \
+    return before;                                                    \
   }
-ATOMIC(int)
-ATOMIC(uint) ATOMIC(float)
+#define ATOMICS(T, space)                                                                          \
+  inline T atomic_load_explicit(space atomic<T>* from, memory_order) { return from->value; }       \
+  inline void atomic_store_explicit(space atomic<T>* to, T value, memory_order) { to->value = value; } \
+  UPDATE(T, space, atomic_exchange_explicit, value)                                                \
+  UPDATE(T, space, atomic_fetch_add_explicit, before + value)
+#define INTEGER_ATOMICS(T, space)                                     \
+  ATOMICS(T, space)                                                   \
+  UPDATE(T, space, atomic_fetch_or_explicit, before | value)          \
+  UPDATE(T, space, atomic_fetch_min_explicit, min(before, value))     \
+  UPDATE(T, space, atomic_fetch_max_explicit, max(before, value))
+template <> struct atomic<int> { int value; };
+template <> struct atomic<uint> { uint value; };
+template <> struct atomic<float> { float value; };
+INTEGER_ATOMICS(int, device) INTEGER_ATOMICS(int, threadgroup)
+INTEGER_ATOMICS(uint, device) INTEGER_ATOMICS(uint, threadgroup)
+ATOMICS(float, device)
 
     enum class mem_flags {
       mem_none,
@@ -268,10 +279,25 @@ inline void simdgroup_barrier(mem_flags) {
     return as_type<T>(lane < 32 ? uint(all.values[lane]) : 0xdeadbeef); \
   }                                                                     \
   ACROSS_LANES(T, simd_sum, 0, result + value)                          \
+  ACROSS_LANES(T, simd_prefix_exclusive_sum, 0, lane < all.own_lane ? result + value : result) \
+  ACROSS_LANES(T, simd_broadcast_first, own, lane == ctz(all.active) ? value : result) \
   ACROSS_LANES(T, simd_min, own, min(result, value))                    \
   ACROSS_LANES(T, simd_max, own, max(result, value))
 SUBGROUP(int)
 SUBGROUP(uint) SUBGROUP(float)
+
+struct simd_vote {
+  typedef ulong vote_t;
+  explicit operator vote_t() const { return lanes; }
+  vote_t lanes;
+};
+inline simd_vote simd_ballot(bool own) {
+  Exchange all;
+  stand_in_exchange(own, &all);
+  simd_vote vote{0};
+  for (uint lane = 0; lane < 32; ++lane) vote.lanes |= (all.active >> lane & all.values[lane] & 1) << lane;
+  return vote;
+}
 
     // The subgroup's first lane holds all of it.
     template <class T, int Columns, int Rows>
