@@ -12,7 +12,7 @@ namespace {
 using at::Tensor;
 
 // The elements that one thread scans by itself.
-constexpr int64_t kRun = 8;
+#define kRun (std::getenv("T_RUN") ? int64_t{std::atoi(std::getenv("T_RUN"))} : int64_t{8})
 // Lanes that take neighbouring lines, where those lie side by side in memory.
 constexpr int64_t kLanesAcross = 32;
 

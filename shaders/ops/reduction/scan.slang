@@ -24,17 +24,69 @@ struct Series<D : IDtype, let Writable : bool> {
   Memory<D, Writable> values;
   Memory<I64, Writable> indices;  // if null, each element's position
 
-  Accumulator load(uint place, uint position, bool convert = false) {
-    let value = values.load(place);
+  Accumulator load(uint place, uint position, bool convert = false) { return stateOf(values.load(place), place, position, convert); }
+
+  Accumulator stateOf(D.Value value, uint place, uint position, bool convert) {
     let index = Indexed && !indices.isNull ? uint(indices.load(place)) : position;
     return lift(convert ? roundTo<Common>(value) : value.to<T>(), index);
   }
+
+  // A run of adjacent elements moves in packs of so many, if it is aligned.
+  static const uint PerPack = Run * D.size > 16 ? 16 / D.size : Run;
+  bool isAligned(uint place) { return values.misalignment(place, PerPack) == 0; }
+
+  [ForceInline]
+  Accumulator[Run] loadPacks(uint place, uint position) {
+    Accumulator run[Run];
+    var pack = Pack<D>();
+    [ForceUnroll]
+    for (uint i = 0; i < Run; i++) {
+      if (i % PerPack == 0) pack = values.loadPack<PerPack>(place + i);
+      run[i] = stateOf(pack.get(i % PerPack), place + i, position + i, Converted);
+    }
+    return run;
+  }
 }
 
-void store<D : IDtype>(Series<D, true> series, uint place, Accumulator state) {
-  let result = makeFunctor({}, {}).finish(state);
+Result resultOf(Accumulator state) { return makeFunctor({}, {}).finish(state); }
+
+void store<D : IDtype>(Series<D, true> series, uint place, Result result) {
   series.values.store(place, result.first);
   if (Indexed) series.indices.store(place, result.index);
+}
+
+[ForceInline]
+void storePacks(Series<Common, true> series, uint place, Result results[Run]) {
+  static const uint PerPack = Series<Common, true>.PerPack;
+  var pack = Pack<Common>();
+  [ForceUnroll]
+  for (uint i = 0; i < Run; i++) {
+    pack.set(i % PerPack, results[i].first);
+    if ((i + 1) % PerPack == 0) series.values.storePack<PerPack>(place + i + 1 - PerPack, pack);
+    if (Indexed) series.indices.store(place + i, results[i].index);
+  }
+}
+
+// The merged states of a team's earlier members, which are `spacing` lanes apart. The whole group must call it.
+Accumulator mergeEarlier(Accumulator own, uint lane, uint team, uint spacing) {
+  let extent = team * spacing;
+  let near = min(extent, SUBGROUP_SIZE);  // the team's lanes in one subgroup
+  var through = own;
+  for (var step = spacing; step < near; step *= 2) {
+    let other = shuffle(through, (lane - step) % SUBGROUP_SIZE);
+    if ((lane & (near - 1)) >= step) through = other.merge(through);
+  }
+  var earlier = shuffle(through, (lane - spacing) % SUBGROUP_SIZE);
+  if ((lane & (near - 1)) < spacing) earlier = Accumulator.identity();
+  if (extent <= SUBGROUP_SIZE) return earlier;
+
+  post(lane, through);
+  GroupMemoryBarrierWithGroupSync();
+  let stride = max(spacing, SUBGROUP_SIZE);
+  let last = lane | (stride - spacing);  // of the team in this subgroup
+  var distant = Accumulator.identity();
+  for (var other = last & ~(extent - stride); other < last; other += stride) distant = distant.merge(posted<Accumulator>(other));
+  return distant.merge(earlier);
 }
 
 struct Args {
@@ -63,37 +115,40 @@ void kernel(uint group, uint lane) {
   let start = outer * args.length * inner + column;
   let first = (part * team + member) * Run;
 
-  // Past the end the last element is read again, and reaches only results that aren't stored.
+  let isWhole = inner == 1 && first + Run <= args.length;
   Accumulator run[Run];
+  if (isWhole && args.input.isAligned(start + first)) {
+    run = args.input.loadPacks(start + first, first);
+  } else {
+    // Past the end the last element is read again, and reaches only results that aren't stored.
+    [ForceUnroll]
+    for (uint i = 0; i < Run; i++) {
+      let position = min(first + i, args.length - 1);
+      run[i] = args.input.load(start + position * inner, position, Converted);
+    }
+  }
   var total = Accumulator.identity();
   [ForceUnroll]
-  for (uint i = 0; i < Run; i++) {
-    let position = min(first + i, args.length - 1);
-    run[i] = args.input.load(start + position * inner, position, Converted);
-    total = total.merge(run[i]);
-  }
+  for (uint i = 0; i < Run; i++) total = total.merge(run[i]);
 
-  post(lane, total);
-  GroupMemoryBarrierWithGroupSync();
-  for (uint step = 1; step < team; step *= 2) {
-    if (member >= step) total = posted<Accumulator>(lane - step * spacing).merge(total);
-    GroupMemoryBarrierWithGroupSync();
-    post(lane, total);
-    GroupMemoryBarrierWithGroupSync();
-  }
+  var state = mergeEarlier(total, lane, team, spacing);
   if (line >= args.lines) return;
   let ownTotal = (outer * args.parts + part) * inner + column;
   if (args.output.values.isNull) {
-    if (member == team - 1) store(args.totals, ownTotal, total);
+    if (member == team - 1) store(args.totals, ownTotal, resultOf(state.merge(total)));
     return;
   }
 
-  var state = Accumulator.identity();
-  if (part > 0) state = args.carries.load(ownTotal - inner, 0);
-  if (member > 0) state = state.merge(posted<Accumulator>(lane - spacing));
+  if (part > 0) state = args.carries.load(ownTotal - inner, 0).merge(state);
+  Result results[Run];
   [ForceUnroll]
   for (uint i = 0; i < Run; i++) {
     state = state.merge(run[i]);
-    if (first + i < args.length) store(args.output, start + (first + i) * inner, state);
+    results[i] = resultOf(state);
+  }
+  if (isWhole && args.output.isAligned(start + first)) return storePacks(args.output, start + first, results);
+  [ForceUnroll]
+  for (uint i = 0; i < Run; i++) {
+    if (first + i < args.length) store(args.output, start + (first + i) * inner, results[i]);
   }
 }

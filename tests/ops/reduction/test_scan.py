@@ -16,6 +16,12 @@ def test_parts(shape):
     check_exact(lambda x: x.cummax(1), whole(*shape, limit=500))
 
 
+@pytest.mark.parametrize("dtype", [torch.int8, torch.float16, torch.float32], ids=str)
+@pytest.mark.parametrize("length", [24, 70, 300, 4099])
+def test_runs_that_are_aligned_and_not(dtype, length):
+    check_exact(lambda x: (x.cumsum(1), x[1:].cumsum(1), x.cummin(1)), whole(9, length, dtype=dtype, limit=1))
+
+
 def test_three_levels_of_parts():
     check_exact(lambda x: x.cumsum(0), torch.rand(2048 * 2048 + 5) < 0.5)
 
