@@ -4,6 +4,7 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/polar.h>
+#include <ATen/ops/view_as_complex.h>
 
 #include <bit>
 #include <numbers>
@@ -17,96 +18,194 @@ namespace {
 
 using at::Tensor;
 
-// A group's numbers, which with as many roots fill 32 KiB.
-constexpr int64_t kSharedBytes = 16 << 10;
-// A line that doesn't fit takes several passes, each with neighbouring butterflies enough to read 64 bytes
-// together.
-constexpr int64_t kMinButterflies = 8;
-// A prime factor p costs p products for each number. Above this, Bluestein's three transforms cost less.
+int64_t tuned(const char* name, int64_t usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atoll(text) : usual;
+}
+
+// A thread's share of its group's numbers, which fill 32 KiB.
+#define kBytesPerThread tuned("T_FFT_BYTES", 128)
+// A line that doesn't fit takes several passes, each with neighbouring transforms enough to read 32 bytes
+// together. A short line has as many threads, for the same reason.
+#define kMinNeighbours tuned("T_FFT_NEIGHBOURS", 4)
+// The largest factor whose butterfly a thread does in registers.
+constexpr int64_t kLargestButterfly = 16;
+// A larger prime p costs p products for each number. Above this, Bluestein's three transforms cost less.
 constexpr int64_t kLargestPrime = 127;
+// About what a number costs in a step or in moving, and for each unit of a large prime, in operations.
+constexpr double kStepCost = 40, kLargePrimeCost = 16;
 
 using Factors = c10::SmallVector<int64_t, 12>;
 
-// Fours and primes. Null if a prime is too large.
-std::optional<Factors> factorise(int64_t n) {
-  Factors factors;
-  for (; n % 4 == 0; n /= 4) factors.push_back(4);
-  for (int64_t prime = 2; prime <= kLargestPrime; ++prime) {
-    for (; n % prime == 0; n /= prime) factors.push_back(prime);
+// In ascending order. Null if one is too large.
+std::optional<Factors> primes_of(int64_t n) {
+  Factors primes;
+  for (int64_t prime = 2; prime <= kLargestPrime && n > 1; ++prime) {
+    for (; n % prime == 0; n /= prime) primes.push_back(prime);
   }
-  return n == 1 ? std::optional(factors) : std::nullopt;
+  return n == 1 ? std::optional(primes) : std::nullopt;
 }
 
-// Of the last dimension. An input shorter than `length` is half of a Hermitian line.
+// The steps of a transform that fits in a group: as few as can be, since each goes through shared memory.
+// Mirrors shaders/ops/fft/roots.slang.
+struct Steps {
+  Steps(int64_t size, int64_t slots) {
+    int twos = std::countr_zero<uint64_t>(size);
+    const Factors odd = *primes_of(size >> twos);
+    for (int64_t left = ceil_div(twos, std::countr_zero<uint64_t>(slots)); left > 0; --left) {
+      add(1 << ceil_div(twos, left));
+      twos -= ceil_div(twos, left);
+    }
+    for (const int64_t prime : odd) add(prime);
+  }
+
+  void add(uint64_t factor) {
+    bytes |= factor << 8 * count++;
+    kinds |= factor <= kLargestButterfly ? 1 << factor : 1;
+    cost += factor <= kLargestButterfly ? kStepCost : kLargePrimeCost * factor;
+  }
+
+  uint64_t bytes = 0;
+  int64_t count = 0, kinds = 0;
+  double cost = 2 * kStepCost;
+};
+
+c10::ScalarType complex_type(const Tensor& tensor) {
+  return c10::toComplexType(c10::toRealValueType(tensor.scalar_type()));
+}
+
+// Real lines of even length, as complex ones. It is a view if the layout allows.
+Tensor as_pairs(const Tensor& lines) {
+  int64_t offsets = lines.storage_offset();
+  for (int64_t d = 0; d + 1 < lines.dim(); ++d) offsets |= lines.stride(d);
+  const bool paired = lines.stride(-1) == 1 && offsets % 2 == 0;
+  return at::view_as_complex(
+      (paired ? lines : lines.clone(at::MemoryFormat::Contiguous)).unflatten(-1, {-1, 2}));
+}
+
+// Of the last dimension. An input shorter than `length` is half of a Hermitian line. A shorter output gets
+// the start of the result, and a real one, which must be dense along its lines, the real parts.
 struct Transform {
   int64_t length;
   bool forward;
   double scale = 1;
-  int64_t kept = length;
-  bool real_output = false;
+
+  // The output may be the input.
+  void write(const Tensor& output, const Tensor& input) const {
+    if (output.numel() == 0) return;
+    const std::optional<Factors> primes = primes_of(length);
+    if (!primes) return by_convolution(output, input);
+    const int64_t fits = slots(input) * Launch::kGroupSize;
+    if (length % 2 == 0 && length / 2 <= fits && input.is_complex() != output.is_complex()) {
+      return input.is_complex() ? pass(as_pairs(output), input, length / 2, 1, Pairs::InOutput)
+                                : pass(output, as_pairs(input), length / 2, 1, Pairs::InInput);
+    }
+    if (length <= fits) return pass(output, input, length, 1);
+
+    Tensor lines = input.contiguous();
+    int64_t done = 1, size = 1;
+    for (const int64_t prime : *primes) {
+      if (size * prime > fits / kMinNeighbours) {
+        const Tensor next = new_lines(input);
+        Transform{length, forward}.pass(next, lines, size, done);
+        lines = next;
+        done *= std::exchange(size, 1);
+      }
+      size *= prime;
+    }
+    write_contiguous(output, [&](const Tensor& dense) { pass(dense, lines, size, done); });
+  }
 
   Tensor operator()(const Tensor& input) const {
-    const std::optional<Factors> factors = factorise(length);
-    if (!factors) return by_convolution(input);
-    const int64_t fits = capacity(input), largest = length <= fits ? fits : fits / kMinButterflies;
-    Tensor lines = input;
-    int64_t done = 1;
-    for (auto next = factors->begin(); next != factors->end() || lines.is_same(input);) {
-      Factors taken;
-      int64_t radix = 1;
-      for (; next != factors->end() && radix * *next <= largest; radix *= *next++) taken.push_back(*next);
-      lines = pass(lines, taken, done, next == factors->end());
-      done *= radix;
-    }
-    return lines;
+    const Tensor output = new_lines(input);
+    write(output, input);
+    return output;
   }
 
  private:
-  static c10::ScalarType complex_type(const Tensor& tensor) {
-    return c10::toComplexType(c10::toRealValueType(tensor.scalar_type()));
+  // Where a real line is, as a complex one of half its length.
+  enum class Pairs { Nowhere, InInput, InOutput };
+
+  static int64_t slots(const Tensor& tensor) {
+    return kBytesPerThread / c10::elementSize(complex_type(tensor));
   }
 
-  static int64_t capacity(const Tensor& tensor) {
-    return kSharedBytes / c10::elementSize(complex_type(tensor));
+  Tensor new_lines(const Tensor& like) const {
+    at::DimVector sizes(like.sizes());
+    sizes.back() = length;
+    return new_tensor(sizes, complex_type(like));
   }
 
-  // With no factors it only converts, mirrors, scales and cuts.
-  Tensor pass(const Tensor& lines, const Factors& factors, int64_t done, bool last) const {
-    const c10::ScalarType work = complex_type(lines), part = c10::toRealValueType(work);
-    at::DimVector sizes(lines.sizes());
-    sizes.back() = last ? kept : length;
-    const Tensor input = lines.contiguous(), output = new_tensor(sizes, last && real_output ? part : work);
-    const int64_t radix = c10::multiply_integers(factors), per_group = capacity(input) / radix;
-    const int64_t butterflies = input.numel() / input.size(-1) * (length / radix);
-    std::array<uint32_t, 3> bytes{};
-    for (size_t i = 0; i < factors.size(); ++i) bytes[i / 4] |= factors[i] << i % 4 * 8;
-    Launch launch("ops/fft/fft");
-    launch.type("Work", work)
+  // With a size of 1 it only converts, mirrors, scales and cuts.
+  void pass(const Tensor& output, const Tensor& input, int64_t size, int64_t done,
+            Pairs pairs = Pairs::Nowhere) const {
+    const c10::ScalarType work = complex_type(input), part = c10::toRealValueType(work);
+    const Steps steps(size, slots(input));
+    const Tensor twiddles = new_tensor({3 * size}, work);
+    Launch("ops/fft/twiddles")
+        .type("Work", work)
+        .type("Part", part)
+        .write("table", twiddles)
+        .u64("factors.bytes", steps.bytes)
+        .u32("size", size)
+        .run_threads(twiddles.numel());
+
+    const size_t batch = input.dim() - 1;
+    Layout lines(input.sizes().slice(0, batch),
+                 {input.strides().slice(0, batch), output.strides().slice(0, batch)});
+    lines.sort_by(0);
+    const auto interleaves = [&](const Tensor& tensor, size_t operand) {
+      return !lines.dims.empty() && lines.dims[0].strides[operand] < tensor.stride(-1);
+    };
+    const int64_t per_line = pairs == Pairs::Nowhere ? length / size : 1,
+                  transforms = lines.numel() * per_line;
+    const bool reads_across = per_line > 1 || interleaves(input, 0);
+    const bool writes_across = done > 1 || size == 1 || interleaves(output, 1);
+    const int64_t team =
+        std::bit_ceil<uint64_t>(std::max(ceil_div(size, slots(input)), std::min(size / 4, kMinNeighbours)));
+    const int64_t group_size =
+        reads_across || writes_across ? Launch::kGroupSize : std::max(team, tuned("T_FFT_GROUP", 256));
+    if (lines.dims.size() < 2) lines.dims.resize(2);  // one variant for the usual ranks
+    Launch("ops/fft/fft")
+        .type("Work", work)
         .type("Part", part)
         .type("In", input.scalar_type())
-        .type("Out", output.scalar_type());
-    launch.constant("Capacity", capacity(input))
+        .type("Out", output.scalar_type())
+        .constant("Slots", slots(input))
+        .constant("Swizzle", tuned("T_SWIZZLE", 2))
+        .constant("Steps", steps.kinds)
+        .constant("Rank", lines.rank())
+        .flag("Twiddled", done > 1)
+        .flag("Mirrored", pairs == Pairs::Nowhere && input.size(-1) < length)
+        .flag("FromPairs", pairs == Pairs::InInput)
+        .flag("ToPairs", pairs == Pairs::InOutput)
         .write("output", output)
         .read("input", input)
-        .scalar("scale", last ? scale : 1, part);
-    launch.u32("inputLength", input.size(-1))
-        .u32("outputLength", sizes.back())
-        .u32("length", length)
-        .u32("butterflies", butterflies);
-    launch.divisor("perLine", length / radix)
-        .divisor("perGroup", per_group)
-        .divisor("radix", radix)
+        .read("twiddles", twiddles)
+        .scalar("scale", scale, part)
+        .u64("factors.bytes", steps.bytes)
+        .u32("size", size)
+        .u32("transforms", transforms)
+        .u32("teamShift", std::countr_zero<uint64_t>(team))
+        .u32("inverse", !forward)
+        .u32("inputLength", input.size(-1))
+        .u32("outputLength", output.size(-1))
+        .u32("inputStride", input.stride(-1))
+        .u32("outputStride", output.stride(-1))
+        .u32("readsAcross", reads_across)
+        .u32("writesAcross", writes_across)
+        .divisor("perLine", per_line)
         .divisor("done", done)
-        .i32("direction", forward ? -1 : 1);
-    for (const uint32_t word : bytes) launch.u32("factors", word);
-    launch.run(ceil_div(butterflies, per_group));
-    return output;
+        .indexer("lines", lines)
+        .operations(steps.cost * size * transforms)
+        .run(ceil_div(transforms * team, group_size), group_size);
   }
 
   // Bluestein's: as 2 j k = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp, between two
   // others.
-  Tensor by_convolution(const Tensor& input) const {
-    const Tensor whole = pass(input, {}, 1, false);
+  void by_convolution(const Tensor& output, const Tensor& input) const {
+    const Tensor whole = new_lines(input);
+    Transform{length, forward}.pass(whole, input, 1, 1);
     const Tensor k = at::arange(1 - length, length, input.options().dtype(c10::kLong));
     const Tensor angles =
         ((k * k + length) % (2 * length) - length).to(c10::toRealValueType(whole.scalar_type())) *
@@ -117,8 +216,8 @@ struct Transform {
       return Transform{padded, true}(at::constant_pad_nd(x, {0, padded - x.size(-1)}));
     };
     const Tensor product = spectrum(whole * chirp).mul_(spectrum(at::polar(one, -angles)));
-    return pass(Transform{padded, false, 1.0 / padded}(product).narrow(-1, length - 1, length) * chirp, {}, 1,
-                true);
+    pass(output, Transform{padded, false, 1.0 / padded}(product).narrow(-1, length - 1, length) * chirp, 1,
+         1);
   }
 };
 
@@ -128,50 +227,60 @@ Transform normalized(int64_t length, bool forward, int64_t normalization) {
   return {length, forward, std::pow(length, -0.5 * normalization)};
 }
 
-Tensor along(const Tensor& tensor, int64_t dim, const Transform& transform) {
-  return transform(tensor.transpose(dim, -1)).transpose(dim, -1);
+void write_along(const Tensor& output, const Tensor& input, int64_t dim, const Transform& transform) {
+  transform.write(output.transpose(dim, -1), input.transpose(dim, -1));
 }
 
-Tensor along_each(Tensor tensor, at::IntArrayRef dims, int64_t normalization, bool forward) {
+// All but the first are done in place.
+void write_along_each(const Tensor& output, Tensor input, at::IntArrayRef dims, int64_t normalization,
+                      bool forward) {
   for (const int64_t dim : dims)
-    tensor = along(tensor, dim, normalized(tensor.size(dim), forward, normalization));
-  return tensor;
+    write_along(output, std::exchange(input, output), dim,
+                normalized(output.size(dim), forward, normalization));
 }
 
-// The layout that the CPU gives and a compiled graph expects: the transformed dimensions innermost, with
+// In the layout that the CPU gives and a compiled graph expects: the transformed dimensions innermost, with
 // `last` inside the rest, and otherwise the order of the input's strides.
-Tensor laid_out(const Tensor& result, const Tensor& input, at::IntArrayRef dims, int64_t last = -1) {
+Tensor new_result(const Tensor& input, c10::ScalarType dtype, at::IntArrayRef dims, int64_t last = -1,
+                  int64_t last_size = 0) {
   at::DimVector order(input.dim());
   std::iota(order.begin(), order.end(), 0);
   const at::DimVector places = order;
   std::ranges::stable_sort(order, {}, [&](int64_t d) {
     return std::pair(std::ranges::count(dims, d) + (d == last), -input.stride(d));
   });
-  return result.permute(order).contiguous().movedim(places, order);
+  at::DimVector sizes;
+  for (const int64_t d : order) sizes.push_back(d == last ? last_size : input.size(d));
+  return new_tensor(sizes, dtype).movedim(places, order);
 }
 
 }  // namespace
 
 Tensor fft_c2c(const Tensor& self, at::IntArrayRef dims, int64_t normalization, bool forward) {
-  return dims.empty() ? self.clone() : laid_out(along_each(self, dims, normalization, forward), self, dims);
+  if (dims.empty()) return self.clone();
+  const Tensor result = new_result(self, self.scalar_type(), dims);
+  write_along_each(result, self, dims, normalization, forward);
+  return result;
 }
 
 Tensor fft_r2c(const Tensor& self, at::IntArrayRef dims, int64_t normalization, bool onesided) {
   TORCH_CHECK(self.is_floating_point() && !dims.empty(), "_fft_r2c: expected a real tensor and a dimension");
-  Transform first = normalized(self.size(dims.back()), true, normalization);
-  if (onesided) first.kept = first.length / 2 + 1;
-  const Tensor half = along(self, dims.back(), first);
-  return laid_out(along_each(half, dims.slice(0, dims.size() - 1), normalization, true), self, dims,
-                  dims.back());
+  const int64_t last = dims.back(), length = self.size(last);
+  const Tensor result = new_result(self, complex_type(self), dims, last, onesided ? length / 2 + 1 : length);
+  write_along(result, self, last, normalized(length, true, normalization));
+  write_along_each(result, result, dims.slice(0, dims.size() - 1), normalization, true);
+  return result;
 }
 
 Tensor fft_c2r(const Tensor& self, at::IntArrayRef dims, int64_t normalization, int64_t last_dim_size) {
   TORCH_CHECK(self.is_complex() && !dims.empty(), "_fft_c2r: expected a complex tensor and a dimension");
-  Transform last = normalized(last_dim_size, false, normalization);
-  last.real_output = true;
+  const Transform last = normalized(last_dim_size, false, normalization);
   Tensor half = self.narrow(dims.back(), 0, last_dim_size / 2 + 1);
   if (dims.size() > 1) half = ops::fft_c2c(half, dims.slice(0, dims.size() - 1), normalization, false);
-  return laid_out(along(half, dims.back(), last), half, dims.back());
+  const Tensor result =
+      new_result(half, c10::toRealValueType(self.scalar_type()), dims.back(), dims.back(), last_dim_size);
+  write_along(result, half, dims.back(), last);
+  return result;
 }
 
 }  // namespace metalops::ops

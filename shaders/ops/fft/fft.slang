@@ -1,131 +1,226 @@
-// One pass of Stockham's FFT, over lines of `length` numbers. After earlier passes whose radices multiply to `done`,
-// butterfly j of a line, with k = j mod done, makes
+// One pass of Stockham's FFT, over strided lines of `size` times `perLine` numbers. After earlier passes whose sizes multiply
+// to `done`, transform j of a line, with k = j mod done, makes
 //
-//   out[(j - k) radix + k + q done] = sum over r of in[j + r length / radix] w(r k, done radix) w(r q, radix)
+//   out[(j - k) size + k + q done] = sum over r of in[j + r perLine] w(r k, done size) w(r q, size)
 //
-// where w(i, n) is i/n of a turn. A group does several butterflies in shared memory, each by the same algorithm with
-// the small `factors` of the radix.
-import lib.index;
-import lib.math;
-import lib.memory;
+// A team does one such transform in shared memory, by the same algorithm with a step for each of the `factors` of its size.
+// An inverse transform is a forward one between two conjugations.
+//
+// A real line of even length, if it takes one pass, is read or written as a complex one of half that length.
+#include "ops/fft/butterflies.slang"
 
 typealias Out = given::Out;
 typealias In = given::In;
-typealias Work = given::Work;  // complex
-typealias Part = given::Part;  // its real counterpart
-static const uint Capacity = given::Capacity;  // numbers in shared memory
-
-typealias Complex = Work.Value;
-static const uint Slots = Capacity / GroupSize;
+static const uint Slots = given::Slots;  // the most numbers of a transform for each member of its team
+static const uint Steps = given::Steps;  // bit f is set if f is a factor, and bit 0 if a larger prime is
+static const uint Rank = given::Rank;
+static const bool Twiddled = given::Twiddled;  // `done` is over 1
+static const bool Mirrored = given::Mirrored;  // past `inputLength`, a line is the conjugate of its start in reverse
+static const bool FromPairs = given::FromPairs;
+static const bool ToPairs = given::ToPairs;
 
 struct Args {
-  Output<Out> output;  // a real one gets the real parts
+  Output<Out> output;
   Input<In> input;
+  Input<Work> twiddles;
   Scalar<Part> scale;
-  uint inputLength;    // the rest of a line mirrors it, conjugated
-  uint outputLength;   // the rest is dropped
-  uint length;
-  uint butterflies;    // in all the lines
+  Factors factors;
+  uint size;
+  uint transforms;  // in all the lines
+  uint teamShift;
+  uint inverse;
+  uint inputLength;
+  uint outputLength;  // the rest is dropped
+  uint inputStride;
+  uint outputStride;
+  uint readsAcross;  // neighbours in memory belong to neighbouring transforms
+  uint writesAcross;
   Divisor perLine;
-  Divisor perGroup;
-  Divisor radix;
   Divisor done;
-  int direction;
-  uint factors[3];     // a byte each
+  Indexer<Rank, 2> lines;  // operand 0 is the input
 }
 
-typealias Real = Part.Value;
-groupshared vector<Real, 2> numbers[Capacity];
-groupshared vector<Real, 2> roots[Capacity];
+groupshared Number numbers[Slots * GroupSize];
 
-Complex unpacked(vector<Real, 2> pair) { return Complex(pair.x, pair.y); }
-vector<Real, 2> packed(Complex z) { return vector<Real, 2>(z.re, z.im); }
+// w(i, 2 size)
+Number halfRoot(uint i) { return loadNumber(args.twiddles, args.size + i); }
 
-// Whole quarters are taken out first, so that they are exact.
-Complex twiddle(uint i, uint n) {
-  let quarters = uint(4 * float(i) / float(n) + 0.5);
-  Real sine, cosine;
-  math::sinCos(math::divide(Real(int(4 * i - quarters * n)), Real(n)) * Real(1.57079632679489661923l), sine, cosine);
-  var z = (quarters & 1) != 0 ? Complex(-sine, cosine) : Complex(cosine, sine);
-  if ((quarters & 2) != 0) z = -z;
-  return Complex(z.re, z.im * Real(args.direction));
-}
+// Below 2^12, a float's quotient is right once it is nudged off the whole numbers.
+uint smallQuotient(uint a, uint b) { return uint((float(a) + 0.5) * (1 / float(b))); }
 
-// Element `r` of one of the group's butterflies. Neighbouring indices are neighbours in memory.
-struct Element {
-  uint r;
-  uint line;
-  uint j;
-  uint k;
-  uint place;  // in `numbers`
-  bool exists;
+// A thread's part in one of the group's transforms.
+struct Member {
+  uint number;
+  uint team;  // which of the group's
 
-  __init(uint group, uint index, bool alongButterfly) {
-    var rest = index;
-    let minor = alongButterfly ? args.radix.split(rest) : args.perGroup.split(rest);
-    let butterfly = alongButterfly ? rest : minor;
-    r = alongButterfly ? minor : rest;
-    place = butterfly * args.radix.value + r;
-    line = group * args.perGroup.value + butterfly;
-    exists = index < args.perGroup.value * args.radix.value && line < args.butterflies;
-    j = args.perLine.split(line);
-    k = j - args.done.quotient(j) * args.done.value;
+  __init(uint lane, bool across) {
+    number = across ? (lane << args.teamShift) / GroupSize : lane & ((1u << args.teamShift) - 1);
+    team = across ? lane & ((GroupSize >> args.teamShift) - 1) : lane >> args.teamShift;
+  }
+
+  uint share(uint i) { return number + (i << args.teamShift); }
+  uint transform(uint group) { return group * (GroupSize >> args.teamShift) + team; }
+
+  // Shuffled, so that strides of a power of two spread over the banks.
+  uint placeOf(uint element) {
+    let place = team * args.size + element;
+    let SWIZZLE = given::Swizzle;
+    return SWIZZLE == 0 ? place : place ^ (SWIZZLE == 1 ? place >> 4 : place >> 4 ^ place >> 8) & 15;
+  }
+
+  __subscript(uint element) -> Number {
+    get { return numbers[placeOf(element)]; }
+    [nonmutating]
+    set { numbers[placeOf(element)] = newValue; }
   }
 }
 
-// Below 2^12, a float's quotient is right once it is nudged off the whole numbers.
-uint smallQuotient(uint a, uint b) { return uint((float(a) + 0.5) / float(b)); }
+// The spectrum of a real line's pairs of neighbours, from that of the line.
+Number pairsFromSpectrum(Number own, Number opposite, uint element) {
+  let a = Number(own.x, element == 0 ? 0 : own.y);
+  let b = Number(opposite.x, element == 0 ? 0 : -opposite.y);
+  return a + b - timesMinusI(times(a - b, conjugate(halfRoot(element))));
+}
 
-// What a pass of radix `factor` leaves at numbers[index].
-Complex smallPass(uint index, uint factor, uint done) {
-  let radix = args.radix.value;
-  var within = index;
-  let place = args.radix.split(within);
-  let block = smallQuotient(place, done * factor);
-  let position = place - block * done * factor;
-  let first = within * radix + block * done + position - smallQuotient(position, done) * done;
-  let stride = smallQuotient(radix, factor);
-  let step = position * smallQuotient(stride, done);
-  var sum = unpacked(numbers[first]);
-  for (uint r = 1, root = step; r < factor; r++, root += root + step < radix ? step : step - radix) {
-    sum = fma(unpacked(numbers[first + r * stride]), unpacked(roots[root]), sum);
+// The reverse, up to a factor of 2.
+Number spectrumFromPairs(Member member, uint element) {
+  let a = member[element == args.size ? 0 : element];
+  let b = conjugate(member[element == 0 ? 0 : args.size - element]);
+  return a + b + timesMinusI(times(a - b, halfRoot(element)));
+}
+
+void read(Member member, uint group) {
+  static const uint InFlight = Twiddled || ToPairs ? 4 : Slots;
+  var line = min(member.transform(group), args.transforms - 1);
+  let j = args.perLine.split(line);
+  let k = j - args.done.quotient(j) * args.done.value;
+  let input = args.input.from(args.lines.offsets(line)[0]);
+  for (uint first = 0; first << args.teamShift < args.size; first += InFlight) {
+    Number z[InFlight];
+    [ForceUnroll]
+    for (uint i = 0; i < InFlight; i++) {
+      let element = min(member.share(first + i), args.size - 1);
+      let at = j + element * args.perLine.value;
+      let mirrors = Mirrored && at >= args.inputLength;
+      z[i] = loadNumber(input, (mirrors ? args.size * args.perLine.value - at : at) * args.inputStride);
+      if (ToPairs) z[i] = pairsFromSpectrum(z[i], loadNumber(input, (args.size - at) * args.inputStride), at);
+      if (mirrors != (args.inverse != 0)) z[i].y = -z[i].y;
+    }
+    [ForceUnroll]
+    for (uint i = 0; i < InFlight; i++) {
+      let element = member.share(first + i);
+      if (element < args.size) member[element] = Twiddled ? times(z[i], w(element * k, args.done.value * args.size)) : z[i];
+    }
+  }
+}
+
+void write(Member member, uint group) {
+  var line = member.transform(group);
+  if (line >= args.transforms) return;
+  let j = args.perLine.split(line);
+  let k = j - args.done.quotient(j) * args.done.value;
+  let output = args.output.from(args.lines.offsets(line)[1]);
+  let scale = Number(1, args.inverse != 0 ? -1 : 1) * (FromPairs ? Real(0.5) : Real(1)) * args.scale.value;
+  let count = FromPairs ? args.size + 1 : args.size;
+  for (uint first = 0; member.share(first) < count; first += 4) {
+    Number z[4];
+    [ForceUnroll]
+    for (uint i = 0; i < 4; i++) {
+      let element = min(member.share(first + i), count - 1);
+      z[i] = (FromPairs ? spectrumFromPairs(member, element) : member[element]) * scale;
+    }
+    [ForceUnroll]
+    for (uint i = 0; i < 4; i++) {
+      let element = member.share(first + i);
+      let at = FromPairs ? element : (j - k) * args.size + k + element * args.done.value;
+      if (element < count && at < args.outputLength) storeNumber(output, at * args.outputStride, z[i]);
+      let opposite = 2 * args.size - at;
+      if (FromPairs && at < args.size && opposite < args.outputLength) storeNumber(output, opposite * args.outputStride, conjugate(z[i]));
+    }
+  }
+}
+
+// A thread does whole butterflies, in its registers.
+[ForceInline]
+void stepOf<let Factor : uint>(Member member, uint factor, uint done) {
+  if ((Steps >> Factor & 1) == 0 || factor != Factor) return;
+  static const uint Rounds = (Slots + Factor - 1) / Factor;
+  let count = args.size / Factor;
+  Number roots[Factor];
+  [ForceUnroll]
+  for (uint i = 0; i < Factor; i++) roots[i] = Factor % 2 == 1 && i > 0 && i <= Factor / 2 ? halfRoot(2 * i * count) : Number(0);
+
+  Number z[Rounds][Factor];
+  [ForceUnroll]
+  for (uint round = 0; round < Rounds; round++) {
+    [ForceUnroll]
+    for (uint r = 0; r < Factor; r++) z[round][r] = member[min(member.share(round), count - 1) + r * count];
+  }
+  GroupMemoryBarrierWithGroupSync();
+  [ForceUnroll]
+  for (uint round = 0; round < Rounds; round++) {
+    let j = member.share(round);
+    if (j < count) {
+      let k = j - smallQuotient(j, done) * done;
+      var own = z[round];
+      if (done > 1) {
+        [ForceUnroll]
+        for (uint r = 1; r < Factor; r++) own[r] = times(own[r], loadNumber(args.twiddles, r * done + k));
+      }
+      if (Factor % 2 == 0) own = byHalving(own);
+      if (Factor % 2 == 1) own = bySymmetry(own, roots);
+      [ForceUnroll]
+      for (uint q = 0; q < Factor; q++) member[(j - k) * Factor + k + q * done] = own[q];
+    }
+  }
+}
+
+// A thread makes single results, each from all of its butterfly's numbers.
+Number largeButterfly(Member member, uint element, uint factor, uint done) {
+  let block = smallQuotient(element, done * factor);
+  let position = element - block * done * factor;
+  let first = block * done + position - smallQuotient(position, done) * done;
+  let stride = smallQuotient(args.size, factor);
+  let turn = position * smallQuotient(stride, done);
+  var sum = member[first];
+  for (uint r = 1, root = turn; r < factor; r++, root += root + turn < args.size ? turn : turn - args.size) {
+    let z = member[first + r * stride];
+    let twiddle = halfRoot(2 * root);
+    sum = fma(z, twiddle.xx, fma(Number(-z.y, z.x), twiddle.yy, sum));
   }
   return sum;
 }
 
-void kernel(uint group, uint lane) {
-  let used = args.perGroup.value * args.radix.value;
-  for (uint i = lane; i < args.radix.value; i += GroupSize) roots[i] = packed(twiddle(i, args.radix.value));
-  for (uint index = lane; index < used; index += GroupSize) {
-    let e = Element(group, index, args.perLine.value == 1);
-    let at = e.j + e.r * args.perLine.value;
-    let mirrored = at >= args.inputLength;
-    var z = Complex();
-    if (e.exists) z = args.input.load(e.line * args.inputLength + (mirrored ? args.length - at : at)).to<Complex>();
-    if (mirrored) z.im = -z.im;
-    numbers[e.place] = packed(e.r * e.k == 0 ? z : z * twiddle(e.r * e.k, args.done.value * args.radix.value));
+void largeStep(Member member, uint factor, uint done) {
+  Number z[Slots];
+  [ForceUnroll]
+  for (uint i = 0; i < Slots; i++) z[i] = member.share(i) < args.size ? largeButterfly(member, member.share(i), factor, done) : Number(0);
+  GroupMemoryBarrierWithGroupSync();
+  [ForceUnroll]
+  for (uint i = 0; i < Slots; i++) {
+    if (member.share(i) < args.size) member[member.share(i)] = z[i];
   }
+}
 
-  uint done = 1;
-  for (uint pass = 0; done < args.radix.value; pass++) {
-    let factor = (pass < 4 ? args.factors[0] : pass < 8 ? args.factors[1] : args.factors[2]) >> pass % 4 * 8 & 255;
-    Complex results[Slots];
+void kernel(uint group, uint lane) {
+  read(Member(lane, args.readsAcross != 0), group);
+  GroupMemoryBarrierWithGroupSync();
+  let member = Member(lane, false);
+  var factors = args.factors;
+  for (uint done = 1; done < args.size;) {
+    let factor = factors.next();
+    stepOf<16>(member, factor, done);
+    stepOf<8>(member, factor, done);
+    stepOf<4>(member, factor, done);
+    stepOf<2>(member, factor, done);
+    stepOf<3>(member, factor, done);
+    stepOf<5>(member, factor, done);
+    stepOf<7>(member, factor, done);
+    stepOf<11>(member, factor, done);
+    stepOf<13>(member, factor, done);
+    if ((Steps & 1) != 0 && factor > 16) largeStep(member, factor, done);
     GroupMemoryBarrierWithGroupSync();
-    [ForceUnroll]
-    for (uint i = 0; i < Slots; i++) {
-      results[i] = i * GroupSize + lane < used ? smallPass(i * GroupSize + lane, factor, done) : Complex();
-    }
-    GroupMemoryBarrierWithGroupSync();
-    [ForceUnroll]
-    for (uint i = 0; i < Slots; i++) numbers[i * GroupSize + lane] = packed(results[i]);
     done *= factor;
   }
-
-  GroupMemoryBarrierWithGroupSync();
-  for (uint index = lane; index < used; index += GroupSize) {
-    let e = Element(group, index, args.done.value == 1);
-    let at = (e.j - e.k) * args.radix.value + e.k + e.r * args.done.value;
-    let z = unpacked(numbers[e.place]).scaled(args.scale.value);
-    if (e.exists && at < args.outputLength) args.output.store(e.line * args.outputLength + at, z);
-  }
+  write(Member(lane, args.writesAcross != 0), group);
 }

@@ -3,18 +3,24 @@
 import numpy
 import pytest
 import torch
+from torch.utils._pytree import tree_leaves
 
-from support import DEVICE, check
+from support import DEVICE
 from support.gradients import with_gradients
 
-# One pass, up to its limit; two and three; the largest prime factor, and Bluestein's beyond it.
-LENGTHS = [1, 2, 3, 400, 1458, 2048, 2050, 4096, 2 * 3**9, 1 << 17, 127 * 3, 131, 2 * 1031]
+# One pass, up to its limits for complex and for real lines; two; the largest prime factor, and Bluestein's beyond it.
+LENGTHS = [1, 2, 3, 400, 4096, 8192, 8232, 127 * 3, 131, 2 * 1031]
+
+
+def assert_near(got, want):
+    assert got.shape == want.shape
+    assert (got.cpu() - want).norm() <= 6 * torch.finfo(got.dtype).eps * want.norm()
 
 
 def assert_accurate(function, x):
-    got, want = function(x.to(DEVICE)).cpu(), function(x.to(torch.promote_types(x.dtype, torch.float64)))
-    assert got.shape == want.shape
-    assert (got - want).norm() <= 6 * torch.finfo(x.dtype).eps * want.norm()
+    got = function(x.to(DEVICE))
+    assert got.real.dtype == x.real.dtype
+    assert_near(got, function(x.to(torch.promote_types(x.dtype, torch.float64))))
 
 
 @pytest.mark.parametrize("length", LENGTHS)
@@ -25,7 +31,13 @@ def test_lengths(length):
     assert_accurate(lambda x: torch.fft.irfft(x, length), x)
 
 
-@pytest.mark.parametrize("length", [1024, 1030, 131])
+@pytest.mark.parametrize("length", [11 * 13, 2 * 17, 4116, 1 << 20, 1 << 21])
+def test_more_complex_lengths(length):
+    """The largest butterflies and the next prime; just past one pass; the limit of two, and three."""
+    assert_accurate(torch.fft.fft, torch.randn(length, dtype=torch.complex64))
+
+
+@pytest.mark.parametrize("length", [2048, 2100, 131])
 def test_double_precision(length):
     """Against NumPy, so that the reference doesn't depend on which of MKL's kernels a processor gets."""
     x = torch.randn(3, length, dtype=torch.complex128)
@@ -39,6 +51,20 @@ def test_real_transforms_of_several_dimensions():
     assert_accurate(lambda x: torch._fft_r2c(x, [0, 1], 2, False), x)
 
 
+def test_lines_of_any_layout():
+    x = torch.randn(3, 8, 5, 17)
+    for view in (
+        lambda x: x[..., 1:],
+        lambda x: x[..., :16],
+        lambda x: x.transpose(1, 3),
+        lambda x: x[:2, :7, :4, ::2],
+    ):
+        assert_accurate(lambda x, view=view: torch.fft.rfft(view(x)), x)
+        assert_accurate(lambda x, view=view: torch.fft.fft(view(x)), x)
+    assert_accurate(lambda x: torch.fft.irfft(x, dim=2), torch.randn(3, 8, 5, 17, dtype=torch.complex64))
+    assert_accurate(torch.fft.fft2, torch.randn(8192, 2, dtype=torch.complex64))
+
+
 @pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="without MKL, the CPU's results are contiguous")
 def test_the_layout_is_the_cpus():
     x = torch.randn(2, 3, 4, 5, dtype=torch.complex64).permute(2, 0, 3, 1)
@@ -46,11 +72,15 @@ def test_the_layout_is_the_cpus():
         assert transform(x.to(DEVICE)).stride() == transform(x).stride()
 
 
-def test_stft_and_back_with_gradients():
-    def filtered(signal, window):
-        spectrum = torch.stft(signal, 60, 15, window=window, return_complex=True)
-        return spectrum.abs(), torch.istft(
-            spectrum * torch.linspace(1, 0, 31).to(signal)[:, None], 60, 15, window=window
-        )
+@with_gradients
+def filtered(signal, window):
+    spectrum = torch.stft(signal, 60, 15, window=window, return_complex=True)
+    gains = torch.linspace(1, 0, 31).to(signal)[:, None]
+    return spectrum.abs().square(), torch.istft(spectrum * gains, 60, 15, window=window)
 
-    check(with_gradients(filtered), torch.randn(2, 300), torch.hann_window(60) + 0.1)
+
+def test_stft_and_back_with_gradients():
+    signal, window = torch.randn(2, 300), torch.hann_window(60) + 0.1
+    got, want = filtered(signal.to(DEVICE), window.to(DEVICE)), filtered(signal.double(), window.double())
+    for ours, theirs in zip(tree_leaves(got), tree_leaves(want), strict=True):
+        assert_near(ours, theirs)
