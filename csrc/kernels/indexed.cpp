@@ -4,6 +4,8 @@
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/view_as_real.h>
 
+#include <bit>
+
 #include "kernels/copy.h"
 #include "kernels/map.h"
 #include "runtime/chunking.h"
@@ -20,6 +22,14 @@ constexpr int64_t kUnroll = 4;
 constexpr int64_t kMaxWidenedPerPoint = 16;
 // The most values that one thread of reduce_sorted combines in a pass.
 constexpr int64_t kRadix = 64;
+// The columns that such a thread has, if there are enough for a subgroup's loads to stay whole.
+constexpr int64_t kColumnsPerThread = 4, kMinColumnsToShare = 32;
+// Many points are added in shared memory first, if the table fits in these 16 KiB. It has a copy for each of
+// up to 32 banks.
+constexpr int64_t kSharedWords = 4096, kMaxCopies = 32, kMinPointsInGroups = 1 << 16;
+// A group then takes several points for each element of the table, and more while every unit still has 8
+// groups.
+constexpr int64_t kPointsPerElement = 4, kMaxRounds = 16, kGroupsPerUnit = 8;
 
 // One index of offsets that does the work of two. It is out of range where either is.
 Indexed::Index merge(const Indexed::Index& a, const Indexed::Index& b) {
@@ -114,14 +124,27 @@ void Indexed::run(Launch& launch, Action action, const Layout& points, int64_t w
         .u32("indices.words", index.values.element_size() / 4)
         .u32("indices.wrap", rule.wraps ? index.size : 0);
   }
+  constexpr int64_t kBlock = kUnroll * Launch::kGroupSize;
+  const int64_t blocks = ceil_div(points.numel(), kBlock);
+  int64_t span = 1, rounds = 1;
+  if (action == Action::AddInGroup) {
+    span = table_region(table).span;
+    rounds = std::clamp(blocks / (kGroupsPerUnit * properties().compute_units),
+                        ceil_div(kPointsPerElement * span, kBlock), kMaxRounds);
+    launch.operations(Cost::kPerByte * sizeof(int64_t) * points.numel());
+  }
   launch.u32("count", points.numel())
       .u32("start", start / width)
+      .u32("span", span)
+      .u32("copyShift", std::bit_width<uint64_t>(std::min(kSharedWords / span, kMaxCopies)) - 1)
+      .u32("rounds", rounds)
       .indexer("points", points)
       .constant("Action", static_cast<int>(action))
       .constant("Indices", indices.size())
       .constant("Rank", points.rank())
       .constant("Unroll", kUnroll)
-      .run_threads(ceil_div(points.numel(), kUnroll));
+      .constant("SharedWords", kSharedWords)
+      .run(ceil_div(blocks, rounds));
 }
 
 void Indexed::move(bool gathers) const {
@@ -150,14 +173,23 @@ void Indexed::move(bool gathers) const {
   run(launch, gathers ? Action::Gather : Action::Scatter, points, width);
 }
 
-void Indexed::add_atomically(const at::Tensor& sums) const {
+void Indexed::reduce_atomically(ReductionType reduction, const at::Tensor& target) const {
+  const Region region = table_region(target);
+  const bool in_groups = region.element_size == 4 && region.span > 0 && region.span <= kSharedWords &&
+                         space.numel() >= kMinPointsInGroups && !std::getenv("T_NO_GROUPS");
   Launch launch("kernels/indexed");
+  if (reduction != ReductionType::SUM && region.element_size == 8) launch.not_portable();
   launch.type("Element", plain.scalar_type())
-      .type("Sum", sums.scalar_type())
+      .type("Sum", target.scalar_type())
       .constant("Bytes", plain.element_size())
-      .write("target", table_region(sums))
+      .write("target", region)
       .read("source", plain);
-  run(launch, Action::AtomicAdd, space);
+  run(launch,
+      reduction == ReductionType::MAX   ? Action::Maximum
+      : reduction == ReductionType::MIN ? Action::Minimum
+      : in_groups                       ? Action::AddInGroup
+                                        : Action::Add,
+      space);
 }
 
 // Sorts the points by where they go, then combines each run of equal places. Mirrors
@@ -186,13 +218,19 @@ void Indexed::reduce_sorted(std::optional<ReductionType> reduction) const {
   const bool moves_bits = !reduction && table.element_size() <= 8;
   const c10::ScalarType element = moves_bits ? bits_type(table.element_size()) : table.scalar_type();
   const c10::ScalarType wide = value_type(element);
-  const at::Tensor partials = new_tensor({count > kRadix ? space.numel() : 0}, wide);
+  const at::Tensor partials =
+      new_tensor({count > kRadix ? 2 * ceil_div(count, kRadix) : 0, columns.numel()}, wide);
+  const int64_t width = columns.numel() >= kMinColumnsToShare ? kColumnsPerThread : 1;
+  const int64_t team = ceil_div(columns.numel(), width);
   for (int64_t step = 1; step == 1 || step < count; step *= kRadix) {
+    const int64_t threads = ceil_div(count, step) * team;
     Launch("kernels/reduce_sorted")
         .type("Element", element)
         .type("Partial", wide)
         .constant("RowRank", rows.rank())
         .constant("ColumnRank", columns.rank())
+        .constant("Radix", kRadix)
+        .constant("Width", width)
         .write("table", table_region(table))
         .read("source", plain)
         .write("partials", partials)
@@ -202,11 +240,12 @@ void Indexed::reduce_sorted(std::optional<ReductionType> reduction) const {
         .u32("rows", count)
         .u32("step", step)
         .u32("block", std::min(step * kRadix, int64_t{1} << 30))
-        .u32("count", space.numel())
-        .divisor("columns", columns.numel())
+        .u32("threads", threads)
+        .u32("columns", columns.numel())
+        .divisor("team", team)
         .indexer("row", rows)
         .indexer("column", columns)
-        .run_threads(space.numel());
+        .run_threads(threads);
   }
 }
 
@@ -234,15 +273,19 @@ void Indexed::accumulate(ReductionType reduction, bool reproducible) const {
   const c10::ScalarType dtype = table.scalar_type(), wide = value_type(dtype);
   const bool ordered =
       table.is_floating_point() && (reproducible || at::globalContext().deterministicAlgorithms());
-  if (!sums || ordered || dtype == c10::kDouble) return reduce_sorted(reduction);
-  if (wide == dtype) return add_atomically(table);
+  // An extreme is the same in any order.
+  const bool atomic =
+      sums ? !ordered && dtype != c10::kDouble
+           : reduction != ReductionType::PROD && (table.element_size() < 8 || properties().atomic_int64);
+  if (!atomic) return reduce_sorted(reduction);
+  if (wide == dtype) return reduce_atomically(reduction, table);
   if (!table.is_non_overlapping_and_dense() || table_region(table).span > table.numel() ||
       table.numel() > kMaxWidenedPerPoint * space.numel()) {
     return reduce_sorted(reduction);
   }
   const at::Tensor widened = new_tensor({table.numel()}, wide).as_strided(table.sizes(), table.strides());
   copy_on_device(widened, table);
-  add_atomically(widened);
+  reduce_atomically(reduction, widened);
   copy_on_device(table, widened);
 }
 

@@ -58,10 +58,11 @@ struct Indexed {
   int64_t start = 0;  // the table offset of the first point, where strides are negative
 
  private:
-  enum class Action { Gather, Scatter, AtomicAdd, Locate };
+  enum class Action { Gather, Scatter, Locate, Add, AddInGroup, Maximum, Minimum };
 
   void move(bool gathers) const;
-  void add_atomically(const at::Tensor& sums) const;
+  // `target` is the table, or a wider copy of it.
+  void reduce_atomically(at::native::ReductionType reduction, const at::Tensor& target) const;
   // With no reduction, the last value wins.
   void reduce_sorted(std::optional<at::native::ReductionType> reduction) const;
   Region table_region(const at::Tensor& base) const;

@@ -5,16 +5,19 @@ import lib.index;
 
 static const uint Action = given::Action;
 static const uint Bytes = given::Bytes;  // the unit of offsets
-typealias Element = given::Element;  // the source's dtype, for AtomicAdd
+typealias Element = given::Element;  // the source's dtype, for the actions that compute
 typealias Sum = given::Sum;  // the target's
 static const uint Indices = given::Indices;
 static const uint Rank = given::Rank;
 static const uint Unroll = given::Unroll;
 
-static const uint Gather = 0;     // plain = table[...]
-static const uint Scatter = 1;    // table[...] = plain
-static const uint AtomicAdd = 2;  // table[...] += plain
-static const uint Locate = 3;     // plain = the offset in the table, or Nowhere
+static const uint Gather = 0;      // plain = table[...]
+static const uint Scatter = 1;     // table[...] = plain
+static const uint Locate = 2;      // plain = the offset in the table, or Nowhere
+static const uint Add = 3;         // table[...] += plain, atomically like the rest
+static const uint AddInGroup = 4;  // the same, through copies of a small table in shared memory
+static const uint Maximum = 5;
+static const uint Minimum = 6;
 
 static const uint Nowhere = 0x7fffffff;
 
@@ -33,6 +36,9 @@ struct Args {
   Index indices[Indices];
   uint count;
   uint start;
+  uint span;       // for AddInGroup: of the table,
+  uint copyShift;  // which has 2^copyShift copies
+  uint rounds;     // of `Unroll` points for each thread
   Indexer<Rank, Indices + 2> points;
 }
 
@@ -57,6 +63,7 @@ uint locate(uint offsets[Indices + 2]) {
 }
 
 void add(Output<Sum> place, float value) { atomicAdd(place.viewAs<F32>(), 0, value); }
+void add(Output<Sum> place, double value) { atomicAdd(place.viewAs<F64>(), 0, value); }
 void add(Output<Sum> place, int value) { atomicAdd(place.viewAs<I32>(), 0, value); }
 
 // Word by word. Each addition that wraps the low word sees it, so the carries add up in any order.
@@ -68,13 +75,43 @@ void add(Output<Sum> place, int64_t value) {
   if (high != 0) ((Atomic<uint>*)(address + 4)).add(high);
 }
 
-void kernel(uint group, uint lane) {
+void keepExtreme(Output<Sum> place, float value) { atomicExtreme(place.viewAs<F32>(), 0, value, Action == Maximum); }
+void keepExtreme(Output<Sum> place, double value) { atomicExtreme(place.viewAs<F64>(), 0, value, Action == Maximum); }
+void keepExtreme(Output<Sum> place, int value) { atomicExtreme(place.viewAs<I32>(), 0, value, Action == Maximum); }
+void keepExtreme(Output<Sum> place, int64_t value) { atomicExtreme(place.viewAs<I64>(), 0, value, Action == Maximum); }
+
+// An element's copies are neighbours, so that lanes which meet in it use different banks.
+groupshared Atomic<uint> copies[Action == AddInGroup ? given::SharedWords : 1];
+
+// The bits of what changes no sum: for floats, minus zero.
+uint nothing() { return uint(Sum.encode(asfloat(0x80000000))); }
+
+// Shared memory has no portable atomic sum of floats. So a thread takes out what is there, puts in the total, and adds
+// in the same way whatever that displaces.
+void addToCopy(uint slot, uint bits) {
+  let isFloat = nothing() != 0;
+  if (!isFloat) copies[slot].add(bits);
+  for (var carried = bits; isFloat && carried != nothing();) {
+    carried = copies[slot].exchange(asuint(asfloat(copies[slot].exchange(nothing())) + asfloat(carried)));
+  }
+}
+
+void addCopiesToTable(uint place) {
+  var total = Sum.decode(nothing());
+  let count = 1u << args.copyShift;
+  for (uint i = 0; i < count; i++) total += Sum.decode(copies[place * count + (place + i & count - 1)].load());
+  if (uint(total.toBits()) != nothing()) add(args.target.viewAs<Sum>().from(place), total);
+}
+
+// A block has `Unroll` points for each thread.
+[ForceInline]
+void visit(uint block, uint lane) {
   uint nears[Unroll];
   uint fars[Unroll];
   Pack<U8> packs[Unroll];
   [ForceUnroll]
   for (uint u = 0; u < Unroll; u++) {
-    let offsets = args.points.offsets(min((group * Unroll + u) * GroupSize + lane, args.count - 1));
+    let offsets = args.points.offsets(min((block * Unroll + u) * GroupSize + lane, args.count - 1));
     nears[u] = offsets[0];
     fars[u] = locate(offsets);
   }
@@ -86,13 +123,26 @@ void kernel(uint group, uint lane) {
   }
   [ForceUnroll]
   for (uint u = 0; u < Unroll; u++) {
-    if ((group * Unroll + u) * GroupSize + lane >= args.count) return;
+    if ((block * Unroll + u) * GroupSize + lane >= args.count) return;
     if (fars[u] == Nowhere) args.fault.raise();
     if (Action == Gather || Action == Locate) {
       targetAt(nears[u]).storePack<Bytes>(0, packs[u]);
     } else if (fars[u] != Nowhere) {
+      let place = args.target.viewAs<Sum>().from(fars[u]);
+      let value = Pack<Element>(packs[u].words).get(0);
       if (Action == Scatter) targetAt(fars[u]).storePack<Bytes>(0, packs[u]);
-      if (Action == AtomicAdd) add(args.target.viewAs<Sum>().from(fars[u]), Pack<Element>(packs[u].words).get(0));
+      if (Action == Add) add(place, value);
+      if (Action == AddInGroup) addToCopy(fars[u] << args.copyShift | lane & (1u << args.copyShift) - 1, uint(value.toBits()));
+      if (Action == Maximum || Action == Minimum) keepExtreme(place, value);
     }
   }
+}
+
+void kernel(uint group, uint lane) {
+  if (Action != AddInGroup) return visit(group, lane);
+  for (var slot = lane; slot < args.span << args.copyShift; slot += GroupSize) copies[slot].store(nothing());
+  GroupMemoryBarrierWithGroupSync();
+  for (uint round = 0; round < args.rounds; round++) visit(group * args.rounds + round, lane);
+  GroupMemoryBarrierWithGroupSync();
+  for (var place = lane; place < args.span; place += GroupSize) addCopiesToTable(place);
 }

@@ -1,8 +1,9 @@
 // Combines the rows of `source` that go to one place in `table`. `places` is sorted, and order[i] is the row that
-// goes to places[i]. A thread has one row and column.
+// goes to places[i]. A team has a stretch of `step` rows, and each member `Width` columns.
 //
 // However long a run of equal places is, no loop is: each pass combines within blocks of `block` rows what the
-// last one left in `partials`, at the start of each run and at every `step` rows.
+// last one left in `partials`, at the start of each run and at every `step` rows. After the first pass,
+// only a run that goes on past its stretch has anything left to do.
 import lib.index;
 import lib.math;
 import lib.memory;
@@ -11,6 +12,8 @@ typealias Element = given::Element;
 typealias Partial = given::Partial;  // Element's compute type
 static const uint RowRank = given::RowRank;
 static const uint ColumnRank = given::ColumnRank;
+static const uint Radix = given::Radix;  // the first pass's block
+static const uint Width = given::Width;
 
 typealias T = Element.Value;
 
@@ -33,8 +36,9 @@ struct Args {
   uint rows;
   uint step;
   uint block;
-  uint count;
-  Divisor columns;
+  uint threads;
+  uint columns;
+  Divisor team;
   Indexer<RowRank, 2> row;        // operand 0 is the source
   Indexer<ColumnRank, 2> column;  // and 1 the table
 }
@@ -54,30 +58,70 @@ uint boundary(uint row, uint size) { return (row | (size - 1)) + 1; }
 
 bool goesTo(uint row, uint place) { return row < args.rows && args.places.load(row) == place; }
 
-T valueAt(uint row, uint column, uint sourceOffset) {
-  if (args.step > 1) return args.partials.load(row * args.columns.value + column).to<T>();
-  return args.source.load(args.row.offsets(uint(args.order.load(row)))[0] + sourceOffset);
+// The first row from `low` on that goes to `place`, as row `last` does.
+uint firstGoingTo(uint place, uint low, uint last) {
+  var first = low;
+  for (var high = last; first < high;) {
+    let middle = (first + high) / 2;
+    if (args.places.load(middle) == place) {
+      high = middle;
+    } else {
+      first = middle + 1;
+    }
+  }
+  return first;
+}
+
+// Any `Radix` rows leave two partial results at most: of the run at their start, and of the one at their end.
+Output<Partial> partialsAt(uint row) { return args.partials.from((row / Radix * 2 + uint(row % Radix != 0)) * args.columns); }
+
+[ForceInline]
+T[Width] valuesAt(uint row, uint columns[Width]) {
+  T values[Width];
+  if (args.step > 1) {
+    [ForceUnroll]
+    for (uint i = 0; i < Width; i++) values[i] = partialsAt(row).load(columns[i]).to<T>();
+  } else {
+    let start = args.row.offsets(uint(args.order.load(row)))[0];
+    [ForceUnroll]
+    for (uint i = 0; i < Width; i++) values[i] = args.source.load(start + args.column.offsets(columns[i])[0]);
+  }
+  return values;
 }
 
 void kernel(uint group, uint lane) {
-  let index = group * GroupSize + lane;
-  if (index >= args.count) return;
-  var row = index;
-  let column = args.columns.split(row);
+  var row = group * GroupSize + lane;
+  if (row >= args.threads) return;
+  let member = args.team.split(row);
+  if (args.step > 1) {
+    let end = (row + 1) * args.step;
+    if (!goesTo(end, args.places.load(min(end, args.rows) - 1))) return;
+    row = firstGoingTo(args.places.load(end), end - args.step, end - 1);
+  }
   let place = args.places.load(row);
   let startsRun = row == 0 || args.places.load(row - 1) != place;
   if (place == Nowhere || (!startsRun && (row & (args.block - 1)) != 0)) return;
-  if (args.step > 1 && !goesTo(boundary(row, args.step), place)) return;
 
-  let offsets = args.column.offsets(column);
+  uint columns[Width];
+  [ForceUnroll]
+  for (uint i = 0; i < Width; i++) columns[i] = min(member + i * args.team.value, args.columns - 1);
   let end = boundary(row, args.block);
-  var total = valueAt(row, column, offsets[0]);
+  var totals = valuesAt(row, columns);
   for (uint next = boundary(row, args.step); next < end && goesTo(next, place); next += args.step) {
-    total = combine(total, valueAt(next, column, offsets[0]));
+    let values = valuesAt(next, columns);
+    [ForceUnroll]
+    for (uint i = 0; i < Width; i++) totals[i] = combine(totals[i], values[i]);
   }
-  if (startsRun && !goesTo(end, place)) {
-    args.table.store(place + offsets[1], combine(args.table.load(place + offsets[1]), total));
-  } else {
-    args.partials.store(index, total);
+  let isWhole = startsRun && !goesTo(end, place);
+  if (isWhole) {
+    [ForceUnroll]
+    for (uint i = 0; i < Width; i++) totals[i] = combine(args.table.load(place + args.column.offsets(columns[i])[1]), totals[i]);
+  }
+  [ForceUnroll]
+  for (uint i = 0; i < Width; i++) {
+    if (member + i * args.team.value < args.columns) {
+      if (isWhole) args.table.store(place + args.column.offsets(columns[i])[1], totals[i]);
+      if (!isWhole) partialsAt(row).store(columns[i], totals[i]);
+    }
   }
 }

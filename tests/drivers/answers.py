@@ -90,6 +90,17 @@ def test_sums_and_sorts(length):
     check_exact(lambda x, index: x[0, :5].scatter_add(0, index, x[1]), whole(2, length), torch.randint(5, (length,)))
 
 
+@LENGTHS
+def test_selections(length):
+    check_exact(lambda x: (x.median(1), x.topk(3).values, x.nonzero()), whole(7, length, limit=99))
+
+
+def test_sums_in_shared_memory():
+    check_exact(
+        lambda index, weights: (index.bincount(), index.bincount(weights)), torch.randint(99, (70000,)), whole(70000)
+    )
+
+
 def test_compiled_rows():
     x = whole(37, 3000)
     assert torch.compile(lambda x: (x * 2).sum(1))(x.to(DEVICE)).cpu().equal((x * 2).sum(1))

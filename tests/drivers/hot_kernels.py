@@ -76,10 +76,18 @@ def cases():
     yield "sum", lambda: new(4096, 4096).sum()
     yield "var", lambda: new(4096, 4096).var(0)
     yield "cumsum", lambda: new(64, 65536).cumsum(-1)
-    yield "sort", lambda: new(64, 65536).sort()
+    yield "nonzero", lambda: new(512, 512, dtype=torch.bool).nonzero_static(size=99)
+    for columns in (64, 1000, 65536):
+        yield f"sort {columns}", lambda columns=columns: new(64, columns).sort()
+        yield f"sort {columns} int64", lambda columns=columns: new(64, columns, dtype=torch.long).sort()
+        yield f"topk {columns}", lambda columns=columns: new(4, columns).topk(8)
     yield "gelu", lambda: F.gelu(new(1 << 20, dtype=torch.float16))
     yield "sin", lambda: new(1 << 20).sin()
-    yield "fft", lambda: torch.fft.rfft(new(512, 1024))
+    yield "fft 400", lambda: torch.fft.irfft(torch.fft.rfft(new(512, 400)))
+    for length in (1024, 7 * 11 * 13, 1 << 16):
+        yield f"fft {length}", lambda length=length: torch.fft.fft(new(512, length, dtype=torch.complex64))
+    yield "scatter amax", lambda: new(4096).scatter_reduce_(0, new(65536, dtype=torch.long), new(65536), "amax")
+    yield "index_put", lambda: new(4096, 64).index_put_((new(999, dtype=torch.long),), new(999, 64), True)
     yield "scatter_add", lambda: new(4096).scatter_add_(0, new(65536, dtype=torch.long), new(65536))
 
 

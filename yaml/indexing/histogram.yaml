@@ -1,8 +1,14 @@
 # Histograms.
 
+- op: bincount
+  dtypes: [integral]
+  kernels: [function: bincount]
+  samples: ["t(50, low=0)", "t(50, low=0), t(50, dtype=torch.float32), 9", "t(0), None, 3"]
+  errors: ["t(5, low=-4, high=-1)", "t(2, 2, low=0)", "t(5, low=0), t(4)"]
+
 - op: histc
   dtypes: [integral, floating]
-  kernels: [decomposition: histogram.histc]
+  kernels: [function: histc]
   tested_in: ops/indexing/test_indexing.py
 
 - op: histogram.bin_ct

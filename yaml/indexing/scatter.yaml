@@ -71,9 +71,3 @@
   kernels: [function: put_]
   samples: ["t(5, 7), torch.tensor([3, -1, 20]), t(3)", "t(5, 7), index(35, 4, 9), t(4, 9), True"]
   errors: ["t(3), index(3, 2), t(3)"]
-
-- op: bincount
-  dtypes: [integral]
-  kernels: [function: bincount]
-  samples: ["t(50, low=0)", "t(50, low=0), t(50, dtype=torch.float32), 9", "t(0), None, 3"]
-  errors: ["t(5, low=-4, high=-1)", "t(2, 2, low=0)", "t(5, low=0), t(4)"]

@@ -1,4 +1,4 @@
-// Ops that select or scatter the elements that a mask picks. Mirrors shaders/ops/indexing/nonzero.slang.
+// Ops that select or scatter the elements that a mask picks. Mirrors shaders/ops/indexing/compact.slang.
 #include "generated/indexing/mask.h"
 
 #include <ATen/ExpandUtils.h>
@@ -15,43 +15,72 @@ at::Tensor running_count(const at::Tensor& self) {
   return self.to(c10::kBool).reshape({self.numel()}).cumsum(0, c10::kInt);
 }
 
-// Writes the coordinates of as many of the nonzero elements as `out` has rows.
-at::Tensor write_coordinates(const at::Tensor& out, const at::Tensor& counts, c10::IntArrayRef sizes) {
-  if (out.numel() == 0) return out;
-  Launch launch("ops/indexing/nonzero");
-  launch.constant("Rank", sizes.size())
-      .write("output", out)
-      .read("counts", counts)
-      .u32("elements", counts.numel())
-      .u32("rows", out.size(0));
-  for (const int64_t size : sizes) launch.divisor("sizes", size);
-  launch.run_threads(counts.numel());
-  return out;
-}
+// The nonzero elements of a tensor, counted tile by tile.
+class Compaction {
+ public:
+  explicit Compaction(const at::Tensor& self)
+      : mask_(self.to(c10::kBool).contiguous()),
+        counts_(new_tensor({ceil_div(self.numel(), kTile)}, c10::kInt)) {
+    run(Action::Count, 1, counts_, {}, {1});
+    if (counts_.numel() > 1) counts_.cumsum_(0, c10::kInt);
+  }
+
+  // Waits for the device.
+  int64_t count() const { return counts_.numel() ? counts_.select(0, -1).item<int64_t>() : 0; }
+
+  // Of as many as `out` has rows.
+  at::Tensor write_coordinates(const at::Tensor& out) const {
+    return run(Action::Coordinates, mask_.dim(), out, {}, mask_.sizes());
+  }
+
+  // `input` has the mask's shape.
+  at::Tensor select(const at::Tensor& input) const {
+    return run(Action::Elements, input.element_size(), new_tensor({count()}, input.scalar_type()),
+               input.contiguous(), {1});
+  }
+
+ private:
+  enum class Action { Count, Coordinates, Elements };
+  // A thread has one pack of the mask.
+  static constexpr int64_t kTile = 16 * Launch::kGroupSize;
+
+  at::Tensor run(Action action, int64_t size, const at::Tensor& out, const at::Tensor& input,
+                 c10::IntArrayRef sizes) const {
+    if (out.numel() == 0) return out;
+    Launch launch("ops/indexing/compact");
+    launch.constant("Action", static_cast<int>(action))
+        .constant("Size", size)
+        .write("output", out)
+        .read("input", input)
+        .read("mask", mask_)
+        .read("counts", counts_)
+        .u32("elements", mask_.numel())
+        .u32("rows", out.size(0));
+    for (const int64_t length : sizes) launch.divisor("sizes", length);
+    // A thread may write for each of its elements, which is more than the stream expects of one.
+    launch.operations(Cost::kPerByte * out.nbytes()).run(counts_.numel());
+    return out;
+  }
+
+  at::Tensor mask_, counts_;
+};
 
 }  // namespace
 
 at::Tensor nonzero(const at::Tensor& self) {
-  if (self.numel() == 0) return new_tensor({0, self.dim()}, c10::kLong);
-  const at::Tensor counts = running_count(self);
-  return write_coordinates(new_tensor({counts.select(0, -1).item<int64_t>(), self.dim()}, c10::kLong), counts,
-                           self.sizes());
+  const Compaction chosen(self);
+  return chosen.write_coordinates(new_tensor({chosen.count(), self.dim()}, c10::kLong));
 }
 
 at::Tensor nonzero_static(const at::Tensor& self, int64_t size, int64_t fill_value) {
   TORCH_CHECK(size >= 0, "nonzero_static: 'size' must be an non-negative integer");
-  return write_coordinates(new_tensor({size, self.dim()}, c10::kLong).fill_(fill_value), running_count(self),
-                           self.sizes());
+  return Compaction(self).write_coordinates(new_tensor({size, self.dim()}, c10::kLong).fill_(fill_value));
 }
 
 at::Tensor masked_select(const at::Tensor& self, const at::Tensor& mask) {
   TORCH_CHECK(mask.scalar_type() == c10::kBool, "masked_select: expected BoolTensor for mask");
   const at::DimVector sizes = at::infer_size_dimvector(self.sizes(), mask.sizes());
-  const at::Tensor chosen = ops::nonzero(mask.expand(sizes).reshape({-1}));
-  static const IndexRule kRule{{Fault::Type::Index, "masked_select: index out of range"}};
-  const at::Tensor out = new_tensor({chosen.size(0)}, self.scalar_type());
-  Indexed::flat(out, self.expand(sizes).contiguous(), chosen.select(1, 0), kRule).gather();
-  return out;
+  return Compaction(mask.expand(sizes)).select(self.expand(sizes));
 }
 
 at::Tensor& masked_scatter_(at::Tensor& self, const at::Tensor& mask, const at::Tensor& source) {

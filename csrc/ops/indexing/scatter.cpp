@@ -169,25 +169,4 @@ at::Tensor& put_(at::Tensor& self, const at::Tensor& index, const at::Tensor& so
   return self;
 }
 
-at::Tensor bincount(const at::Tensor& self, const std::optional<at::Tensor>& given, int64_t minlength) {
-  static const IndexRule kRule{{Fault::Type::Runtime, "bincount: index out of range"}};
-  const at::Tensor weights = given.value_or(at::Tensor());
-  TORCH_CHECK(minlength >= 0, "minlength should be >= 0");
-  TORCH_CHECK(self.dim() == 1, "bincount only supports 1-d non-negative integral inputs.");
-  if (self.numel() == 0) return new_tensor({minlength}, c10::kLong).zero_();
-  TORCH_CHECK(!weights.defined() || weights.sizes() == self.sizes(),
-              "weights should be 1-d and have the same length as input");
-  const at::Tensor index = self.element_size() < 4 ? self.to(c10::kInt) : self;
-  const at::Tensor least = index.min(), greatest = index.max();
-  TORCH_CHECK(least.item<int64_t>() >= 0, "bincount only supports 1-d non-negative integral inputs.");
-  const int64_t last = greatest.item<int64_t>();
-  TORCH_CHECK(last < kMaxIndex, "bincount: metalops cannot count values as large as ", last);
-  const at::Tensor source = !weights.defined() ? number_tensor(1, c10::kLong).expand(self.sizes())
-                            : weights.scalar_type() == c10::kFloat ? weights
-                                                                   : weights.to(c10::kDouble);
-  const at::Tensor counts = new_tensor({std::max(last + 1, minlength)}, source.scalar_type()).zero_();
-  Indexed::flat(source, counts, index, kRule).accumulate();
-  return counts;
-}
-
 }  // namespace metalops::ops

@@ -1,5 +1,7 @@
 """What the manifest's samples don't reach: kernel variants, heavy duplicates and bad indices."""
 
+import math
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -78,6 +80,39 @@ def test_every_duplicate_counts(dtype, count):
     zeros, index, source = torch.zeros(5, 3, dtype=dtype, device=DEVICE), index.to(DEVICE), source.to(DEVICE)
     for got in (zeros.index_add(0, index, source), zeros.index_put((index,), source, accumulate=True)):
         assert_same(got, want, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("columns", [31, 32, 35])
+def test_sorted_sums_of_wide_rows(columns):
+    index = torch.randint(30, (5000,)).pow(3) // 3000
+    check_exact(lambda x, i, s: x.index_put((i,), s, True), whole(9, columns), index, whole(5000, columns))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.int32, torch.int16], ids=str)
+@pytest.mark.parametrize(("size", "count"), [(1, 65535), (1, 65536), (100, 70001), (4096, 70001), (4097, 70001)])
+def test_many_sums_in_a_small_table(dtype, size, count):
+    """From 65536 points, a table of up to 4096 elements is summed in shared memory first."""
+    index, source = torch.randint(size, (count,)), whole(count, dtype=dtype)
+    check_exact(lambda x, i, s: x.scatter_add(0, i, s), whole(size, dtype=dtype), index, source)
+
+
+def test_sums_in_shared_memory_leave_gaps_alone_and_report_bad_indices():
+    index, source = torch.randint(9, (30000,)), whole(30000, 3)
+    check_exact(lambda x, i, s: (x[:, ::2].index_add_(0, i, s), x.signbit()), -torch.zeros(9, 5), index, source)
+    with pytest.raises(IndexError, match="index_add"):
+        torch.zeros(8, 3, device=DEVICE).index_add_(0, index.to(DEVICE), source.to(DEVICE)).cpu()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64, torch.int8, torch.int64], ids=str)
+@pytest.mark.parametrize("reduce", ["amax", "amin"])
+def test_extremes_of_every_pair(dtype, reduce):
+    if dtype.is_floating_point:
+        values = torch.tensor([-math.inf, -2, -1e-30, 0, 1e-30, 3, math.inf, math.nan, -math.nan], dtype=dtype)
+    else:
+        values = torch.tensor([torch.iinfo(dtype).min, -2, 0, 3, torch.iinfo(dtype).max], dtype=dtype)
+    table, first, second = torch.cartesian_prod(values, values, values).t().contiguous()
+    index = torch.arange(len(table)).repeat(2)
+    check_exact(lambda x, i, s: x.scatter_reduce(0, i, s, reduce), table, index, torch.cat([first, second]))
 
 
 @pytest.mark.parametrize("size", [16 * 4000, 16 * 4000 + 1])
@@ -204,6 +239,15 @@ def test_large_masks_and_repeats():
     )
 
 
+@pytest.mark.parametrize("length", [15, 4096, 4097, 3 * 4096 + 17])
+@pytest.mark.parametrize("share", [0.01, 1])
+def test_masks_of_one_tile_and_of_many(length, share):
+    def choose(x, mask):
+        return mask.nonzero(), mask[1:].nonzero(), mask.nonzero_static(size=length // 2), x.masked_select(mask)
+
+    check_exact(choose, torch.randn(length), torch.rand(length) < share)
+
+
 def test_assert_async():
     torch._assert_async(torch.ones(1, device=DEVICE), "fine")
     torch.metalops.synchronize()
@@ -255,6 +299,18 @@ def test_histc():
     check_exact(lambda x: (x.histc(7), x.histc(5, -1, 2), x[:0].histc(3), x[:1].histc(3)), whole(500, limit=40) / 8)
     experts = torch.randint(8, (99,), dtype=torch.int32)
     assert_same(experts.to(DEVICE).histc(8, 0, 7), experts.bincount(minlength=8).int())
+
+
+def test_histograms_of_many_values():
+    values, weights = torch.randint(300, (70001,)), whole(70001)
+    check_exact(lambda x, w: (x.bincount(), x.bincount(w, 5000), (x / 4).histc(16, 3, 67)), values, weights)
+
+
+def test_histc_of_values_that_are_not_finite():
+    x = torch.tensor([1, math.nan, math.inf, 2, -math.inf])
+    check_exact(lambda x: x.histc(2, 0, 4), x)
+    with pytest.raises(RuntimeError, match="not finite"):
+        x.to(DEVICE).histc(2).cpu()
 
 
 def test_histogramdd_between_edges():

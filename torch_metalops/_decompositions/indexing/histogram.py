@@ -8,32 +8,6 @@ import torch
 from ..precision import widened
 
 
-def histc(self: torch.Tensor, bins: int = 100, min: float = 0, max: float = 0) -> torch.Tensor:
-    """Takes integers too, as CUDA does: mixtures of experts count their tokens with it."""
-    torch._check(bins > 0, lambda: f"torch.histc: bins must be > 0, but got {bins}")
-    if self.dtype == torch.bool:
-        raise NotImplementedError("\"histc\" not implemented for 'Bool'")
-    torch._check(
-        math.isfinite(min) and math.isfinite(max), lambda: f"torch.histc: range of [{min}, {max}] is not finite"
-    )
-    torch._check(min <= max, lambda: "torch.histc: max must be larger than min")
-    values = self.flatten().to(
-        torch.promote_types(self.dtype, torch.float32) if self.is_floating_point() else torch.int64
-    )
-    low: torch.Tensor | float = min
-    high: torch.Tensor | float = max
-    if min == max and len(values):
-        least, greatest = values.aminmax()
-        torch._assert_async(least.isfinite() & greatest.isfinite(), "torch.histc: the range of the input is not finite")
-        margin = (least == greatest).to(values.dtype)
-        low, high = least - margin, greatest + margin
-    inside = (values >= low) & (values <= high)
-    scaled = (values - low) * bins
-    places = scaled / (high - low) if self.is_floating_point() else scaled // (high - low)
-    places = places.where(inside, 0).long().clamp(0, bins - 1)
-    return places.new_zeros(bins).index_add_(0, places, inside.long()).to(self.dtype)
-
-
 def _points(self: torch.Tensor, axes: int) -> torch.Tensor:
     """A row for each axis."""
     torch._check(self.dim() >= 2, lambda: "torch.histogramdd: input tensor should have at least 2 dimensions")
@@ -77,7 +51,7 @@ def between_edges(
         raise RuntimeError(f"torch.histogramdd: weight should be {self.dtype} of size {list(self.shape[:-1])}")
     wide = torch.promote_types(self.dtype, torch.float32)
     places = points.new_zeros(points.shape[1], dtype=torch.int64)
-    amounts = torch.ones_like(places) if weight is None else weight.flatten().to(wide)
+    amounts = torch.ones_like(places, dtype=torch.int32) if weight is None else weight.flatten().to(wide)
     volumes = points.new_ones((), dtype=wide)
     for values, edges in zip(points, bins, strict=True):
         following = torch.searchsorted(edges.contiguous(), values, right=True)
