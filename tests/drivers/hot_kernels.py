@@ -34,6 +34,12 @@ def convolution(dtype):
     with_gradients(F.conv2d(images, filters, padding=1))
 
 
+def grouped(per_group, taps, stride, layout):
+    images = new(8, 128, 56, 56, dtype=torch.float16).to(memory_format=layout).requires_grad_()
+    filters = new(128, per_group, taps, taps, dtype=torch.float16, grad=True)
+    with_gradients(F.conv2d(images, filters, stride=stride, padding=taps // 2, groups=128 // per_group))
+
+
 def attention(width, dtype):
     operands = [new(1, 16, 2048, width, dtype=dtype, grad=True) for _ in range(3)]
     with_gradients(F.scaled_dot_product_attention(*operands, is_causal=True))
@@ -68,6 +74,9 @@ def cases():
         yield f"decoding {name}", partial(decoding, dtype)
         for width in (64, 128, 256):
             yield f"attention {width} {name}", partial(attention, width, dtype)
+    for layout in (torch.contiguous_format, torch.channels_last):
+        for shape in ((1, 3, 1), (1, 5, 2), (1, 7, 1), (8, 3, 1)):
+            yield f"grouped {shape} {layout}", partial(grouped, *shape, layout)
     for columns in (1024, 32000):
         yield f"softmax {columns}", lambda columns=columns: with_gradients(new(512, columns, grad=True).softmax(-1))
     for columns in (768, 8192):

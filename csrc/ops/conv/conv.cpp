@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t kMinTiledFilters = 8;
 // ...but one thread shouldn't sum more products than this.
 constexpr int64_t kMaxDirectProducts = 1024;
+// Where there are several groups, the sliding kernels are faster up to this many filters in each.
+constexpr int64_t kMaxSlidingFilters = 16;
 // From this many pixels, a 1 x 1 convolution multiplies each image where it lies instead of repacking the
 // batch.
 constexpr int64_t kMinPixelsForMatmul = 512;
@@ -43,8 +45,18 @@ bool is_pointwise(const at::Tensor& out, const at::Tensor& input, const at::Tens
          all_are(conv.padding, 0) && out.sizes().slice(2) == input.sizes().slice(2);
 }
 
+bool suits_sliding(int64_t filters, const Convolution& conv) {
+  const char* most = getenv("X_MOST");  // TEMP
+  return conv.groups > 1 ? filters <= (most ? atoi(most) : kMaxSlidingFilters) : filters < kMinTiledFilters;
+}
+
 void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Tensor& bias, Convolution conv) {
   if (out.numel() == 0) return;
+  const int64_t filters = out.size(1) / conv.groups, products = weight.numel() / out.size(1);
+  if (can_slide(input, conv) && suits_sliding(filters, conv) && products <= kMaxDirectProducts &&
+      !is_pointwise(out, input, weight, conv)) {
+    return convolve_by_sliding(out, input, weight, bias.defined() ? bias.contiguous() : bias, conv);
+  }
   simplify(conv, out, input, weight);
   if (is_pointwise(out, input, weight, conv) && out.is_contiguous() && input.is_contiguous() &&
       out.stride(1) >= kMinPixelsForMatmul) {
@@ -52,7 +64,6 @@ void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Ten
     return multiply_matrices(out.flatten(2), conv.transposed ? matrix.t() : matrix, input.flatten(2),
                              bias.defined() ? bias.unsqueeze(1) : bias);
   }
-  const int64_t filters = out.size(1) / conv.groups, products = weight.numel() / out.size(1);
   const bool direct = filters < kMinTiledFilters && products <= kMaxDirectProducts;
   (direct ? convolve_directly : convolve_by_gemm)(out, input, weight,
                                                   bias.defined() ? bias.contiguous() : bias, conv);
@@ -61,6 +72,8 @@ void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Ten
 void weight_gradient(at::Tensor out, at::Tensor input, at::Tensor gradient, Convolution conv) {
   // The gradient of a transposed convolution is that of the plain one from its output to its input.
   if (std::exchange(conv.transposed, false)) std::swap(input, gradient);
+  if (can_slide(input, conv) && gradient.numel() > 0 && suits_sliding(out.size(0) / conv.groups, conv))
+    return weight_gradient_by_sliding(out, input, gradient, conv);
   simplify(conv, out, input, gradient);
   const bool direct =
       out.size(0) / conv.groups < kMinTiledFilters && value_type(out.scalar_type()) == c10::kFloat;

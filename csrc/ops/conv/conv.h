@@ -18,12 +18,19 @@ void convolve_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::
                       const at::Tensor& bias, const Convolution& conv);
 void convolve_directly(const at::Tensor& out, const at::Tensor& input, const at::Tensor& weight,
                        const at::Tensor& bias, const Convolution& conv);
+void convolve_by_sliding(const at::Tensor& out, const at::Tensor& input, const at::Tensor& weight,
+                         const at::Tensor& bias, const Convolution& conv);
 
 // For a convolution that is not transposed. `out` is contiguous or channels-last.
 void weight_gradient_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
                              const Convolution& conv);
 void weight_gradient_directly(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
                               const Convolution& conv);
+void weight_gradient_by_sliding(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
+                                const Convolution& conv);
+
+// Whether the sliding kernels take it: images, summed in float32.
+bool can_slide(const at::Tensor& input, const Convolution& conv);
 
 inline bool is_channels_last(const at::Tensor& tensor) {
   return tensor.size(1) > 1 && tensor.stride(1) == 1;

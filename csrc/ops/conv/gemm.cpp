@@ -3,6 +3,7 @@
 
 #include "kernels/copy.h"
 #include "kernels/gemm.h"
+#include "kernels/gemm_tiers.h"  // TEMP
 #include "ops/conv/conv.h"
 
 namespace metalops::ops {
@@ -69,6 +70,11 @@ struct Product {
     const int64_t lines = per_group * phases, positions = out.size(0) * product(axes, &Axis::positions);
     const at::Tensor matrix = packed(filters);
     const bool channels_last = is_channels_last(out);
+    if (const char* text = getenv("X_TILING")) {  // TEMP
+      long v[7];
+      sscanf(text, "%ld,%ld,%ld,%ld,%ld,%ld,%ld", v, v + 1, v + 2, v + 3, v + 4, v + 5, v + 6);
+      gemm_tiers()[0].tilings[0] = {v[0], v[1], v[2], v[3], v[4], v[5], 1, v[6]};
+    }
     const Gemm gemm{.dtype = out.scalar_type(),
                     .batches = groups,
                     .m = channels_last ? positions : lines,

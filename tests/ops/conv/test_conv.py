@@ -7,6 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from support import DEVICE, GPU_TILES, check_exact, whole
+from support.gradients import with_gradients
 
 
 def assert_exact(
@@ -105,8 +106,41 @@ def test_one_filter_on_each_side_of_the_direct_threshold(channels):
     assert_exact(1, channels, 1, [30], [4])
 
 
-def test_depthwise_weight_gradient_over_several_spans():
-    assert_exact(3, 1, 1, [3000], [3], groups=2)
+@pytest.mark.parametrize("size", [[3000], [10, 15, 20]], ids=["sliding", "direct"])
+def test_depthwise_weight_gradient_over_several_splits(size):
+    assert_exact(3, 1, 1, size, [3] * len(size), groups=2)
+
+
+LAYOUTS = pytest.mark.parametrize("last", [False, True], ids=["contiguous", "channels_last"])
+
+
+@LAYOUTS
+@pytest.mark.parametrize(
+    ("channels", "filters", "groups", "taps", "options"),
+    [
+        (1, 1, 36, [3, 3], {"padding": 1, "dtype": torch.float16}),
+        (1, 1, 8, [7, 7], {"padding": 3, "dtype": torch.bfloat16}),
+        (1, 1, 6, [5, 5], {"padding": 2, "stride": 2}),
+        (1, 1, 4, [3, 3], {"padding": (3, 20), "dilation": (2, 20)}),
+        (1, 1, 3, [2, 4], {"padding": (3, 0), "stride": (3, 2), "dilation": (1, 2)}),
+        (1, 2, 3, [8, 9], {"padding": 4, "stride": (1, 2)}),  # one block of taps, and two
+        (1, 1, 4, [1, 5], {"stride": (2, 4)}),  # the longest stride within a tile
+        (1, 1, 4, [1, 5], {"stride": (2, 5)}),
+        (8, 8, 3, [3, 3], {"padding": 1, "dtype": torch.float16}),
+        (2, 16, 2, [3, 3], {}),  # the most filters that slide
+        (2, 17, 2, [3, 3], {}),
+    ],
+    ids=str,
+)
+def test_few_filters_in_a_group(channels, filters, groups, taps, options, last):
+    assert_exact(3, channels, filters, [13, 18], taps, groups=groups, last=last, **options)
+
+
+def test_depthwise_on_views():
+    def convolve(x, weight):
+        return F.conv2d(x.flatten()[1:].narrow(0, 0, 480).view(2, 5, 6, 8).movedim(-1, 1), weight.mT[::2], groups=8)
+
+    check_exact(with_gradients(convolve), whole(500), whole(16, 1, 3, 3))
 
 
 @pytest.mark.parametrize("filters", [2, 8])
