@@ -1,8 +1,10 @@
 """Functions that also return their gradients, for `check`."""
 
 import torch
+from torch.func import functional_call
 from torch.utils._pytree import tree_leaves
 
+from support import check
 from torch_metalops._cli.selftest.closeness import is_inexact
 
 
@@ -25,3 +27,14 @@ def with_gradients(function, order=1):
         return found
 
     return call
+
+
+def check_module(module, *inputs, call=lambda run, *inputs: run(*inputs), order=1):
+    """Checks a module's results, and the gradients of its inputs and its parameters."""
+    names = [name for name, _ in module.named_parameters()]
+
+    def function(*tensors):
+        parameters = dict(zip(names, tensors[len(inputs) :], strict=True))
+        return call(lambda *args: functional_call(module, parameters, args), *tensors[: len(inputs)])
+
+    check(with_gradients(function, order), *inputs, *module.parameters())

@@ -1,13 +1,11 @@
-"""Recurrent cells, and the layers that PyTorch builds from them."""
+"""Recurrent cells."""
 
 import pytest
 import torch
 from torch import nn
-from torch.func import functional_call
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from support import DEVICE, check
-from support.gradients import with_gradients
+from support.gradients import check_module, with_gradients
 
 
 def lstm_cell(input_gates, hidden_gates, cell, input_bias, hidden_bias):
@@ -50,32 +48,7 @@ def test_cells_refuse_other_shapes(cell, gates):
             cell(*tensors)
 
 
-def check_module(module, x, call=lambda run, x: run(x), order=1):
-    names = [name for name, _ in module.named_parameters()]
-
-    def function(x, *parameters):
-        return call(lambda x: functional_call(module, dict(zip(names, parameters, strict=True)), (x,)), x)
-
-    check(with_gradients(function, order), x, *module.parameters())
-
-
 @pytest.mark.parametrize("kind", [nn.LSTMCell, nn.GRUCell, nn.RNNCell])
 @pytest.mark.parametrize("bias", [True, False])
 def test_cell_modules_to_second_order(kind, bias):
     check_module(kind(5, 6, bias), torch.randn(3, 5), order=2)
-
-
-@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
-def test_layers(kind):
-    def packed(run, x):
-        output, state = run(pack_padded_sequence(x, [2, 4, 1], batch_first=True, enforce_sorted=False))
-        return pad_packed_sequence(output, batch_first=True)[0], state
-
-    module = kind(5, 6, num_layers=2, bidirectional=True, batch_first=True)
-    check_module(module, torch.randn(3, 4, 5))
-    check_module(module, torch.randn(3, 4, 5), packed)
-
-
-@pytest.mark.filterwarnings("ignore:LSTM with projections")
-def test_projections_without_a_batch():
-    check_module(nn.LSTM(5, 6, proj_size=3), torch.randn(4, 5))
