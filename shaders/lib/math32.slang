@@ -68,6 +68,7 @@ public Real tanh(Real x) {
 
 #include "lib/real/trigonometric.slang"
 #include "lib/real/activation.slang"
+#include "lib/real/quick.slang"
 #include "lib/real/special.slang"
 
 }

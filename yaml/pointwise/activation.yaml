@@ -52,7 +52,13 @@
   dtypes: [floating]
   kernels:
     - when: {approximate: none}
+      expr: self * math::quickNormalCdf(self)
+      dtypes: [float16, bfloat16]
+    - when: {approximate: none}
       expr: self * math::normalCdf(self)
+    - when: {approximate: tanh}
+      expr: self * math::quickTanhGeluGate(self)
+      dtypes: [float16, bfloat16]
     - when: {approximate: tanh}
       expr: self * math::tanhGeluGate(self)
   samples: ["t(5, 37)", "t(5, 37), approximate='tanh'"]
@@ -62,7 +68,13 @@
   dtypes: [floating]
   kernels:
     - when: {approximate: none}
+      expr: grad_output * math::quickGeluSlope(self)
+      dtypes: [float16, bfloat16]
+    - when: {approximate: none}
       expr: grad_output * math::geluSlope(self)
+    - when: {approximate: tanh}
+      expr: grad_output * math::quickTanhGeluSlope(self)
+      dtypes: [float16, bfloat16]
     - when: {approximate: tanh}
       expr: grad_output * math::tanhGeluSlope(self)
   samples: ["t(5, 37), t(5, 37)", "t(5, 37), t(5, 37), approximate='tanh'"]
@@ -70,11 +82,15 @@
 - op: silu
   dtypes: [floating, complex]
   kernels:
+    - expr: self * math::quickSigmoid(self)
+      dtypes: [float16, bfloat16]
     - expr: math::divide(self, 1 + math::exp(-self))
 
 - op: silu_backward
   dtypes: [floating]
   kernels:
+    - expr: grad_output * math::quickSiluSlope(self)
+      dtypes: [float16, bfloat16]
     - expr: grad_output * math::siluSlope(self)
 
 - op: mish

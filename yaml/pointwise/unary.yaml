@@ -142,6 +142,8 @@
   dtypes: [ordinary, complex]
   compiled: common
   kernels:
+    - expr: math::quickSigmoid(self)
+      dtypes: [float16, bfloat16]
     - expr: math::sigmoid(self)
 
 - op: sinc

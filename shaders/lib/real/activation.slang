@@ -3,10 +3,8 @@
 public Real sigmoid(Real x) { return divide(Real(1), 1 + exp(-x)); }
 public Real logSigmoid(Real x) { return minimum(x, Real(0)) - log1p(exp(-abs(x))); }
 
-public Real siluSlope(Real x) {
-  let gate = sigmoid(x);
-  return gate * (1 + x * (1 - gate));
-}
+Real siluSlopeAt(Real x, Real gate) { return gate * (1 + x * (1 - gate)); }
+public Real siluSlope(Real x) { return siluSlopeAt(x, sigmoid(x)); }
 
 public Real normalCdf(Real x) { return 0.5 * erfc(-x * SqrtHalf); }
 public Real geluSlope(Real x) { return normalCdf(x) + x * exp(-0.5 * x * x) * Real(0.3989422804014327l); }
@@ -17,11 +15,11 @@ static const Real GeluCubic = Real(0.07135481627260025l);
 
 public Real tanhGeluGate(Real x) { return sigmoid(x * fma(x * x, GeluCubic, GeluLinear)); }
 
-public Real tanhGeluSlope(Real x) {
-  let gate = tanhGeluGate(x);
+Real tanhGeluSlopeAt(Real x, Real gate) {
   if (gate < powerOfTwo(-MantissaBits - 24) && isFinite(x)) return 0;  // as the CPU's has long been by then
   return gate + x * gate * (1 - gate) * fma(x * x, 3 * GeluCubic, GeluLinear);
 }
+public Real tanhGeluSlope(Real x) { return tanhGeluSlopeAt(x, tanhGeluGate(x)); }
 
 public Real mishGate(Real x) { return tanh(log1p(exp(x))); }
 

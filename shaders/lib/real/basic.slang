@@ -127,11 +127,13 @@ Wide exactSum(Real a, Real b) {
   return { sum, (a - (sum - fromB)) + (b - fromB) };
 }
 
+// The product of two such halves is exact.
+Real upperHalf(Real x) { return realOf(bitsOf(x) & ~((Bits(1) << (MantissaBits / 2 + 1)) - 1)); }
+
 Wide wideProduct(Real a, Real b) {
-  let keep = ~((Bits(1) << (MantissaBits / 2 + 1)) - 1);
-  let aHigh = realOf(bitsOf(a) & keep);
+  let aHigh = upperHalf(a);
   let aLow = a - aHigh;
-  let bHigh = realOf(bitsOf(b) & keep);
+  let bHigh = upperHalf(b);
   let bLow = b - bHigh;
   return { a * b, aHigh * bHigh - a * b + aHigh * bLow + aLow * bHigh + aLow * bLow };
 }

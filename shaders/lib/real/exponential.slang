@@ -53,15 +53,17 @@ Real withLogEdges(Real x, Real ordinary) {
   return signBit(x) ? notANumber() : isFinite(x) ? ordinary : x;
 }
 
+// The high part is an upper half.
 Wide wideLog(Real x) {
   Real n;
   let f = reducedLog(x, n);
-  let below = exactSum(2, f);
-  let s = f / below.high;
-  let product = wideProduct(s, below.high);
-  let sLow = (f - product.high - product.low - s * below.low) / below.high;
-  let sum = exactSum(n * Ln2High, 2 * s);
-  return exactSum(sum.high, sum.low + (n * Ln2Low + 2 * sLow * (1 + s * s) + s * s * s * polynomial(s * s, LogSeries)));
+  let inverse = 1 / (2 + f);
+  let sHigh = upperHalf(f * inverse);
+  let sLow = fma(-sHigh, f - upperHalf(f), fma(-sHigh, upperHalf(f), fma(-2, sHigh, f))) * inverse;
+  let s = sHigh + sLow;
+  let rest = fma(s * s * s, polynomial(s * s, LogSeries), fma(n, Ln2Low, 2 * sLow));
+  let high = upperHalf(fma(n, Ln2High, fma(2, sHigh, rest)));
+  return { high, fma(2, sHigh, fma(n, Ln2High, -high)) + rest };
 }
 
 public Real log(Real x) {
@@ -90,21 +92,18 @@ public Real log1p(Real x) {
 }
 
 public Real pow(Real x, Real y) {
-  if (y == 0 || x == 1) return 1;
-  if (isNan(x) || isNan(y)) return notANumber();
   let whole = round(y) == y;
-  if (x < 0 && isFinite(x) && !whole) return notANumber();
-  Real magnitude;
   if (whole && y > 0 && y < 8) {  // exact whenever the result can be
     let square = x * x;
-    magnitude = ((int(y) & 1) != 0 ? abs(x) : 1) * ((int(y) & 2) != 0 ? square : 1) * (y >= 4 ? square * square : 1);
-  } else if (x == 0 || isInfinite(x) || isInfinite(y) || abs(x) == 1) {
-    magnitude = abs(x) == 1 ? 1 : (abs(x) > 1) == (y > 0) ? infinity() : 0;
-  } else {
-    let natural = wideLog(abs(x));
-    let product = wideProduct(natural.high, y);
-    magnitude = wideExp(product.high, product.low + natural.low * y);
+    return ((int(y) & 1) != 0 ? x : 1) * ((int(y) & 2) != 0 ? square : 1) * (y >= 4 ? square * square : 1);
   }
+  let natural = wideLog(abs(x));
+  var magnitude = wideExp(natural.high * upperHalf(y), fma(natural.high, y - upperHalf(y), natural.low * y));
+  if (x > 0 && isFinite(x) && isFinite(y)) return magnitude;
+
+  if (y == 0 || x == 1) return 1;
+  if (isNan(x) || isNan(y) || (x < 0 && isFinite(x) && !whole)) return notANumber();
+  if (x == 0 || isInfinite(x) || isInfinite(y)) magnitude = abs(x) == 1 ? 1 : (abs(x) > 1) == (y > 0) ? infinity() : 0;
   return whole && round(y * 0.5) != y * 0.5 ? copySign(magnitude, x) : magnitude;
 }
 

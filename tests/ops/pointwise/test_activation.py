@@ -1,8 +1,10 @@
+from functools import partial
+
 import pytest
 import torch
 import torch.nn.functional as F
 
-from support import check
+from support import DEVICE, check
 from torch_metalops._cli.selftest.samples import edge_values
 
 
@@ -22,3 +24,15 @@ def test_forward_derivatives_of_glu():
         return torch.func.jvp(F.glu, (x,), (dx,)), torch.func.jvp(gradient, (x,), (dx,))
 
     check(both, *torch.randn(2, 4, 6))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("function", [F.gelu, partial(F.gelu, approximate="tanh"), F.silu])
+def test_every_half_value_is_within_a_last_place(function, dtype):
+    def both(x):
+        y = function(x.requires_grad_())
+        return [t.detach().cpu().to(dtype) for t in (y, *torch.autograd.grad(y, x, torch.ones_like(y)))]
+
+    x = torch.arange(2**16).to(torch.int16).view(dtype)
+    x = x[x.abs() < 1e12]  # beyond it, the cube overflows in float32
+    torch.testing.assert_close(both(x.to(DEVICE)), both(x.double()), rtol=torch.finfo(dtype).eps, atol=1e-6)
