@@ -39,15 +39,19 @@ class Rows {
     team_ = team_for(elements_);
   }
 
+  int64_t team() const { return team_; }
+  int64_t group_size() const { return std::max(team_, Launch::kGroupSize); }
+  // Where each team takes `turns` rows, one after another.
+  int64_t groups(int64_t turns) const { return ceil_div(count_, turns * group_size() / team_); }
+
   // Gives Width and Chunks, passes `rows`, and runs.
-  void run(Launch& launch) const {
-    const int64_t group_size = std::max(team_, Launch::kGroupSize);
+  void run(Launch& launch, int64_t turns = 1) const {
     launch.constant("Width", width_)
         .constant("Chunks", elements_ / width_)
         .u32("rows.count", count_)
         .u32("rows.columns", columns_)
         .u32("rows.teamShift", std::countr_zero<uint64_t>(team_))
-        .run(ceil_div(count_, group_size / team_), group_size);
+        .run(groups(turns), group_size());
   }
 
  private:

@@ -5,8 +5,48 @@
 
 #include "kernels/copy.h"
 #include "kernels/indexed.h"
+#include "kernels/reduce.h"
 
 namespace metalops::ops {
+namespace {
+
+// A group keeps this many rows of a table in shared memory, which takes 16 KiB. Each block of so many goes
+// through all the indices, so there are few blocks.
+constexpr int64_t kSharedRows = 32, kGroupSize = 128, kMaxBlocks = 4;
+// A split has enough indices for each row that its partial sums are little to write, and a short loop.
+constexpr int64_t kMinIndicesPerRow = 8, kMinIndicesPerSplit = 32, kMaxIndicesPerSplit = 4096;
+constexpr int64_t kThreadsPerUnit = 1536;
+constexpr double kOperationsPerIndex = 16;
+
+// Mirrors shaders/ops/indexing/embedding_backward.slang.
+at::Tensor sum_into_few_rows(const at::Tensor& source, const at::Tensor& indices, int64_t rows,
+                             const Fault& fault) {
+  const int64_t count = indices.numel(), columns = source.size(1), blocks = ceil_div(rows, kSharedRows);
+  const int64_t per_split =
+      std::clamp(ceil_div(count * columns * blocks, kThreadsPerUnit * properties().compute_units),
+                 std::max(kMinIndicesPerRow * rows, kMinIndicesPerSplit), kMaxIndicesPerSplit);
+  const at::Tensor partials = new_tensor({ceil_div(count, per_split), rows, columns}, c10::kFloat);
+  Launch("ops/indexing/embedding_backward")
+      .type("Element", source.scalar_type())
+      .type("Index", indices.scalar_type())
+      .constant("Rows", kSharedRows)
+      .write("partials", partials)
+      .read("gradients", source)
+      .read("indices", indices)
+      .fault(&fault)
+      .u32("count", count)
+      .u32("perSplit", per_split)
+      .u32("rows", rows)
+      .divisor("columns", columns)
+      .divisor("blocks", blocks)
+      .operations(kOperationsPerIndex * count * columns * blocks)
+      .run(ceil_div(partials.size(0) * blocks * columns, kGroupSize), kGroupSize);
+  const at::Tensor sums = new_tensor({rows, columns}, source.scalar_type());
+  reduce(kSum, sums, partials, DimMask(1), c10::kFloat);
+  return sums;
+}
+
+}  // namespace
 
 at::Tensor embedding(const at::Tensor& weight, const at::Tensor& indices, int64_t, bool, bool) {
   static const IndexRule kRule{{Fault::Type::Index, "embedding: index out of range in self"}};
@@ -36,10 +76,16 @@ at::Tensor embedding_dense_backward(const at::Tensor& grad_output, const at::Ten
     Indexed::flat(own, counts, rows, kRule).gather();
     source = source.to(value_type(source.scalar_type())).div(own.unsqueeze(1));
   }
-  const at::Tensor grad = new_tensor({num_weights, width}, source.scalar_type()).zero_();
   // As on CUDA, training gives the same bits on every run.
-  Indexed::slices(source, grad, 0, rows, kRule)
-      .accumulate(at::native::ReductionType::SUM, /*reproducible=*/true);
+  at::Tensor grad;
+  if (source.numel() > 0 && num_weights > 0 && num_weights <= kMaxBlocks * kSharedRows &&
+      value_type(source.scalar_type()) == c10::kFloat) {
+    grad = sum_into_few_rows(source.contiguous(), rows.contiguous(), num_weights, kRule.fault);
+  } else {
+    grad = new_tensor({num_weights, width}, source.scalar_type()).zero_();
+    Indexed::slices(source, grad, 0, rows, kRule)
+        .accumulate(at::native::ReductionType::SUM, /*reproducible=*/true);
+  }
   if (padding_idx >= 0 && padding_idx < num_weights) grad.select(0, padding_idx).zero_();
   return grad.to(grad_output.scalar_type());
 }

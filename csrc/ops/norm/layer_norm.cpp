@@ -13,6 +13,13 @@ using at::Tensor;
 using Optional = const std::optional<Tensor>&;
 
 constexpr DimMask kRows(1), kColumns(2);
+int64_t knob(const char* name, int64_t usual) {  // TEMP
+  const char* text = getenv(name);
+  return text ? atoi(text) : usual;
+}
+// The input's gradient sums those of the parameters on its way, if each team then has enough rows to make its
+// partial sums little to write. The rows are shared between this many threads for each compute unit.
+constexpr int64_t kMinTurns = 4, kMaxTurns = 256, kThreadsPerUnit = 512;
 
 struct Shape {
   Shape(const char* op, const Tensor& input, at::IntArrayRef normalized, at::TensorList parameters)
@@ -73,30 +80,66 @@ std::tuple<Tensor, Tensor, Tensor> forward(bool centered, const Tensor& self, at
 }
 
 // The tensors are [rows][columns], and the statistics [rows][1].
-Tensor input_gradient(const Shape& shape, const Tensor& grad, const Tensor& input, const Tensor& mean,
-                      const Tensor& rstd, const Tensor& weight) {
-  if (shape.columns && Rows::fit(shape.columns, input.scalar_type(), 2)) {
-    const Tensor result = new_tensor(input.sizes(), input.scalar_type());
-    Rows(shape.columns, 2, {input, grad, result}, {weight})
-        .run(Launch("ops/norm/layer_norm_backward")
+struct Gradients {
+  bool fit(int64_t held) const {
+    return shape.columns && Rows::fit(shape.columns, input.scalar_type(), held);
+  }
+
+  void launch(const Rows& rows, const Tensor& result, const Tensor& partials = {}, int64_t turns = 1) const {
+    rows.run(Launch("ops/norm/layer_norm_backward")
                  .type("Element", input.scalar_type())
                  .type("Parameter", shape.parameter_type)
                  .type("Statistic", rstd.scalar_type())
                  .flag("Centered", mean.defined())
+                 .constant("Sums", partials.defined() ? partials.size(1) : 0)
                  .write("gradInput", result)
+                 .write("partials", partials)
                  .read("gradOutput", grad)
                  .read("input", input)
                  .read("mean", mean)
                  .read("rstd", rstd)
-                 .read("weight", weight));
+                 .read("weight", weight)
+                 .u32("turns", turns),
+             turns);
+  }
+
+  Tensor of_input() const {
+    if (fit(2)) {
+      const Tensor result = new_tensor(input.sizes(), input.scalar_type());
+      launch(Rows(shape.columns, 2, {input, grad, result}, {weight}), result);
+      return result;
+    }
+    const Tensor moment = new_tensor(rstd.sizes(), rstd.scalar_type());
+    const Tensor sum = mean.defined() ? new_tensor(rstd.sizes(), rstd.scalar_type()) : Tensor();
+    const Tensor weighted = weight.defined() ? grad.mul(weight.flatten().to(rstd.scalar_type())) : grad;
+    sum_gradient(sum, moment, weighted, input, mean, rstd, kColumns);
+    return Normalize{input, shape.rows, shape.columns, 1, weight, {}, mean, rstd}.backward(grad, sum, moment);
+  }
+
+  // Reads the tensors once for all the gradients, and returns the input's; or nothing, if that doesn't pay.
+  Tensor of_all(const Tensor& of_weight, const Tensor& of_bias) const {
+    static const Reducer kPair("ops/norm/group_norm", "SumPair", {"x", "y"}, {}, {.numbers = 2});
+    const int64_t held = knob("X_HELD", 4);
+    if (!held || !fit(held)) return {};
+    const Rows rows(shape.columns, held, {input, grad}, {weight});
+    const int64_t threads = knob("X_THREADS", kThreadsPerUnit) * properties().compute_units;
+    const int64_t turns = std::min(ceil_div(shape.rows * rows.team(), threads), kMaxTurns);
+    if (turns < kMinTurns) return {};
+    const int64_t teams = rows.groups(turns) * rows.group_size() / rows.team();
+    const Tensor partials = new_tensor({teams, of_bias.defined() ? 2 : 1, shape.columns}, rstd.scalar_type());
+    const Tensor result = new_tensor(input.sizes(), input.scalar_type());
+    launch(rows, result, partials, turns);
+    if (of_bias.defined()) {
+      reduce(kPair, {of_weight, of_bias}, partials.unbind(1), kRows, partials.scalar_type());
+    } else {
+      reduce(kSum, of_weight, partials.squeeze(1), kRows, partials.scalar_type());
+    }
     return result;
   }
-  const Tensor moment = new_tensor(rstd.sizes(), rstd.scalar_type());
-  const Tensor sum = mean.defined() ? new_tensor(rstd.sizes(), rstd.scalar_type()) : Tensor();
-  const Tensor weighted = weight.defined() ? grad.mul(weight.flatten().to(rstd.scalar_type())) : grad;
-  sum_gradient(sum, moment, weighted, input, mean, rstd, kColumns);
-  return Normalize{input, shape.rows, shape.columns, 1, weight, {}, mean, rstd}.backward(grad, sum, moment);
-}
+
+  const Shape& shape;
+  const Tensor &grad, &input, &mean, &rstd, &weight;
+};
 
 // RMS norm has no mean.
 std::tuple<Tensor, Tensor, Tensor> backward(const Tensor& grad_output, const Tensor& self,
@@ -108,14 +151,18 @@ std::tuple<Tensor, Tensor, Tensor> backward(const Tensor& grad_output, const Ten
   const Tensor grad = grad_output.to(self.scalar_type()).contiguous().view(input.sizes());
   const Tensor mean = as_statistic(saved_mean, self, {shape.rows, 1});
   const Tensor rstd = as_statistic(saved_rstd, self, {shape.rows, 1});
-  const Tensor of_weight = wanted[1] ? new_tensor(normalized, shape.parameter_type) : Tensor();
-  const Tensor of_bias = wanted[2] ? new_tensor(normalized, shape.parameter_type) : Tensor();
-  if (wanted[1] || wanted[2]) {
-    sum_gradient(wanted[2] ? of_bias.flatten() : of_bias, wanted[1] ? of_weight.flatten() : of_weight, grad,
-                 input, mean, rstd, kRows);
+  const Tensor of_weight = wanted[1] ? new_tensor({shape.columns}, shape.parameter_type) : Tensor();
+  const Tensor of_bias = wanted[2] ? new_tensor({shape.columns}, shape.parameter_type) : Tensor();
+  const Gradients gradients{shape, grad, input, mean, rstd, weight};
+  Tensor of_input = wanted[0] && wanted[1] ? gradients.of_all(of_weight, of_bias) : Tensor();
+  if (!of_input.defined()) {
+    if (wanted[1] || wanted[2]) sum_gradient(of_bias, of_weight, grad, input, mean, rstd, kRows);
+    if (wanted[0]) of_input = gradients.of_input();
   }
-  return {wanted[0] ? input_gradient(shape, grad, input, mean, rstd, weight).view(self.sizes()) : Tensor(),
-          of_weight, of_bias};
+  const auto shaped = [](const Tensor& t, at::IntArrayRef sizes) {
+    return !t.defined() || t.sizes() == sizes ? t : t.view(sizes);
+  };
+  return {shaped(of_input, self.sizes()), shaped(of_weight, normalized), shaped(of_bias, normalized)};
 }
 
 }  // namespace

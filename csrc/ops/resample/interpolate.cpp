@@ -5,6 +5,7 @@
 
 #include "kernels/copy.h"
 #include "kernels/planes.h"
+#include "runtime/chunking.h"
 
 namespace metalops::ops {
 namespace {
@@ -103,9 +104,26 @@ struct Resampling {
     }
   }
 
+  void copy_nearest(const Tensor& input, const Tensor& output) const {
+    const bool channels_last = !output.is_contiguous();
+    const auto start = [](const Tensor& tensor) { return Region(tensor).address / tensor.element_size(); };
+    int64_t boundaries = Chunking::kPackBytes / output.element_size() | start(output);
+    boundaries |= channels_last ? output.size(1) | start(input) | (input.stride(1) != 1) : output.size(-1);
+    for (int64_t d = 0; channels_last && d < input.dim(); ++d) boundaries |= d == 1 ? 0 : input.stride(d);
+    const int64_t width = boundaries & -boundaries;
+    Launch launch("ops/resample/nearest");
+    launch.type("Element", bits_type(input.element_size())).type("Real", real(input));
+    launch.constant("Taps", 1).flag("Antialias", false).constant("Rank", rank()).constant("Width", width);
+    launch.flag("ChannelsLast", channels_last).write("output", output).read("input", input);
+    for (int64_t axis = 0; axis < rank(); ++axis) pass_axis(launch, "axes", axis, input, output);
+    launch.nested("planes", Planes{output, input, rank()}).run_threads(output.numel() / width);
+  }
+
   void forward(const Tensor& input, const Tensor& out) const {
     const DenseOutput output(out, rank());
-    if (filter.antialias || (filter.taps > 1 && !input.is_floating_point())) {
+    if (filter.taps == 1) {
+      copy_nearest(input, output.tensor);
+    } else if (filter.antialias || !input.is_floating_point()) {
       by_axes(input, output.tensor, false);
     } else {
       Launch launch("ops/resample/interpolate");

@@ -1,4 +1,4 @@
-// Nearest, linear or cubic interpolation along all `Rank` axes at once.
+// Linear or cubic interpolation along all `Rank` axes at once.
 #include "ops/resample/axis.slang"
 
 typealias Out = given::Out;
@@ -28,8 +28,6 @@ void kernel(uint group, uint lane) {
     }
   }
   let input = args.input.from(place.plane);
-  if (Taps == 1) return args.output.storeBits(index, input.loadBits(offsets[0][0] + offsets[1][0] + offsets[2][0]));
-
   var sum = T(0);
   [ForceUnroll]
   for (uint n = 0; n < (Rank > 1 ? Taps : 1) * (Rank > 2 ? Taps : 1); n++) {

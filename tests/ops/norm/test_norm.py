@@ -4,7 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support import DEVICE, assert_same, check, to_device, widened
+from support import DEVICE, assert_same, check, to_device, whole, widened
 from support.gradients import weights_like, with_gradients
 
 aten = torch.ops.aten
@@ -23,6 +23,29 @@ def test_layer_norm(shape):
 @pytest.mark.parametrize("shape", [(70, 21), (9, 768), (2, 32771)])
 def test_rms_norm(shape):
     check(with_gradients(lambda x, weight: F.rms_norm(x, shape[1:], weight)), torch.randn(shape), torch.randn(shape[1]))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("columns", [21, 768])
+@pytest.mark.parametrize("bias", [False, True])
+def test_parameter_gradients_of_many_rows_are_summed_on_the_way(columns, bias, dtype):
+    """Whole numbers and given statistics make those sums exact."""
+
+    def gradients(grad, x, mean, weight):
+        statistics = mean.float(), torch.full_like(mean, 0.5, dtype=torch.float32)
+        parameter = weight.float()
+        return aten.native_layer_norm_backward(
+            grad, x, [columns], *statistics, parameter, parameter, [True, True, bias]
+        )
+
+    units = torch.metalops.get_device_properties().multi_processor_count
+    for rows in 3, 2048 * units * 16 // columns + 1:
+        operands = *whole(2, rows, columns, dtype=dtype), whole(rows, 1), whole(columns)
+        got = gradients(*to_device(operands))
+        grad, x, mean, _ = (t.float() for t in operands)
+        assert got[1].cpu().equal((grad * (x - mean) / 2).sum(0))
+        assert not bias or got[2].cpu().equal(grad.sum(0))
+        assert_same(got[0][-3:], gradients(*to_device([*(t[-3:] for t in operands[:3]), operands[3]]))[0].cpu())
 
 
 def test_rows_without_parameters_and_with_unaligned_ones():

@@ -4,7 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support import DEVICE, assert_same, check
+from support import DEVICE, assert_same, check, check_exact
 from support.gradients import with_gradients
 from torch_metalops._compat import at_least
 
@@ -30,6 +30,16 @@ def test_ratios(options):
     x = torch.randn(1, 2, 9, 14, dtype=torch.float64)
     for factors in (2.3, 0.45), (0.3, 1.7):
         check(with_gradients(lambda x, factors=factors: F.interpolate(x, scale_factor=factors, **options)), x)
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float16, torch.float32], ids=str)
+def test_nearest_in_packs_of_each_width(dtype):
+    def resized(x):
+        last = x.contiguous(memory_format=torch.channels_last)
+        rows = [F.interpolate(x, (3, width)) for width in (16, 10, 7)]
+        return rows, [F.interpolate(view, (3, 7)) for view in (last, last[:, 2:], last[:, 1:9], last[:, ::2])]
+
+    check_exact(resized, torch.randint(99, (2, 16, 4, 5)).to(dtype))
 
 
 @pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "linear"])
