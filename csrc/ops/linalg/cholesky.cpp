@@ -9,25 +9,58 @@ namespace {
 
 using at::Tensor;
 
-// `offset` is the row at which `a` starts in its matrix.
-void factor_cholesky(const Tensor& a, const Tensor& info, int64_t offset) {
-  const int64_t size = a.size(1);
-  if (size <= kMaxSide) {
-    return MatrixLaunch("ops/linalg/cholesky", a.scalar_type())
-        .updates("a", a)
-        .write("info", info)
-        .u32("size", size)
-        .u32("offset", offset)
-        .run(a.size(0), group_size_for(size * size));
+// Halves the columns, with all the rows below them, until they are one panel.
+class Cholesky {
+ public:
+  Cholesky(const Tensor& a, const Tensor& info)
+      : a_(a),
+        info_(info),
+        size_(a.size(1)),
+        width_(Panel(a.narrow(1, 0, std::min(size_, kMaxSide)), tuned("T_CHOLESKY", 64)).width) {}
+
+  void run() {
+    const int64_t tall = size_ > kTeam ? ceil_div(size_ - kTeam, width_) : 0;
+    triangles_ = new_matrices(a_.size(0), width_, tall * width_, a_.scalar_type());
+    factor(0, size_);
+    if (tall == 0) return;
+    const Tensor blocks = block(a_, 0, tall * width_, 0, tall * width_)
+                              .unflatten(2, {tall, width_})
+                              .unflatten(1, {tall, width_});
+    blocks.diagonal(0, 1, 3).copy_(triangles_.unflatten(2, {tall, width_}).mT());
   }
-  const int64_t half = first_half(size), rest = size - half;
-  const Tensor top = block(a, 0, half, 0, half), side = block(a, half, rest, 0, half);
-  const Tensor bottom = block(a, half, rest, half, rest);
-  factor_cholesky(top, info, offset);
-  solve_triangle(top, Triangle::Lower, side.mH());
-  subtract_product(bottom, side, side.mH());
-  factor_cholesky(bottom, info, offset + half);
-}
+
+ private:
+  static constexpr int64_t kTeam = Launch::kGroupSize;
+
+  void factor(int64_t first, int64_t last) const {
+    if (last - first <= width_) return factor_panel(first, last);
+    const int64_t half = first_half(last - first), middle = first + half;
+    const Tensor side = block(a_, middle, size_ - middle, first, half);
+    factor(first, middle);
+    subtract_product(block(a_, middle, size_ - middle, middle, last - middle), side,
+                     side.narrow(1, 0, last - middle).mH());
+    factor(middle, last);
+  }
+
+  void factor_panel(int64_t first, int64_t last) const {
+    const Tensor columns = block(a_, first, size_ - first, first, last - first);
+    const int64_t rows = columns.size(1), teams = rows > kTeam ? ceil_div(rows - width_, kTeam - width_) : 1;
+    Panel panel(columns.narrow(1, 0, std::min(rows, kTeam)), width_);
+    panel.rows = rows;
+    panel.items *= teams;
+    panel.run(MatrixLaunch("ops/linalg/cholesky", a_.scalar_type())
+                  .updates("a", columns)
+                  .updates("triangle", teams > 1 ? triangles_.narrow(2, first, width_) : columns)
+                  .write("info", info_)
+                  .nested("panel", panel)
+                  .u32("offset", first)
+                  .divisor("teams", teams));
+  }
+
+  const Tensor &a_, &info_;
+  const int64_t size_, width_;
+  Tensor triangles_;  // of the panels that have several teams, side by side
+};
 
 void solve_with_cholesky(const Tensor& factor, bool upper, const Tensor& b) {
   const Tensor lower = upper ? factor.mH() : factor;
@@ -39,7 +72,8 @@ void solve_with_cholesky(const Tensor& factor, bool upper, const Tensor& b) {
 
 // PyTorch clears the other triangle afterwards.
 void cholesky(const Tensor& input, const Tensor& info, bool upper) {
-  factor_cholesky(batched(upper ? input.mT() : input), info.zero_(), 0);
+  info.zero_();
+  if (input.numel() > 0) Cholesky(batched(upper ? input.mT() : input), info).run();
 }
 
 Tensor cholesky_solve(const Tensor& self, const Tensor& A, bool upper) {

@@ -6,6 +6,7 @@
 #include "ops/linalg/matrices.h"
 
 namespace metalops::ops {
+#define kRowsPerMember tuned("T_JACOBI_ROWS", 4)
 
 // A square matrix, padded with zeros to an even side, and the product of its rotations if that is wanted.
 class Jacobi {
@@ -56,7 +57,6 @@ class Jacobi {
   // About 10 are usual.
   static constexpr int64_t kMaxSweeps = 64;
   // In a larger matrix a team grows until a member has this many rows.
-  static constexpr int64_t kRowsPerMember = 4;
 
   int64_t size_, side_;
   at::Tensor work_;

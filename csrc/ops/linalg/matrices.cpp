@@ -14,8 +14,46 @@ using at::Tensor;
 // A margin below a driver's limit, for the loops that a caller doesn't count.
 constexpr int64_t kUncountedIterations = 5535;
 constexpr int64_t kSmallGroup = 64, kMaxElementsForSmallGroup = 16 * 16;
+// The part of a panel that a thread holds: half of its registers.
+int64_t held_bytes() {
+  return properties().has_few_registers() ? 128 : tuned("T_HELD", 256);
+}
+// Panels are no narrower, which saves variants. Nor does a member have more rows.
+constexpr int64_t kMinWidth = 4, kMaxRowsPerMember = 16;
 
 }  // namespace
+
+int64_t largest_team() {
+  const int64_t large = tuned("T_TEAM", 512);
+  return properties().has_few_registers() || properties().max_group_size < large ? Launch::kGroupSize : large;
+}
+
+Panel::Panel(const Tensor& matrices, int64_t widest)
+    : rows(matrices.size(1)), columns(matrices.size(2)), items(matrices.size(0)) {
+  const int64_t height = std::bit_ceil<uint64_t>(std::max(rows, kMinWidth));
+  team = std::min(height, largest_team());
+  rows_per_member = height / team;
+  const int64_t room = held_bytes() / matrices.element_size() / rows_per_member;
+  width =
+      std::min<int64_t>({room, widest, team, int64_t(std::bit_ceil<uint64_t>(std::max(columns, kMinWidth)))});
+  if (width < 2 || rows_per_member > kMaxRowsPerMember) width = 0;
+}
+
+void Panel::pass_to(Launch& launch) const {
+  launch.constant("Rows", rows_per_member)
+      .constant("Width", width)
+      .u32("rows", rows)
+      .u32("columns", columns)
+      .u32("teamShift", std::countr_zero<uint64_t>(team))
+      .u32("items", items);
+}
+
+void Panel::run(Launch& launch) const {
+  constexpr double kStepCost = 100;  // a thread's, besides those
+  const int64_t group_size = std::max(team, Launch::kGroupSize);
+  launch.operations(items * team * columns * (kStepCost + 2 * rows_per_member * width))
+      .run(ceil_div(items * team, group_size), group_size);
+}
 
 MatrixLaunch::MatrixLaunch(const char* shader, c10::ScalarType dtype) : Launch(shader) {
   type("Element", dtype).type("Part", c10::toRealValueType(dtype));

@@ -1,7 +1,7 @@
 // What the factorisations share. Mirrors shaders/ops/linalg/matrices.slang.
 //
 // These functions take batches of matrices, [batch, rows, columns], with any strides and conjugated or not.
-// Kernels do panels, one group to a matrix. Large matrices are halved until the panels are small, which
+// Kernels do panels, one team to a matrix. Large matrices are halved until the panels are small, which
 // leaves most of the arithmetic to matrix products.
 #pragma once
 
@@ -11,11 +11,35 @@
 
 namespace metalops::ops {
 
-// A panel is halved while a thread's loops would take more iterations than this: one group uses little of a
-// GPU. A matrix of 64 x 64 is one panel.
+inline int64_t tuned(const char* name, int64_t usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atoll(text) : usual;
+}
+
+// A panel in memory is halved while a thread's loops would take more iterations than this: one group uses
+// little of a GPU.
 constexpr int64_t kPanelIterations = 1024;
-// The side of the largest triangle that is solved or factored in one launch.
+// The side of the largest triangle that is solved in one launch.
 constexpr int64_t kMaxSide = 64;
+
+// The first columns of a batch of matrices, as many as a team can hold in its registers, up to `widest`.
+// Mirrors shaders/ops/linalg/panel.slang.
+struct Panel {
+  Panel(const at::Tensor& matrices, int64_t widest = kMaxSide);
+
+  // If not, the matrices are too tall.
+  bool fits() const { return width > 0; }
+  bool is_whole() const { return columns <= width; }
+  // Also gives Rows and Width.
+  void pass_to(Launch& launch) const;
+  // Each element takes a multiply-add for each column.
+  void run(Launch& launch) const;
+
+  int64_t rows, columns, items, team, rows_per_member, width;
+};
+
+// The most threads that share a panel or a column.
+int64_t largest_team();
 
 class MatrixLaunch : public Launch {
  public:

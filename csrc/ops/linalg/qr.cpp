@@ -14,6 +14,11 @@ using at::Tensor;
 constexpr int64_t kBlockReflectors = 128;
 // A team that shares a column grows until a member has this many rows.
 constexpr int64_t kRowsPerMember = 8;
+// With up to so many elements to reflect, or so few reflectors, products aren't worth their launches.
+#define kMaxElementsOneByOne tuned("T_ONE_BY_ONE", 1 << 21)
+constexpr int64_t kMaxReflectorsOneByOne = 32;
+// A row of a panel, all of whose columns are summed over the team together.
+#define kPanelRowBytes tuned("T_QR_ROW", 32)
 
 int64_t team_for(int64_t rows, int64_t group_size) {
   return std::min<int64_t>(std::bit_ceil<uint64_t>(ceil_div(rows, kRowsPerMember)), group_size);
@@ -33,21 +38,25 @@ void apply_as_products(const Tensor& stored, const Tensor& tau, const Tensor& c,
 }  // namespace
 
 void apply_reflectors(const Tensor& v, const Tensor& tau, const Tensor& c, bool adjoint) {
-  const int64_t rows = c.size(1), count = tau.size(1), team = team_for(rows, Launch::kGroupSize);
+  const int64_t rows = c.size(1), count = tau.size(1), team = team_for(rows, largest_team());
   if (c.numel() == 0 || count == 0) return;
-  if (count <= kBlockReflectors / 2 && count * ceil_div(rows, team) <= kPanelIterations) {
-    const int64_t items = c.size(0) * c.size(2);
+  const int64_t held =
+      rows <= team * kRowsPerMember || c.element_size() > 4 ? kRowsPerMember : 2 * kRowsPerMember;
+  if (rows <= team * held && (count <= kMaxReflectorsOneByOne || c.numel() <= kMaxElementsOneByOne)) {
+    const int64_t items = c.size(0) * c.size(2), group_size = std::max(team, Launch::kGroupSize);
     return MatrixLaunch("ops/linalg/reflect", c.scalar_type())
         .reads("v", v)
         .reads("tau", tau)
         .updates("c", c)
+        .constant("Rows", held)
         .u32("rows", rows)
         .u32("count", count)
         .u32("items", items)
         .divisor("columns", c.size(2))
         .u32("team", team)
         .u32("adjoint", adjoint)
-        .run_threads(items * team);
+        .operations(30.0 * items * team * held * count)
+        .run(ceil_div(items * team, group_size), group_size);
   }
   const int64_t blocks = ceil_div(count, kBlockReflectors);
   for (int64_t i = 0; i < blocks; ++i) {
@@ -67,7 +76,14 @@ void factor_qr(const Tensor& a, const Tensor& tau) {
   if (a.numel() == 0) return;
   const int64_t rows = a.size(1), columns = a.size(2), count = tau.size(1);
   const int64_t iterations = count * ceil_div(rows * columns, Launch::kGroupSize);
-  if (iterations <= kPanelIterations || columns == 1) {
+  const Panel panel(a, kPanelRowBytes / a.element_size());
+  if (panel.is_whole() && columns == count) {
+    return panel.run(MatrixLaunch("ops/linalg/qr_panel", a.scalar_type())
+                         .updates("a", a)
+                         .updates("tau", tau)
+                         .nested("panel", panel));
+  }
+  if (!panel.fits() && (iterations <= kPanelIterations || columns == 1)) {
     check_iterations(3 * iterations);
     const int64_t group_size = group_size_for(rows * columns);
     return MatrixLaunch("ops/linalg/qr", a.scalar_type())

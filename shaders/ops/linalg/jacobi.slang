@@ -4,6 +4,7 @@
 //
 // A team has one pair. In a sweep of size - 1 rounds every two columns meet, as in a round-robin tournament. A round
 // is one step, or if Hermitian two: columns, then rows. Only a matrix that has one group may take several in a launch.
+#define SUMS 3
 #include "ops/linalg/matrices.slang"
 
 static const bool Hermitian = given::Hermitian;
@@ -21,6 +22,8 @@ struct Args {
 }
 
 static const uint StepsInRound = Hermitian ? 2 : 1;
+// The rows that a member loads together.
+static const uint InFlight = 16 / Element.size;
 
 uint2 columnsOf(uint pair, uint round) {
   let circle = args.size - 1;
@@ -37,12 +40,27 @@ struct Rotation {
     versine = math::divide(squared(sine), 1 + math::sqrt(1 - squared(sine)));
   }
 
-  void apply(Matrix a, uint2 first, uint2 second) {
-    let x = a[first.x, first.y];
-    let y = a[second.x, second.y];
-    a[first.x, first.y] = x - fma(conj(sine), y, times(x, versine));
-    a[second.x, second.y] = y + fma(sine, x, times(y, -versine));
+  T first(T x, T y) { return x - fma(conj(sine), y, times(x, versine)); }
+  T second(T x, T y) { return y + fma(sine, x, times(y, -versine)); }
+
+  void apply(Matrix a, uint2 one, uint2 other) {
+    let x = a[one.x, one.y];
+    let y = a[other.x, other.y];
+    a[one.x, one.y] = first(x, y);
+    a[other.x, other.y] = second(x, y);
   }
+}
+
+// A member's next rows of one column, with zeros from `end` on.
+[ForceInline]
+T[InFlight] loadRows(Matrix a, uint first, uint end, uint column) {
+  T elements[InFlight];
+  [ForceUnroll]
+  for (uint u = 0; u < InFlight; u++) {
+    let element = a[min(first + u * args.team, end - 1), column];
+    elements[u] = first + u * args.team < end ? element : T(0);
+  }
+  return elements;
 }
 
 // Diagonalises [[left, cross], [conj(cross), right]]. Returns whether that mattered.
@@ -59,14 +77,20 @@ bool rotateColumns(Matrix a, Matrix sines, uint pair, uint round, bool busy, uin
     cross = a[p, q];
     groupBarrier();
   } else {
-    for (uint i = member; i < args.size; i += args.team) {
-      left += squared(a[i, p]);
-      right += squared(a[i, q]);
-      cross = fma(conj(a[i, p]), a[i, q], cross);
+    for (uint i = member; i < args.size; i += InFlight * args.team) {
+      let x = loadRows(a, i, args.size, p);
+      let y = loadRows(a, i, args.size, q);
+      [ForceUnroll]
+      for (uint u = 0; u < InFlight; u++) {
+        left += squared(x[u]);
+        right += squared(y[u]);
+        cross = fma(conj(x[u]), y[u], cross);
+      }
     }
-    left = re(total(T(left), lane, args.team));
-    right = re(total(T(right), lane, args.team));
-    cross = total(cross, lane, args.team);
+    let sums = mergeTeam(Sums({ T(left), T(right), cross }), lane, args.team).values;
+    left = re(sums[0]);
+    right = re(sums[1]);
+    cross = sums[2];
   }
 
   // What is far below the rounding of the largest element is left alone: it might shrink for ever.
@@ -81,12 +105,19 @@ bool rotateColumns(Matrix a, Matrix sines, uint pair, uint round, bool busy, uin
   if (!rotates) return false;
 
   let rotation = Rotation(sine);
-  for (uint i = member; i < args.rows; i += args.team) {
-    if (Hermitian && (i == p || i == q)) {
-      a[i, i] = T(i == p ? fma(-tangent, size, left) : fma(tangent, size, right));
-      a[i, p + q - i] = T(0);
-    } else {
-      rotation.apply(a, uint2(i, p), uint2(i, q));
+  for (uint first = member; first < args.rows; first += InFlight * args.team) {
+    let x = loadRows(a, first, args.rows, p);
+    let y = loadRows(a, first, args.rows, q);
+    [ForceUnroll]
+    for (uint u = 0; u < InFlight; u++) {
+      let i = first + u * args.team;
+      if (Hermitian && (i == p || i == q)) {
+        a[i, i] = T(i == p ? fma(-tangent, size, left) : fma(tangent, size, right));
+        a[i, p + q - i] = T(0);
+      } else if (i < args.rows) {
+        a[i, p] = rotation.first(x[u], y[u]);
+        a[i, q] = rotation.second(x[u], y[u]);
+      }
     }
   }
   return size > 4 * noise;

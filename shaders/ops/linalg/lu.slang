@@ -1,5 +1,5 @@
 // Gaussian elimination of the columns from `first` to `last`, which reaches the columns before `end`. Rows are
-// swapped whole.
+// swapped whole. It works in memory, for panels that are too tall for lu_panel.
 #include "ops/linalg/matrices.slang"
 
 struct Args {

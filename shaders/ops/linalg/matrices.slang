@@ -77,11 +77,33 @@ extension Matrix {
 
 void groupBarrier() { AllMemoryBarrierWithGroupSync(); }
 
-static const uint StateBytes = sizeof(T) + 4;
+// A kernel that merges several numbers at once, as Sums, says how many.
+#ifndef SUMS
+#define SUMS 1
+#endif
+static const uint StateBytes = SUMS > 1 ? SUMS * sizeof(T) : sizeof(T) + 4;
 #include "lib/team.slang"
 
 // Over a team of neighbouring lanes.
 T total(T own, uint lane, uint team = GroupSize) { return mergeTeam(Total(own), lane, team).value; }
+
+struct Sums : IState {
+  T values[SUMS];
+
+  static This identity() {
+    This sums;
+    [ForceUnroll]
+    for (uint i = 0; i < SUMS; i++) sums.values[i] = T(0);
+    return sums;
+  }
+
+  This merge(This other) {
+    This sums;
+    [ForceUnroll]
+    for (uint i = 0; i < SUMS; i++) sums.values[i] = values[i] + other.values[i];
+    return sums;
+  }
+}
 
 // The largest size on offer, and its index. Of equals the lowest index wins, and a NaN never does.
 struct Largest : IState {

@@ -1,4 +1,5 @@
-// Householder QR of the first `count` columns. The others are multiplied by Q^H.
+// Householder QR of the first `count` columns. The others are multiplied by Q^H. It works in memory, for panels that
+// are too tall for qr_panel.
 #include "ops/linalg/householder.slang"
 
 struct Args {

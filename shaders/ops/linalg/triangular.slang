@@ -12,6 +12,9 @@ struct Args {
   uint unit;
 }
 
+// The coefficients that are loaded together, so that few steps wait for memory.
+static const uint Ahead = 32 / Element.size;
+
 groupshared T solved[GroupSize];
 
 // An upper triangle is a lower one, counted from the end.
@@ -27,14 +30,22 @@ void kernel(uint group, uint lane) {
   let row = place(min(member, args.size - 1));
 
   var x = b[row, column];
-  for (uint step = 0; step < args.size; step++) {
-    let coefficient = a[row, place(step)];
-    if (member == step) {
-      if (args.unit == 0) x = math::divide(x, coefficient);
-      solved[lane] = x;
+  for (uint first = 0; first < args.size; first += Ahead) {
+    T coefficients[Ahead];
+    [ForceUnroll]
+    for (uint i = 0; i < Ahead; i++) coefficients[i] = a[row, place(min(first + i, args.size - 1))];
+    [ForceUnroll]
+    for (uint i = 0; i < Ahead; i++) {
+      let step = first + i;
+      if (step < args.size) {
+        if (member == step) {
+          if (args.unit == 0) x = math::divide(x, coefficients[i]);
+          solved[lane] = x;
+        }
+        GroupMemoryBarrierWithGroupSync();
+        if (member > step) x = fma(-coefficients[i], solved[lane - member + step], x);
+      }
     }
-    GroupMemoryBarrierWithGroupSync();
-    if (member > step) x = fma(-coefficient, solved[lane - member + step], x);
   }
   if (item < args.items && member < args.size) b[row, column] = x;
 }

@@ -96,8 +96,11 @@ def test_lu(size, dtype):
     check_near(results, tame(2, size=size, dtype=dtype), torch.randn(size, size, dtype=dtype))
 
 
-@pytest.mark.parametrize("shape", [(3, 5), (2, 70000), (70000, 2)])
+@pytest.mark.parametrize(
+    "shape", [(3, 5), (2, 70000), (70, 3, 2), (512, 9), (513, 9), (8192, 6), (8193, 6), (70000, 2)], ids=str
+)
 def test_lu_and_qr_of_oblong_matrices(shape):
+    """Several to a group; one row for each thread, and more; and too tall for a group's registers."""
     check_near(lambda a: (linalg.lu_factor(a), linalg.qr(a)), torch.randn(shape))
 
 
@@ -140,6 +143,12 @@ def test_deprecated_cholesky():
     check_near(lambda a: (torch.cholesky(a), torch.cholesky(a, upper=True)), a @ a.mH)
 
 
+@pytest.mark.parametrize("shape", [(70, 3), (1, 256), (2, 257), (1, 500)], ids=str)
+def test_cholesky_by_one_team_and_by_several(shape):
+    a = tame(shape[0], size=shape[1], dtype=F32)
+    check_near(lambda a: (linalg.cholesky(a), linalg.cholesky(a, upper=True)), a @ a.mT)
+
+
 def test_complex_cholesky_in_halves():
     a = tame(size=68, dtype=C64)
     check_near(linalg.cholesky, a @ a.mH)
@@ -164,9 +173,21 @@ def test_qr(size, dtype):
     check_near(results, tame(2, size=size, dtype=dtype), torch.randn(2, size, size, dtype=dtype))
 
 
+@pytest.mark.parametrize(("count", "columns"), [(33, 32768), (32, 32769), (33, 32769)])
+def test_reflectors_one_by_one_and_as_products(count, columns):
+    """Over 32 go as products, if there are over 2^21 elements to reflect."""
+    check_near(torch.ormqr, *torch.geqrf(torch.randn(64, count)), torch.randn(64, columns))
+
+
 def test_two_blocks_of_reflectors():
-    a, tau = torch.geqrf(torch.randn(132, 132))
-    check_near(lambda *args: [torch.ormqr(*args, transpose=t) for t in (True, False)], a, tau, torch.randn(132, 132))
+    a, tau = torch.geqrf(torch.randn(8200, 132))
+    check_near(lambda *args: [torch.ormqr(*args, transpose=t) for t in (True, False)], a, tau, torch.randn(8200, 5))
+
+
+@pytest.mark.parametrize("rows", [4096, 4097])
+def test_complex_reflectors_of_long_columns(rows):
+    a, tau = torch.geqrf(torch.randn(rows, 3, dtype=C64))
+    check_near(lambda *args: [torch.ormqr(*args, transpose=t) for t in (True, False)], a, tau, torch.randn_like(a))
 
 
 def assert_svd(a, **options):
