@@ -161,11 +161,12 @@ void convolve_by_sliding(const at::Tensor& out, const at::Tensor& given, const a
   const bool channels_last = is_channels_last(out);
   const at::Tensor input = laid_out(given, channels_last);
   const Geometry geometry = plan(out, input, weight, conv, channels_last, false);
-  const at::Tensor taps = grouped_weight(weight, conv, geometry.filters > 1);
+  const at::Tensor taps = grouped_weight(weight, conv, geometry.filters > 1 && !knob("X_FLAT", 0));
   const int64_t count = geometry.tiles() * geometry.filter_blocks(), direction = conv.transposed ? -1 : 1;
   const int64_t last_tap = (taps.size(3) - 1) * taps.stride(3) + (taps.size(4) - 1) * taps.stride(4);
   Launch launch("ops/conv/sliding");
   launch.type("Weight", taps.scalar_type())
+      .flag("Flat", knob("X_FLAT", 0))
       .flag("Ragged", geometry.x.taps % geometry.x.block || geometry.y.taps % geometry.y.block)
       .write("output", out)
       .read("input", input)

@@ -33,26 +33,41 @@ def assert_exact(
     return ours[0]
 
 
-@settings(max_examples=150)
-@given(
-    channels=st.sampled_from([1, 3, 8]),
-    filters=st.sampled_from([1, 7, 8, 35]),
-    length=st.integers(1, 50),
-    taps=st.integers(1, 9),
-    stride=st.integers(1, 4),
-    padding=st.integers(0, 5),
-    dilation=st.integers(1, 3),
-    extra=st.integers(0, 3),
-    groups=st.integers(1, 3),
-    transposed=st.booleans(),
-)
-def test_one_dimension(channels, filters, length, taps, stride, padding, dilation, extra, groups, transposed):
+ONE_DIMENSION = {
+    "channels": st.sampled_from([1, 3, 8]),
+    "length": st.integers(1, 50),
+    "taps": st.integers(1, 9),
+    "stride": st.integers(1, 4),
+    "padding": st.integers(0, 5),
+    "dilation": st.integers(1, 3),
+    "extra": st.integers(0, 3),
+    "groups": st.integers(1, 3),
+    "transposed": st.booleans(),
+}
+
+
+def assert_exact_in_one_dimension(
+    channels, filters, length, taps, stride, padding, dilation, extra, groups, transposed
+):
     reach = (taps - 1) * dilation
     assume((length - 1) * stride + reach >= 2 * padding if transposed else length + 2 * padding > reach)
     options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
     if transposed:
         options["output_padding"] = extra % stride
     assert_exact(2, channels, filters, [length], [taps], transposed=transposed, **options)
+
+
+@settings(max_examples=120)
+@given(filters=st.sampled_from([24, 35]), **(ONE_DIMENSION | {"channels": st.sampled_from([17, 24])}))
+def test_one_dimension_with_many_filters(**case):
+    assert_exact_in_one_dimension(**case)
+
+
+@settings(max_examples=30)
+@given(filters=st.sampled_from([1, 7, 8, 35]), **ONE_DIMENSION)
+def test_one_dimension(**case):
+    """Fewer, since most cases compile sliding kernels of their own."""
+    assert_exact_in_one_dimension(**case)
 
 
 @pytest.mark.parametrize("last", [False, True], ids=["contiguous", "channels_last"])
