@@ -70,7 +70,9 @@ class Device {
   // Bytes that could still be allocated; all of them, if the driver doesn't tell.
   virtual uint64_t free_memory() = 0;
   // The entry point is called `run`. Its subgroups are of the size that `Properties::subgroup_size_in` gives.
-  virtual std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) = 0;
+  // A driver may fill an empty `saved` with what lets it create the same pipeline faster, given that again.
+  virtual std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size,
+                                                    std::string* saved = nullptr) = 0;
 
   // Recorded commands may overlap each other, across submissions too, unless a barrier parts them.
   virtual void dispatch(const Pipeline& pipeline, std::span<const std::byte> arguments, Grid grid) = 0;

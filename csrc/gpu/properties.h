@@ -43,10 +43,12 @@ struct Properties {
   bool float64 = false;
   bool atomic_float32 = false;
   bool atomic_int64 = false;
+  bool integer_dot = false;  // one instruction multiplies four pairs of signed bytes
   MatrixShape matrix_shape;  // of the two kinds of cooperative matrices below, which sum in float32
   bool matrix_float16 = false;
   bool matrix_bfloat16 = false;
-  bool matrix_8x8 = false;  // 8x8x8 subgroup products, accumulated in float32
+  MatrixShape matrix_int8 = {0, 0, 0};  // which sum in int32; all 0 if there are none
+  bool matrix_8x8 = false;              // 8x8x8 subgroup products, accumulated in float32
 
   bool has_few_registers() const { return registers < 256; }
   // A group with too many threads for that size gets wider subgroups.

@@ -18,9 +18,10 @@ class Watched final : public Device {
     require_sound();
     return inner_->create_buffer(size, memory);
   }
-  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) override {
+  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size,
+                                            std::string* saved) override {
     require_sound();
-    return inner_->create_pipeline(code, group_size);
+    return inner_->create_pipeline(code, group_size, saved);
   }
 
   uint64_t free_memory() override { return watch(&Device::free_memory); }

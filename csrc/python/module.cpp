@@ -43,6 +43,7 @@ void bind_properties(py::module_& module) {
                 "atomic_int64"_a = p.atomic_int64,
                 "matrix_shape"_a = c10::str(p.matrix_shape.m, "x", p.matrix_shape.n, "x", p.matrix_shape.k),
                 "matrix_float16"_a = p.matrix_float16, "matrix_bfloat16"_a = p.matrix_bfloat16,
+                "matrix_int8"_a = p.matrix_int8.k > 0, "integer_dot"_a = p.integer_dot,
                 "matrix_8x8"_a = p.matrix_8x8);
           })
       .def("__repr__", [](const P& p) {

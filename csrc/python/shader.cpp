@@ -6,8 +6,6 @@
 #include <torch/csrc/autograd/python_variable.h>
 #include <torch/csrc/utils/pybind.h>
 
-#include <unordered_set>
-
 #include "runtime/chunking.h"
 
 namespace py = pybind11;
@@ -17,22 +15,16 @@ namespace {
 
 constexpr Fault kOutOfRange{Fault::Type::Index, "index out of range in a compiled kernel"};
 
-// The kernel cache keeps its keys' strings, by address, for good. The GIL guards the set.
-const char* intern(std::string text) {
-  static auto* texts = new std::unordered_set<std::string>;
-  return texts->insert(std::move(text)).first->c_str();
-}
-
 // Its `struct Args` is a Fault, the thread count in 64 bits, and a member for each parameter.
 class Shader {
  public:
   // Each parameter has a name, the role "read", "write" or "number", and a dtype. A number is a Scalar. With
   // `flat`, a tensor must be contiguous, and is a checked::Input or Output; otherwise it is a plain one,
   // whose layout the source knows.
-  Shader(std::string name, std::string source,
+  Shader(const std::string& name, const std::string& source,
          const std::vector<std::tuple<std::string, std::string, c10::ScalarType>>& parameters, bool flat,
          bool float64)
-      : name_(intern(std::move(name))), source_(intern(std::move(source))), flat_(flat), float64_(float64) {
+      : name_(intern(name)), source_(intern(source)), flat_(flat), float64_(float64) {
     for (const auto& [member, role, dtype] : parameters)
       parameters_.push_back({intern(member), role != "number", role == "write", dtype});
   }
@@ -100,6 +92,7 @@ class Shader {
                       ": group_size must be from 1 to ", limits.max_group_size, ", but is ", group_size);
     Launch launch("kernels/compiled");
     launch.source(name_, source_).fault(&kOutOfRange).u64("threads", threads);
+    if (flat_) launch.compile_at_once();
     if (float64_) launch.type("Widest", c10::kDouble);  // raises on a device without it
     return launch;
   }
@@ -140,7 +133,7 @@ class Shader {
 
 void bind_shader(py::module_& module) {
   py::class_<Shader>(module, "Shader")
-      .def(py::init<std::string, std::string,
+      .def(py::init<const std::string&, const std::string&,
                     const std::vector<std::tuple<std::string, std::string, c10::ScalarType>>&, bool, bool>())
       .def("launch", torch::wrap_pybind_function(
                          [](const Shader& shader, int64_t threads, int64_t group_size,

@@ -22,14 +22,14 @@ uint64_t this_thread_serial() {
 }
 
 void Capture::dispatch(const Dispatch& command) {
+  command.kernel.require();
   const gpu::Grid grid = command.select(0, command.groups, properties_);
   const size_t offset = arguments_.size(), size = command.arguments.size();
   arguments_.resize((offset + size + kArgumentAlignment - 1) / kArgumentAlignment * kArgumentAlignment);
   std::memcpy(arguments_.data() + offset, command.arguments.data(), size);
   needs_memory_ |= size > properties_.max_argument_bytes;
-  const KeptDispatch kept{
-      command.pipeline, command.name, {offset, size}, {touched_.size(), command.accesses.size()},
-      command.groups,   grid,         command.cost};
+  const KeptDispatch kept{command.kernel, {offset, size}, {touched_.size(), command.accesses.size()},
+                          command.groups, grid,           command.cost};
   steps_.push_back({admit(command.accesses, command.cost), kept});
   ++dispatches_;
 }
@@ -62,8 +62,7 @@ void Capture::issue(Stream& stream) {
       continue;
     }
     const auto& kept = std::get<KeptDispatch>(step.command);
-    stream.dispatch({kept.pipeline, kept.name,
-                     std::span(arguments).subspan(kept.arguments.offset, kept.arguments.size),
+    stream.dispatch({kept.kernel, std::span(arguments).subspan(kept.arguments.offset, kept.arguments.size),
                      touched().subspan(kept.accesses.offset, kept.accesses.size), kept.groups, kept.cost});
   }
 }
@@ -71,9 +70,9 @@ void Capture::issue(Stream& stream) {
 void Capture::record(const KeptDispatch& kept) {
   const auto [offset, size] = kept.arguments;
   if (size <= properties_.max_argument_bytes)
-    return gpu_.dispatch(kept.pipeline, std::span(arguments_).subspan(offset, size), kept.grid);
+    return gpu_.dispatch(*kept.kernel.pipeline, std::span(arguments_).subspan(offset, size), kept.grid);
   const gpu::Address address = arguments_in_memory_->address + offset;
-  gpu_.dispatch(kept.pipeline, std::as_bytes(std::span(&address, 1)), kept.grid);
+  gpu_.dispatch(*kept.kernel.pipeline, std::as_bytes(std::span(&address, 1)), kept.grid);
 }
 
 const gpu::Recording& Capture::recording() {

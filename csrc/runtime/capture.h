@@ -36,8 +36,7 @@ class Capture {
     size_t offset, size;
   };
   struct KeptDispatch {
-    const gpu::Pipeline& pipeline;
-    const std::string& name;
+    const Kernel& kernel;
     Range arguments, accesses;
     uint32_t groups;
     gpu::Grid grid;

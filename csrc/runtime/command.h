@@ -64,9 +64,10 @@ struct Cost {
   double least = 0, most = 0;
 };
 
+struct Kernel;
+
 struct Dispatch {
-  const gpu::Pipeline& pipeline;
-  const std::string& name;
+  const Kernel& kernel;
   std::span<std::byte> arguments;  // the stream fills in the header
   std::span<const Access> accesses;
   uint32_t groups;

@@ -1,11 +1,17 @@
 #include "runtime/compiler.h"
 
 #include <c10/util/Exception.h>
+#include <c10/util/ScopeExit.h>
 #include <dlfcn.h>
 #include <slang.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "runtime/reflection.h"
 #include "runtime/settings.h"
@@ -48,6 +54,7 @@ void* load_library() {
   return library;
 }
 
+// For one thread at a time.
 class Compiler {
  public:
   explicit Compiler(void* library) : reflection_(library) {
@@ -58,7 +65,6 @@ class Compiler {
   }
 
   Compiled compile(const std::string& source, const CompileTarget& target, Product product) {
-    const std::lock_guard lock(mutex_);
     Session& session = sessions_[target];
     if (session.modules % kModulesPerSession == 0) open(session, target);
     const std::string name = "kernel" + std::to_string(session.modules++);
@@ -133,16 +139,79 @@ class Compiler {
                 "metalops could not create a Slang session");
   }
 
-  std::mutex mutex_;
   Ref<slang::IGlobalSession> global_;
   std::map<CompileTarget, Session> sessions_;
   Reflection reflection_;
 };
 
+// One for each thread that is compiling. Each holds 200 MB, so all but one go once they have been idle a
+// while.
+class Compilers {
+ public:
+  Compilers() : library_(load_library()) {}
+
+  // The last one used, which is the likeliest to have parsed shaders/lib.
+  std::unique_ptr<Compiler> take() {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) return lock.unlock(), std::make_unique<Compiler>(library_);
+    std::unique_ptr<Compiler> last = std::move(idle_.back());
+    idle_.pop_back();
+    return last;
+  }
+
+  void give_back(std::unique_ptr<Compiler> compiler) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(compiler));
+    last_use_ = Clock::now();
+    if (idle_.size() > 1 && !std::exchange(is_watching_, true))
+      std::thread([this] { release_spare(); }).detach();
+  }
+
+  // Slang must not be in use while its library is torn down. A forked child has no other thread.
+  void stop() {
+    if (getpid() != process_) return;
+    const std::lock_guard lock(mutex_);
+    is_stopped_ = true;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds kIdleTime{3};
+
+  void release_spare() {
+    std::unique_lock lock(mutex_);
+    for (auto due = last_use_ + kIdleTime; Clock::now() < due; due = last_use_ + kIdleTime) {
+      lock.unlock();
+      std::this_thread::sleep_until(due);
+      lock.lock();
+    }
+    is_watching_ = false;
+    if (is_stopped_ || idle_.empty()) return;
+    idle_.erase(idle_.begin(), idle_.end() - 1);
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+  }
+
+  void* const library_;
+  const pid_t process_ = getpid();
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Compiler>> idle_;
+  Clock::time_point last_use_;
+  bool is_watching_ = false, is_stopped_ = false;
+};
+
+Compilers& compilers() {
+  static auto* all = new Compilers;
+  [[maybe_unused]] static const int registered = std::atexit([] { all->stop(); });
+  return *all;
+}
+
 }  // namespace
 
 Compiled compile(const std::string& source, const CompileTarget& target, Product product) {
-  static auto* compiler = new Compiler(load_library());
+  std::unique_ptr<Compiler> compiler = compilers().take();
+  const auto give_back = c10::make_scope_exit([&] { compilers().give_back(std::move(compiler)); });
   return compiler->compile(source, target, product);
 }
 

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <optional>
 #include <sstream>
+#include <thread>
 #include <utility>
 
 #include "runtime/settings.h"
@@ -37,7 +38,7 @@ std::optional<std::string> read(const fs::path& path) {
 void write(const fs::path& path, const std::string& contents) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
-  const fs::path draft = path.string() + "." + std::to_string(getpid());
+  const fs::path draft = c10::str(path.string(), ".", getpid(), ".", std::this_thread::get_id());
   std::ofstream(draft, std::ios::binary) << contents;
   fs::rename(draft, path, ignored);
 }
@@ -54,8 +55,19 @@ std::string write_cache_entry(const std::string& name, const std::string& conten
   return path;
 }
 
+std::optional<std::string> read_checked_entry(const std::string& name) {
+  const std::string entry = read_cache_entry(name).value_or("");
+  std::string contents = entry.substr(std::min(kDigestLength, entry.size()));
+  return entry.starts_with(digest(contents)) ? std::optional(std::move(contents)) : std::nullopt;
+}
+
+void write_checked_entry(const std::string& name, const std::string& contents) {
+  write_cache_entry(name, digest(contents) + contents);
+}
+
 // `files` has a path on each line.
 std::string DiskCache::digests_of(const std::string& files) {
+  const std::lock_guard lock(mutex_);
   std::string digests;
   std::istringstream lines(files);
   for (std::string file; std::getline(lines, file);) {
@@ -74,17 +86,16 @@ Compiled DiskCache::get(const std::string& source, const CompileTarget& target, 
       kCompilerOptionsVersion, fs::path(settings().slang_library).filename().string(), " ",
       static_cast<int>(product), static_cast<int>(target.target), target.ieee_division, target.atomic_float32,
       target.float16, target.few_registers, target.subgroup_size, " ", source));
-  const fs::path folder = settings().cache_dir, list = folder / (key + ".files");
+  const std::string list = key + ".files";
   const auto result_for = [&](const std::string& files) {
-    return folder / (digest(key + digests_of(files)) + ".kernel");
+    return digest(key + digests_of(files)) + ".kernel";
   };
 
-  // A result is the digest of the rest, the reflection, a zero byte and the code.
-  if (const auto files = read(list)) {
-    const std::string entry = read(result_for(*files)).value_or("");
-    const size_t end = entry.find('\0', kDigestLength);
-    if (end != std::string::npos && entry.starts_with(digest(entry.substr(kDigestLength))))
-      return {entry.substr(kDigestLength, end - kDigestLength), entry.substr(end + 1), {}};
+  // A result is the reflection, a zero byte and the code.
+  if (const auto files = read_cache_entry(list)) {
+    const std::string entry = read_checked_entry(result_for(*files)).value_or("");
+    if (const size_t end = entry.find('\0'); end != std::string::npos)
+      return {entry.substr(0, end), entry.substr(end + 1), {}};
   }
   Compiled compiled = compile(source, target, product);
   ++compilations;
@@ -92,9 +103,8 @@ Compiled DiskCache::get(const std::string& source, const CompileTarget& target, 
   // Relative, so that two copies of the package share their kernels.
   for (const std::string& file : std::exchange(compiled.files, {}))
     files += fs::absolute(file).lexically_proximate(settings().shader_dir).string() + "\n";
-  const std::string result = compiled.reflection + '\0' + compiled.code;
-  write(result_for(files), digest(result) + result);
-  write(list, files);
+  write_checked_entry(result_for(files), compiled.reflection + '\0' + compiled.code);
+  write_cache_entry(list, files);
   return compiled;
 }
 

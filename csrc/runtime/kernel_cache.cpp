@@ -1,7 +1,10 @@
 #include "runtime/kernel_cache.h"
 
+#include <c10/core/thread_pool.h>
 #include <c10/util/StringUtil.h>
 #include <c10/util/hash.h>
+
+#include "runtime/settings.h"
 
 namespace metalops {
 namespace {
@@ -23,6 +26,12 @@ std::string added_code(const Definition& d) {
   const std::string_view type = d.kind == Kind::Type ? d.text : "";
   if (type != "C64" && type != "C128") return "";
   return c10::str("#undef COMPLEX\n#define COMPLEX\nimport lib.complex", type.substr(1), ";\n");
+}
+
+// Never destroyed: a thread may be compiling at exit.
+c10::ThreadPool& compilers() {
+  static auto* pool = new c10::ThreadPool(settings().compiler_threads);
+  return *pool;
 }
 
 }  // namespace
@@ -62,33 +71,54 @@ size_t KernelKey::Hash::operator()(const KernelKey& key) const {
   return hash;
 }
 
-const Kernel& KernelCache::get(const KernelKey& key, std::span<const Argument> arguments) {
+const Kernel& KernelCache::get(const KernelKey& key, std::span<const Argument> arguments, bool at_once) {
   if (const auto observe = observer.load(std::memory_order_relaxed)) observe(key);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) return *found->second;
 
   const std::string source = source_of(key, properties_.max_argument_bytes);
-  if (!by_source_.contains(source)) add(key, source);
-  const Kernel& kernel = by_source_.at(source);
-  check_arguments(key.shader, arguments, kernel.declared_arguments);
+  const auto [place, is_new] = by_source_.try_emplace(source, name_of(key), loop_fault(key.shader));
+  Kernel& kernel = place->second;
+  if (is_new && !at_once) {
+    compilers().run([this, &kernel, key, source, kept = std::vector(arguments.begin(), arguments.end())] {
+      build(kernel, key, source, kept);
+    });
+  } else {
+    lock.unlock();
+    if (is_new) build(kernel, key, source, std::nullopt);
+    if (kernel.wait().pipeline) check_arguments(key.shader, arguments, kernel.declared_arguments);
+    lock.lock();
+  }
   return *(by_key_[key] = &kernel);
 }
 
 // A failure is kept too: a driver may take a minute to reach it.
-void KernelCache::add(const KernelKey& key, const std::string& source) {
-  const Compiled compiled =
-      disk_.get(source, CompileTarget::of(properties_, key.group_size), Product::Kernel);
-  std::unique_ptr<gpu::Pipeline> pipeline;
-  std::string failure;
-  const auto start = std::chrono::steady_clock::now();
+void KernelCache::build(Kernel& kernel, const KernelKey& key, const std::string& source,
+                        std::optional<std::span<const Argument>> to_check) {
   try {
-    pipeline = gpu_.create_pipeline(compiled.code, key.group_size);
-  } catch (const gpu::CompileError& error) {
-    failure = c10::str(error.what(), ", in the kernel ", name_of(key));
+    const Compiled compiled =
+        disk_.get(source, CompileTarget::of(properties_, key.group_size), Product::Kernel);
+    kernel.declared_arguments = compiled.reflection;
+    if (to_check) check_arguments(key.shader, *to_check, compiled.reflection);
+    const auto start = std::chrono::steady_clock::now();
+    kernel.pipeline = create_pipeline(compiled.code, key.group_size);
+    kernel.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  } catch (const std::exception& error) {
+    const auto* ours = dynamic_cast<const c10::Error*>(&error);
+    kernel.failure = std::make_exception_ptr(gpu::CompileError(
+        c10::str(ours ? ours->what_without_backtrace() : error.what(), ", in the kernel ", kernel.name)));
   }
-  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  by_source_.try_emplace(source, name_of(key), compiled.reflection, std::move(pipeline), failure,
-                         took.count(), loop_fault(key.shader));
+  kernel.is_ready = true;
+  kernel.is_ready.notify_all();
+}
+
+std::unique_ptr<gpu::Pipeline> KernelCache::create_pipeline(const std::string& code, uint32_t group_size) {
+  const std::string name = c10::sha1(properties_.name + properties_.driver + code).str() + ".pipeline";
+  std::string saved = read_checked_entry(name).value_or("");
+  const bool was_saved = !saved.empty();
+  std::unique_ptr<gpu::Pipeline> pipeline = gpu_.create_pipeline(code, group_size, &saved);
+  if (!was_saved && !saved.empty()) write_checked_entry(name, saved);
+  return pipeline;
 }
 
 const Fault& KernelCache::loop_fault(const char* shader) {
@@ -101,7 +131,6 @@ const Fault& KernelCache::loop_fault(const char* shader) {
 }
 
 std::string KernelCache::exports(const KernelKey& key) {
-  const std::lock_guard lock(mutex_);
   const std::string source = source_of(key, properties_.max_argument_bytes);
   return disk_.get(source, CompileTarget::of(properties_, key.group_size), Product::Exports).reflection;
 }
@@ -109,12 +138,12 @@ std::string KernelCache::exports(const KernelKey& key) {
 std::vector<const Kernel*> KernelCache::kernels() {
   const std::lock_guard lock(mutex_);
   std::vector<const Kernel*> all;
-  for (const auto& [source, kernel] : by_source_) all.push_back(&kernel);
+  for (const auto& [source, kernel] : by_source_) all.push_back(&kernel.wait());
   return all;
 }
 
 size_t KernelCache::compilations() {
-  const std::lock_guard lock(mutex_);
+  kernels();
   return disk_.compilations;
 }
 

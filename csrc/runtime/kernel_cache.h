@@ -6,33 +6,24 @@
 #include <unordered_map>
 
 #include "gpu/gpu.h"
-#include "runtime/command.h"
 #include "runtime/disk_cache.h"
+#include "runtime/kernel.h"
 #include "runtime/signature.h"
 
 namespace metalops {
-
-struct Kernel {
-  std::string name;
-  std::string declared_arguments;
-  std::unique_ptr<gpu::Pipeline> pipeline;  // null if the driver could not create it
-  std::string failure;
-  double seconds;                             // that the driver took to create it
-  const Fault& cut_short;                     // what it reports if the driver ends its loops early
-  mutable std::atomic<bool> has_run = false;  // rather than been ruled out
-};
 
 class KernelCache {
  public:
   KernelCache(gpu::Device& gpu, const gpu::Properties& properties) : gpu_(gpu), properties_(properties) {}
 
-  // Checks the arguments the first time that it sees the key.
-  const Kernel& get(const KernelKey& key, std::span<const Argument> arguments);
+  // Checks the arguments the first time that it sees the key. A pool of threads compiles a new variant, or
+  // this thread does `at_once`.
+  const Kernel& get(const KernelKey& key, std::span<const Argument> arguments, bool at_once);
 
   // The `export void` functions of a variant. `Compiled::reflection` has their form.
   std::string exports(const KernelKey& key);
 
-  // Every variant so far. They live as long as the cache.
+  // Every variant so far, once it is compiled. They live as long as the cache.
   std::vector<const Kernel*> kernels();
 
   // How many kernels were not found on disk.
@@ -42,7 +33,9 @@ class KernelCache {
   static inline std::atomic<void (*)(const KernelKey&)> observer = nullptr;
 
  private:
-  void add(const KernelKey& key, const std::string& source);
+  void build(Kernel& kernel, const KernelKey& key, const std::string& source,
+             std::optional<std::span<const Argument>> to_check);
+  std::unique_ptr<gpu::Pipeline> create_pipeline(const std::string& code, uint32_t group_size);
   const Fault& loop_fault(const char* shader);
 
   gpu::Device& gpu_;

@@ -1,6 +1,9 @@
 #include "runtime/launch.h"
 
+#include <c10/util/Synchronized.h>
+
 #include <bit>
+#include <unordered_set>
 
 #include "runtime/device.h"
 
@@ -137,15 +140,16 @@ std::string Launch::exports(int64_t group_size) {
 }
 
 const Kernel& Launch::compile(int64_t group_size) {
+  if (kernel_) return *kernel_;
   key_.group_size = group_size;
   key_.checks_loops = device_.properties.loop_limit;
   key_.argument_bytes =
       round_up(size_, sizeof(gpu::Address)) + (key_.checks_loops ? KernelKey::kLoopCheckBytes : 0);
-  return device_.kernels.get(key_, {arguments_, count_});
+  return *(kernel_ = &device_.kernels.get(key_, {arguments_, count_}, at_once_));
 }
 
 uint64_t Launch::spills(int64_t group_size) {
-  const Kernel& kernel = compile(group_size);
+  const Kernel& kernel = compile_at_once().compile(group_size).wait();
   return kernel.pipeline ? kernel.pipeline->spills : UINT32_MAX;
 }
 
@@ -163,7 +167,7 @@ void Launch::run(int64_t groups, int64_t group_size) {
   if (groups == 0) return;
   checked_index(groups + KernelKey::kGridWidth);
   const Kernel& kernel = compile(group_size);
-  if (!kernel.pipeline) throw gpu::CompileError(kernel.failure);
+  if (at_once_ || kernel.is_ready) kernel.require();
   kernel.has_run.store(true, std::memory_order_relaxed);
   if (key_.checks_loops) {
     const uint64_t check[] = {device_.stream.fault_flag(kernel.cut_short), 2};
@@ -177,12 +181,16 @@ void Launch::run(int64_t groups, int64_t group_size) {
         access.partition = disjoint_writes->partition_;
     }
   }
-  device_.stream.dispatch({*kernel.pipeline,
-                           kernel.name,
+  device_.stream.dispatch({kernel,
                            {bytes_, key_.argument_bytes},
                            accesses_,
                            static_cast<uint32_t>(groups),
                            cost(groups * group_size)});
+}
+
+const char* intern(const std::string& text) {
+  static auto* texts = new c10::Synchronized<std::unordered_set<std::string>>;
+  return texts->withLock([&](auto& kept) { return kept.insert(text).first->c_str(); });
 }
 
 DisjointWrites::DisjointWrites(const at::TensorBase& output)

@@ -22,8 +22,6 @@
 
 namespace metalops {
 
-struct Kernel;
-
 // The part of a tensor that one launch touches.
 struct Region {
   // Raises unless the tensor is on the current device. An undefined or empty tensor is a null pointer.
@@ -108,6 +106,11 @@ class Launch {
     return *this;
   }
 
+  // A new variant is otherwise compiled while the host goes on, and a failure waits for a synchronisation.
+  Launch& compile_at_once() {
+    at_once_ = true;
+    return *this;
+  }
   // Compiles the variant, and gives what the driver says that it spills: a great many if it failed.
   uint64_t spills(int64_t group_size);
 
@@ -150,10 +153,15 @@ class Launch {
   KernelKey key_;
   c10::SmallVector<Access, 8> accesses_;
   double operations_ = 0;
+  bool at_once_ = false;
+  const Kernel* kernel_ = nullptr;
   size_t size_ = KernelKey::kHeaderBytes, count_ = 0;
   std::byte bytes_[kMaxArgumentBytes + KernelKey::kLoopCheckBytes];
   Argument arguments_[kMaxArgumentBytes / 4];
 };
+
+// A copy that lives for good, as a launch's strings must.
+const char* intern(const std::string& text);
 
 // While it lives, the launches on this thread promise to write disjoint elements of `output` and not to read
 // them. They may then overlap, although their byte ranges interleave.

@@ -38,10 +38,11 @@ void Queue::end_command(std::span<const Access> accesses, Cost cost) {
   const bool is_worth_it = pending_commands_ >= kCommandsWhenIdle ||
                            (pending_bytes_ >= kBytesWhenIdle && Clock::now() >= backoff_until_);
   if (!is_full && !is_worth_it) return;
-  const uint64_t in_flight = submitted_ - completed();
+  const gpu::SubmissionId done = completed();
+  const uint64_t in_flight = submitted_ - done;
   if (!is_full && in_flight > 1 && pending_commands_ < kCommandsWhenBusy) return;
   limit_in_flight(in_flight);
-  submit();
+  submit(done, nullptr);
 }
 
 void Queue::write_timestamp(uint32_t slot) {
@@ -53,7 +54,11 @@ void Queue::write_timestamp(uint32_t slot) {
 gpu::SubmissionId Queue::submit(const gpu::Recording* recording, Cost of_recording) {
   if (!pending_commands_ && !recording) return submitted_;
   pending_cost_ += of_recording;
-  pace.note_submitted(next(), std::exchange(pending_cost_, {}), completed());
+  return submit(completed(), recording);
+}
+
+gpu::SubmissionId Queue::submit(gpu::SubmissionId completed, const gpu::Recording* recording) {
+  pace.note_submitted(next(), std::exchange(pending_cost_, {}), completed);
   const auto start = Clock::now();
   const gpu::SubmissionId submission = gpu_.submit(recording);
   const auto end = Clock::now();

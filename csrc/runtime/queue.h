@@ -47,6 +47,7 @@ class Queue {
 
  private:
   void limit_in_flight(uint64_t in_flight);
+  gpu::SubmissionId submit(gpu::SubmissionId completed, const gpu::Recording* recording);
 
   gpu::Device& gpu_;
   Hazards hazards_;

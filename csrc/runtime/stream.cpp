@@ -13,6 +13,8 @@ namespace {
 
 // A replay with more goes out in several submissions, however little they cost: one takes microseconds.
 constexpr size_t kMaxCommandsInRecording = 8192;
+// A longer upload waits for the compilers, rather than be copied into the backlog.
+constexpr size_t kMaxHeldUpload = 16 << 10;
 
 const char* name_of_copy(Location to, Location from) {
   const auto is_host = [](Location side) { return side.buffer.memory != gpu::Memory::Device; };
@@ -54,6 +56,12 @@ void Stream::in_pieces(Lock& lock, size_t parts, Cost cost, size_t fewest, Recor
 void Stream::keep_pace(Lock& lock) {
   const gpu::SubmissionId overdue = queue_.pace.overdue();
   if (!overdue) return;
+  // No other thread may come between the backlog's commands, and Ctrl-C must not lose one.
+  if (backlog_.is_issuing()) {
+    const bool blocks = completed() < overdue;
+    queue_.wait(overdue);
+    return queue_.pace.note_completed(overdue, blocks);
+  }
   lock.unlock();
   wait_and_time(overdue);
   lock.lock();
@@ -69,6 +77,23 @@ void Stream::wait_and_time(gpu::SubmissionId submission) {
 void Stream::dispatch(const Dispatch& command) {
   Lock lock(mutex_);
   if (capture_ && capture()) return capture_->dispatch(command);
+  ++queue_.counters.dispatches;
+  // The profiler must learn now which op a command belongs to.
+  if ((backlog_.holds_back() || !command.kernel.is_ready) && !tracer.load()) {
+    return backlog_.add(&command.kernel,
+                        [this, &kernel = command.kernel, groups = command.groups, cost = command.cost,
+                         arguments = std::vector(command.arguments.begin(), command.arguments.end()),
+                         accesses = std::vector(command.accesses.begin(), command.accesses.end())]() mutable {
+                          Lock again(mutex_);
+                          issue(again, {kernel, arguments, accesses, groups, cost});
+                        });
+  }
+  backlog_.issue_all();
+  issue(lock, command);
+}
+
+void Stream::issue(Lock& lock, const Dispatch& command) {
+  const gpu::Pipeline& pipeline = command.kernel.require();
   // With fewer groups than units, a piece would take no less time.
   in_pieces(lock, command.groups, command.cost, properties_.compute_units,
             [&](size_t first, size_t count, Cost cost) {
@@ -80,15 +105,15 @@ void Stream::dispatch(const Dispatch& command) {
                 arguments = std::as_bytes(std::span(&address, 1));
               }
               queue_.begin_command(command.accesses);
-              traced(command.name, false, [&] { gpu_.dispatch(command.pipeline, arguments, grid); });
+              traced(command.kernel.name, false, [&] { gpu_.dispatch(pipeline, arguments, grid); });
               queue_.end_command(command.accesses, cost);
             });
-  ++queue_.counters.dispatches;
 }
 
 void Stream::copy(Location to, Location from, size_t size) {
   Lock lock(mutex_);
   if (capture()) return capture_->copy(to, from, size);
+  backlog_.issue_all();
   const size_t parts = ceil_div(size, kPieceBytes);
   in_pieces(lock, parts, Cost::of_copy(size), 1, [&](size_t first, size_t count, Cost) {
     const size_t done = first * kPieceBytes;
@@ -98,6 +123,7 @@ void Stream::copy(Location to, Location from, size_t size) {
 
 void Stream::copy_uncaptured(Location to, Location from, size_t size) {
   const std::lock_guard lock(mutex_);
+  backlog_.issue_all();
   const Access accesses[] = {to.access(size, true), from.access(size, false)};
   queue_.begin_command(accesses);
   traced(name_of_copy(to, from), true,
@@ -107,6 +133,11 @@ void Stream::copy_uncaptured(Location to, Location from, size_t size) {
 
 void Stream::upload(Location to, const void* from, size_t size) {
   const std::lock_guard lock(mutex_);
+  if (backlog_.holds_back() && size <= kMaxHeldUpload) {
+    const std::string bytes(static_cast<const char*>(from), size);
+    return backlog_.add(nullptr, [this, to, bytes] { upload(to, bytes.data(), bytes.size()); });
+  }
+  backlog_.issue_all();
   for (size_t done = 0; done < size; done += kPieceBytes) {
     const std::span piece(static_cast<const std::byte*>(from) + done, std::min(kPieceBytes, size - done));
     copy_uncaptured(to + done, uploads_.stage(piece), piece.size());
@@ -120,18 +151,20 @@ gpu::Address Stream::fault_flag(const Fault& fault) {
 
 gpu::SubmissionId Stream::submit() {
   const std::lock_guard lock(mutex_);
+  backlog_.issue_all();
   return queue_.submit();
 }
 
 bool Stream::is_idle() {
   const std::lock_guard lock(mutex_);
-  return queue_.is_idle();
+  return !backlog_.holds_back() && queue_.is_idle();
 }
 
 void Stream::synchronize(gpu::SubmissionId submission) {
   refuse_in_capture("synchronize");
   wait_and_time(submission);
   const std::lock_guard lock(mutex_);
+  if (const std::exception_ptr failure = backlog_.take_failure()) std::rethrow_exception(failure);
   faults_.raise_if_set();
 }
 
@@ -158,6 +191,7 @@ void Stream::refuse_in_capture(const char* action) {
 gpu::SubmissionId Stream::replay(Capture& capture) {
   Lock lock(mutex_);
   refuse_in_capture("replay a graph");
+  backlog_.issue_all();
   keep_pace(lock);
   if (capture.cost().most > queue_.pace.budget() || capture.commands() > kMaxCommandsInRecording) {
     lock.unlock();
@@ -175,7 +209,8 @@ gpu::SubmissionId Stream::replay(Capture& capture) {
 
 std::shared_ptr<Timestamp> Stream::timestamp() {
   const std::lock_guard lock(mutex_);
-  refuse_in_capture("take a time");
+  if (!backlog_.is_issuing()) refuse_in_capture("take a time");
+  backlog_.issue_all();
   if (timestamps_.is_full()) {
     timestamps_.read_all();
     // The command being timed may have staged its bytes already.
@@ -193,6 +228,12 @@ double Stream::nanoseconds(const Timestamp& timestamp) {
   wait(timestamp.submission);
   lock.lock();
   return timestamps_.read(timestamp);
+}
+
+const Queue::Counters& Stream::counters() {
+  const std::lock_guard lock(mutex_);
+  backlog_.issue_all();
+  return queue_.counters;
 }
 
 std::vector<TraceEvent> Stream::take_trace() {

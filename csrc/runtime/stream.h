@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "runtime/backlog.h"
 #include "runtime/faults.h"
 #include "runtime/queue.h"
 #include "runtime/staging.h"
@@ -24,6 +25,7 @@ class Stream {
   Stream(gpu::Device& gpu, const gpu::Properties& properties);
 
   // A dear command runs in pieces. Far ahead of the device, these wait for it as `synchronize` does.
+  // Commands behind a kernel that is being compiled are held back until it is, or until a submission.
   // Arguments past the device's limit travel in memory, and the kernel gets their address.
   void dispatch(const Dispatch& command);
   void copy(Location to, Location from, size_t size);
@@ -43,7 +45,7 @@ class Stream {
   void wait() { wait(submit()); }
   // Tells the pace how long the work took. Ctrl-C ends it, so its caller must hold no lock.
   void wait_and_time(gpu::SubmissionId submission);
-  // The same, and then raises any fault that a kernel has reported.
+  // The same, and then raises any failure to compile, or any fault that a kernel has reported.
   void synchronize(gpu::SubmissionId submission);
   void synchronize() { synchronize(submit()); }
 
@@ -63,13 +65,14 @@ class Stream {
   double nanoseconds(const Timestamp& timestamp);
   std::vector<TraceEvent> take_trace();
 
-  const Queue::Counters& counters() const { return queue_.counters; }
+  const Queue::Counters& counters();
 
  private:
   using Lock = std::unique_lock<std::recursive_mutex>;
 
   template <class Record>
   void in_pieces(Lock& lock, size_t parts, Cost cost, size_t fewest, Record record);
+  void issue(Lock& lock, const Dispatch& command);
   void keep_pace(Lock& lock);
   template <class Issue>
   void traced(std::string_view name, bool is_copy, Issue issue);
@@ -77,6 +80,7 @@ class Stream {
   gpu::Device& gpu_;
   const gpu::Properties& properties_;
   std::recursive_mutex mutex_;
+  Backlog backlog_;
   Queue queue_;
   StagingRing uploads_, arguments_;
   FaultFlags faults_;

@@ -18,7 +18,8 @@ using namespace gpu;
 
 // Takes away what Apple's GPUs lack.
 void limit_to_metal(Properties& p) {
-  p.float64 = p.atomic_int64 = p.matrix_float16 = p.matrix_bfloat16 = false;
+  p.float64 = p.atomic_int64 = p.integer_dot = p.matrix_float16 = p.matrix_bfloat16 = false;
+  p.matrix_int8 = {0, 0, 0};
   p.shared_memory = std::min(p.shared_memory, 32u << 10);
   p.max_group_size = std::min(p.max_group_size, 1024u);
 }
@@ -40,6 +41,8 @@ void pose(Properties& p, std::string words) {
       in >> p.matrix_shape.m >> times >> p.matrix_shape.n >> times >> p.matrix_shape.k;
     } else if (word == "matrices") {
       p.matrix_float16 = true;
+    } else if (word == "integer_dot") {
+      in >> p.integer_dot;
     } else if (word == "no_float16") {
       p.float16 = p.matrix_float16 = p.matrix_bfloat16 = false;
     } else if (word == "no_float_atomics") {
@@ -81,7 +84,9 @@ void bind_device_testing(pybind11::module_& testing) {
               [] { return at::getHostAllocator(c10::kPrivateUse1)->get_stats().allocated_bytes.current; });
   // It must come before the devices are listed.
   testing.def("make_devices_losable", [] { losable = true; });
-  // The first call must too.
+  // It must come before the first kernel.
+  testing.def("use_compiler_threads", [](int count) { settings().compiler_threads = count; });
+  // The first call must come before the devices are listed.
   testing.def("pose_as_slow", [](double seconds_per_group, bool runs_kernels) {
     slow = true;
     SlowDevice::seconds_per_group = seconds_per_group;

@@ -47,6 +47,7 @@ REFUSED_TWICE = """
         for _ in range(2):
             try:
                 {call}
+                torch.metalops.synchronize()
             except RuntimeError as error:
                 print("refused:", error)
         assert (x + 1).sum().item() == 18

@@ -87,7 +87,9 @@ class MetalDevice final : public Device {
     return total - std::min<uint64_t>(total, adapter_.device->currentAllocatedSize());
   }
 
-  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) override {
+  // The system keeps its own cache of what it has compiled.
+  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size,
+                                            std::string*) override {
     return adapter_.create_pipeline(code, group_size);
   }
 

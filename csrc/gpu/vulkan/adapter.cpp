@@ -80,6 +80,9 @@ void VulkanAdapter::read_properties() {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
   VkPhysicalDeviceShaderCoreProperties2AMD amd{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
+  VkPhysicalDeviceShaderIntegerDotProductProperties dots{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES};
+  chain(all, dots);
   chain(all, v11);
   chain(all, v12);
   chain(all, v13);
@@ -115,6 +118,7 @@ void VulkanAdapter::read_properties() {
   }
   p.compute_units = std::max(nvidia.shaderSMCount, amd.activeComputeUnitCount);
   if (!p.compute_units) p.compute_units = guess_compute_units(p.kind);
+  p.integer_dot = dots.integerDotProduct4x8BitPackedSignedAccelerated;
   p.ieee_division = p.kind == Kind::Software;
   if (v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) p.loop_limit = 65535;
 
@@ -135,6 +139,7 @@ void VulkanAdapter::read_features() {
   chain(features_, features11_);
   chain(features_, features12_);
   chain(features_, subgroups_);
+  chain(features_, dots_);
   want(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, atomics_);
   want(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, matrices_);
   want(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME, bfloat16_);
@@ -173,6 +178,13 @@ void VulkanAdapter::read_matrix_shapes() {
   auto shapes =
       enumerate(vk().GetPhysicalDeviceCooperativeMatrixPropertiesKHR, physical_,
                 VkCooperativeMatrixPropertiesKHR{VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+  for (const auto& s : shapes) {
+    const bool takes_int8 = s.AType == VK_COMPONENT_TYPE_SINT8_KHR && s.BType == s.AType &&
+                            s.CType == VK_COMPONENT_TYPE_SINT32_KHR && s.ResultType == s.CType;
+    if (takes_int8 && s.scope == VK_SCOPE_SUBGROUP_KHR && !s.saturatingAccumulation && s.MSize == 16 &&
+        s.NSize == 16 && s.KSize % 16 == 0)
+      properties.matrix_int8 = {s.MSize, s.NSize, s.KSize};
+  }
   // A fragment's rows and columns must be whole packs.
   std::erase_if(shapes, [](const auto& s) {
     return s.scope != VK_SCOPE_SUBGROUP_KHR || s.AType != s.BType ||

@@ -92,7 +92,8 @@ class VulkanDevice final : public Device {
 
   uint64_t free_memory() override { return adapter_.free_memory(); }
 
-  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) override {
+  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size,
+                                            std::string* saved) override {
     const std::vector<uint32_t> words = with_strict_floats(code, adapter_.float_controls);
     if (!adapter_.properties.float16 && computes_in_float16(words))
       throw CompileError("metalops: " + adapter_.properties.name + " cannot compute in `half`; use `float`");
@@ -113,13 +114,19 @@ class VulkanDevice final : public Device {
     if (group_size % subgroups.requiredSubgroupSize == 0)
       info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     if (adapter_.properties.reports_spills) info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
+    const auto cache = create(vk_.CreatePipelineCache, vk_.DestroyPipelineCache,
+                              {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                               .initialDataSize = saved ? saved->size() : 0,
+                               .pInitialData = saved ? saved->data() : nullptr});
     VkPipeline handle;
-    const VkResult result = vk_.CreateComputePipelines(device_.get(), nullptr, 1, &info, nullptr, &handle);
+    const VkResult result =
+        vk_.CreateComputePipelines(device_.get(), cache.get(), 1, &info, nullptr, &handle);
     if (result == VK_ERROR_UNKNOWN) throw CompileError("metalops: the driver's compiler failed");
     check(result, "create a pipeline");
     auto pipeline = std::make_unique<VulkanPipeline>();
     pipeline->handle = own(handle, vk_.DestroyPipeline);
     if (adapter_.properties.reports_spills) pipeline->spills = count_spills(device_.get(), handle);
+    if (saved && saved->empty()) *saved = contents_of(cache.get());
     return pipeline;
   }
 
@@ -232,6 +239,15 @@ class VulkanDevice final : public Device {
     Handle handle;
     check(make(device_.get(), &info, nullptr, &handle), "create an object");
     return own(handle, destroy);
+  }
+
+  // Empty if it is no more than its header.
+  std::string contents_of(VkPipelineCache cache) const {
+    size_t size = 0;
+    vk_.GetPipelineCacheData(device_.get(), cache, &size, nullptr);
+    std::string bytes(size, 0);
+    const bool is_whole = vk_.GetPipelineCacheData(device_.get(), cache, &size, bytes.data()) == VK_SUCCESS;
+    return is_whole && size > sizeof(VkPipelineCacheHeaderVersionOne) ? bytes.substr(0, size) : "";
   }
 
   // Null if the type's heap is full.

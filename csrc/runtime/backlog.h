@@ -1,0 +1,62 @@
+// Commands that wait, in their order, behind one whose kernel is still being compiled.
+#pragma once
+
+#include <c10/util/ScopeExit.h>
+
+#include <deque>
+#include <functional>
+#include <utility>
+
+#include "runtime/kernel.h"
+
+namespace metalops {
+
+// The stream's lock guards it.
+class Backlog {
+ public:
+  // Whether a new command must join it. Those that it is issuing must not.
+  bool holds_back() const { return !held_.empty() && !is_issuing_; }
+  bool is_issuing() const { return is_issuing_; }
+
+  // A copy has no kernel.
+  void add(const Kernel* kernel, std::function<void()> issue) {
+    held_.push_back({kernel, std::move(issue)});
+    issue_until(kMaxCommands);
+  }
+  void issue_all() { issue_until(0); }
+
+  // The first failure of a kernel that it has had to leave out.
+  std::exception_ptr take_failure() { return std::exchange(failure_, nullptr); }
+
+ private:
+  // More than a training step has.
+  static constexpr size_t kMaxCommands = 16384;
+
+  struct Held {
+    const Kernel* kernel;
+    std::function<void()> issue;
+  };
+
+  // Waits for compilers while more than `most` are held.
+  void issue_until(size_t most) {
+    if (!holds_back()) return;
+    is_issuing_ = true;
+    const auto finish = c10::make_scope_exit([&] { is_issuing_ = false; });
+    while (!held_.empty() &&
+           (held_.size() > most || !held_.front().kernel || held_.front().kernel->is_ready)) {
+      const Held next = std::move(held_.front());
+      held_.pop_front();
+      if (!next.kernel || !next.kernel->wait().failure) {
+        next.issue();
+      } else if (!failure_) {
+        failure_ = next.kernel->failure;
+      }
+    }
+  }
+
+  std::deque<Held> held_;
+  bool is_issuing_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace metalops
