@@ -24,8 +24,13 @@ constexpr int64_t kMaxDecodeQueries = 8;
 constexpr int64_t kMaxUnsplitKeys = 1024;
 constexpr int64_t kMinKeysPerSplit = 256;
 constexpr int64_t kMaxSplits = 64;
-constexpr int64_t kDecodeGroupsPerUnit = 4;
-
+// A group that takes several heads is as good as two. It does so only where there are more than enough: on an
+// H100, 16,384 keys then took 34 µs for 47, but 4,096 took 6 µs longer.
+constexpr int64_t kDecodeGroupsPerUnit = 4, kGroupsPerUnitToShare = 3;
+// The heads that a group takes have at most so many columns in all.
+constexpr int64_t kMaxSharing = 4, kMaxSharedColumns = 512;
+// Packs of keys that a lane has in flight, and lanes that join a column's splits.
+constexpr int64_t kPacksInFlight = 4, kMergingTeam = 8;
 // These may be a compiler's fake tensors, with symbolic sizes.
 bool can_fuse(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
               double dropout_p, bool grouped) {
@@ -118,29 +123,48 @@ Launch& pass_in_teams(Launch& launch, const Attention& problem, bool scores, int
   return problem.pass_to(launch.constant("Team", lanes), width, scores);
 }
 
+// How many heads a group takes, so that it reads each key once for them all.
+int64_t heads_in_group(const Attention& problem, int64_t most_splits) {
+  const gpu::Properties& gpu = properties();
+  if (stride_at(problem.mask, -3) || gpu.has_few_registers()) return 1;
+  const int64_t groups = problem.heads() * problem.queries() * most_splits;
+  int64_t sharing = std::min(kMaxSharing, kMaxSharedColumns / problem.power_of_two_width());
+  while (sharing > 1 &&
+         (problem.heads_per_key() % sharing || groups / sharing < kGroupsPerUnitToShare * gpu.compute_units))
+    --sharing;
+  return sharing;
+}
+
 void decode(const Attention& problem, const Tensor& output, const Tensor& logsumexp) {
+  const gpu::Properties& gpu = properties();
   const int64_t count = problem.heads() * problem.queries(), keys = problem.keys();
-  const int64_t wanted = ceil_div(kDecodeGroupsPerUnit * properties().compute_units, count);
-  const int64_t splits =
-      keys <= kMaxUnsplitKeys ? 1 : std::min({wanted, keys / kMinKeysPerSplit, kMaxSplits});
+  const int64_t most_splits = keys <= kMaxUnsplitKeys ? 1 : std::min(keys / kMinKeysPerSplit, kMaxSplits);
+  const int64_t sharing = heads_in_group(problem, most_splits);
+  const int64_t wanted = kDecodeGroupsPerUnit * gpu.compute_units / std::min<int64_t>(sharing, 2);
+  const int64_t splits = std::min(most_splits, ceil_div(wanted, count / sharing));
   const Tensor partials =
       splits > 1 ? new_tensor({count, splits, output.size(-1) + 2}, c10::kFloat) : Tensor();
-  // With at most 16 subgroups, the teams' sums fit in 16 KiB.
-  const int64_t group_size = std::min<int64_t>(Launch::kGroupSize, 16 * properties().subgroup_size);
+  // With at most 8 subgroups, their sums fit in 17 KiB.
+  const int64_t group_size = std::min<int64_t>(Launch::kGroupSize, 8 * gpu.subgroup_size);
+  int64_t team;
   Launch launch("ops/attention/decode");
-  pass_in_teams(launch, problem, true)
+  pass_in_teams(launch, problem, true, &team)
       .nested("output", Heads::output(output))
       .write("logSumExps", logsumexp)
       .write("partials", partials);
+  const int64_t packs =
+      problem.power_of_two_width() * problem.query.element_size() / Chunking::kPackBytes / team;
+  launch.constant("Sharing", sharing).constant("Unroll", ceil_div(kPacksInFlight, packs));
   launch.operations(2.0 * count * keys * (problem.query.size(-1) + output.size(-1)));
-  launch.u32("splits", splits).u32("keysPerSplit", ceil_div(keys, splits)).run(count * splits, group_size);
+  launch.u32("splits", splits).u32("keysPerSplit", ceil_div(keys, splits));
+  launch.run(count / sharing * splits, group_size);
   if (splits == 1) return;
+  const int64_t merging = std::min<int64_t>(kMergingTeam, gpu.subgroup_size);
   Launch merge("ops/attention/merge");
+  merge.constant("MaxSplits", kMaxSplits).constant("Team", merging);
   problem.pass_to(merge, kMaxHeadSize, false).nested("output", Heads::output(output));
-  merge.write("logSumExps", logsumexp)
-      .read("partials", partials)
-      .u32("splits", splits)
-      .run(count, kMaxHeadSize);
+  merge.write("logSumExps", logsumexp).read("partials", partials).u32("splits", splits);
+  merge.run_threads(count * output.size(-1) * merging);
 }
 
 }  // namespace
@@ -174,6 +198,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt, Tensor, Ten
   } else {
     const AttentionTiling tiling(problem, false);
     Launch launch("ops/attention/forward");
+    launch.flag("MaskedByKey", problem.mask.defined() && !stride_at(problem.mask, -2));
     tiling.pass_to(launch).nested("output", Heads::output(output)).write("logSumExps", logsumexp);
     tiling.run(launch, problem.heads(), problem.queries());
   }

@@ -6,16 +6,17 @@ namespace metalops::ops {
 namespace {
 
 constexpr int64_t kMatrixRows = 64;
-// The wider the sums, and the more of them, the fewer registers are left for fragments of scores. These are
-// for the backward pass. Forward, on an H200, one fragment was faster than two or four even where those fit.
-constexpr int64_t kMaxWidthForTwoFragments = 128, kMaxWidthForFourFragments = 64;
+// Heads up to so wide are narrow, and middling. Wider sums leave fewer registers for fragments of scores.
+constexpr int64_t kNarrow = 64, kMiddling = 128;
 // With few registers, a wider head's sums spill hundreds, as do all of the backward pass's on matrices.
 constexpr int64_t kMaxWidthForFewRegisters = 64;
 
-int64_t fragments_of_scores(int64_t width, const gpu::Properties& gpu) {
-  if (width <= kMaxWidthForFourFragments) return 4;
-  // The drivers that report spills report them with two: 48 registers on RDNA3, and 142 on Ampere.
-  return width <= kMaxWidthForTwoFragments && !gpu.reports_spills ? 2 : 1;
+// On an H100, heads of 128 took 670 µs forward with two and 720 with one, and 1,142 backward with one and
+// 1,423 with two. Narrow ones were fastest with one forward. Mesa's drivers, which report spills, spill with
+// two.
+int64_t fragments_of_scores(int64_t width, bool backward, const gpu::Properties& gpu) {
+  if (width <= kNarrow) return backward ? 4 : 1;
+  return width <= kMiddling && !backward && !gpu.reports_spills ? 2 : 1;
 }
 
 }  // namespace
@@ -38,10 +39,15 @@ bool AttentionTiling::try_matrices(const gpu::Properties& gpu) {
   // A tile of scores becomes a factor, and a subgroup moves a fragment as one pack for each lane.
   if (side != depth || side > 32 || height * side / pack > gpu.subgroup_size) return false;
   if (gpu.has_few_registers() && !is_light()) return false;
-  width_ = round_up(problem_.head_size(), 32);
-  rows_ = kMatrixRows;
-  columns_ = side * (backward_ ? fragments_of_scores(width_, gpu) : 1);
-  group_size_ = kMatrixRows / height * gpu.subgroup_size;
+  width_ = round_up(problem_.head_size(), std::max<int64_t>(side, 16));
+  const bool is_middling = width_ > kNarrow && width_ <= kMiddling;
+  // Twice the rows took that backward pass to 1,038 µs, and slowed all the rest.
+  rows_ = kMatrixRows * (is_middling && backward_ && !gpu.reports_spills ? 2 : 1);
+  columns_ = side * fragments_of_scores(width_, backward_, gpu);
+  // Mirrors `streamed` and `scratch` in matrix_tier.slang, with room for the statistics.
+  const int64_t pair = 2 * columns_ * (2 * width_ + 16) + 8 * columns_, scratch = rows_ * (4 * side + 16);
+  stages_ = is_middling && 2 * pair + scratch <= gpu.shared_memory ? 2 : 1;
+  group_size_ = rows_ / height * gpu.subgroup_size;
   return true;
 }
 
@@ -52,7 +58,8 @@ Launch& AttentionTiling::pass_to(Launch& launch) const {
     launch.not_portable().constant("Height", shape.m).constant("Side", shape.n);
     launch.type("Half", problem_.query.scalar_type() == c10::kHalf ? "half" : "BFloat16");
   }
-  return problem_.pass_to(launch.constant("Rows", rows_).constant("Columns", columns_), width_);
+  return problem_.pass_to(
+      launch.constant("Stages", stages_).constant("Rows", rows_).constant("Columns", columns_), width_);
 }
 
 void AttentionTiling::run(Launch& launch, int64_t heads, int64_t length) const {

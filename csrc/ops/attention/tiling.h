@@ -21,6 +21,7 @@ class AttentionTiling {
 
   const Attention& problem_;
   const bool backward_;
+  int64_t stages_ = 1;
   bool matrices_;
   int64_t width_, rows_ = kPortableTile, columns_ = kPortableTile, group_size_ = Launch::kGroupSize;
 };

@@ -20,7 +20,7 @@ struct Args {
   Output<F32> gradScores;  // written if GradMask
 }
 
-groupshared float2 columnStatistics[Columns];
+groupshared float2 columnStatistics[Stages][Columns];
 
 float2 statisticsOf(uint head, uint query) {
   let index = head * args.problem.queries + min(query, args.problem.queries - 1);
@@ -35,7 +35,7 @@ void differentiate(inout Scores tile, inout Scores grads, Tiles tiles, float2 ro
   [unroll]
   for (uint n = 0; n < Columns / Side * Slots; n++) {
     let at = placeOf(tiles, corner, n, RowsAreKeys);
-    let statistics = RowsAreKeys ? columnStatistics[at.x - corner.x] : rowStatistics[n % Slots];
+    let statistics = RowsAreKeys ? columnStatistics[tiles.stage][at.x - corner.x] : rowStatistics[n % Slots];
     let w = weight(tile[n / Slots][n % Slots], statistics.x);
     let kept = args.problem.keeps(dropoutKey, at.x, at.y);
     let grad = grads[n / Slots][n % Slots];
@@ -63,8 +63,7 @@ void overQueries(uint group, uint lane) {
 
   var gradQuery = zeros<Width / Side>();
   for (uint firstKey = 0; firstKey < keys.rows; firstKey += Columns) {
-    GroupMemoryBarrierWithGroupSync();
-    tiles.publish();
+    advance(tiles);
     GroupMemoryBarrierWithGroupSync();
     tiles.fetch(keys.from(firstKey + Columns), values.from(firstKey + Columns));
     let corner = uint2(firstQuery, firstKey);
@@ -104,9 +103,8 @@ void overKeys(uint group, uint lane) {
     tiles.fetch(queries.from(start), gradOutput.from(start));
     var statistics = statisticsOf(head, start + lane % Columns);
     for (uint firstQuery = start; firstQuery < queries.rows; firstQuery += Columns) {
-      GroupMemoryBarrierWithGroupSync();
-      tiles.publish();
-      if (lane < Columns) columnStatistics[lane] = statistics;
+      advance(tiles);
+      if (lane < Columns) columnStatistics[tiles.stage][lane] = statistics;
       GroupMemoryBarrierWithGroupSync();
       tiles.fetch(queries.from(firstQuery + Columns), gradOutput.from(firstQuery + Columns));
       statistics = statisticsOf(head, firstQuery + Columns + lane % Columns);

@@ -2,6 +2,8 @@
 // values, keeping for each row the sum of its weights e^(score - reference).
 #include "ops/attention/tiles.slang"
 
+static const bool MaskedByKey = given::MaskedByKey;  // all queries have the same mask
+
 struct Args {
   Problem problem;
   OutputHeads output;
@@ -11,6 +13,8 @@ struct Args {
 // A row's reference is its largest score at some earlier time. Finding a new one takes all the row's threads, so it
 // waits until a score is this far above: e^5 is still a small number in a half type.
 static const float Headroom = 5;
+
+groupshared float keyBiases[Stages][Columns];
 
 void kernel(uint group, uint lane) {
   var tiles = Tiles(lane);
@@ -34,25 +38,40 @@ void kernel(uint group, uint lane) {
     totals[i] = 0;
   }
 
+  var bias = MaskedByKey ? args.problem.bias(mask, 0, lane % Columns) : 0;
   for (uint firstKey = 0; firstKey < keys.rows; firstKey += Columns) {
-    GroupMemoryBarrierWithGroupSync();
-    tiles.publish();
+    advance(tiles);
+    if (MaskedByKey && lane < Columns) keyBiases[tiles.stage][lane] = bias;
     GroupMemoryBarrierWithGroupSync();
     tiles.fetch(keys.from(firstKey + Columns), values.from(firstKey + Columns));
+    if (MaskedByKey) bias = args.problem.bias(mask, 0, firstKey + Columns + lane % Columns);
     let corner = uint2(firstQuery, firstKey);
     var tile = tiles.products<0>(queries);
-    toScores(tile, tiles, mask, corner, false);
-
-    var largest = references;
-    var outgrown = false;
-    [unroll]
-    for (uint i = 0; i < Slots; i++) {
+    if (MaskedByKey) {
       [unroll]
-      for (uint f = 0; f < Columns / Side; f++) largest[i] = max(largest[i], tile[f][i]);
-      outgrown = or(outgrown, largest[i] - references[i] > Headroom);
+      for (uint n = 0; n < Columns / Side * Slots; n++) {
+        let own = keyBiases[tiles.stage][placeOf(tiles, uint2(0), n, false).y];
+        tile[n / Slots][n % Slots] = fma(tile[n / Slots][n % Slots], args.problem.scale, own);
+      }
+      cutEdges(tile, tiles, corner, false);
+    } else {
+      toScores(tile, tiles, mask, corner, false);
     }
-    if (tiles.anywhere(outgrown)) {
+
+    float gaps[Columns / Side * Slots];
+    var widest = 0.0;
+    [unroll]
+    for (uint n = 0; n < Columns / Side * Slots; n++) {
+      gaps[n] = tile[n / Slots][n % Slots] - references[n % Slots];
+      widest = max(widest, gaps[n]);
+    }
+    if (tiles.anywhere(widest > Headroom)) {
+      var largest = references;
+      [unroll]
+      for (uint n = 0; n < Columns / Side * Slots; n++) largest[n % Slots] = max(largest[n % Slots], tile[n / Slots][n % Slots]);
       largest = tiles.acrossRows(largest, true);
+      [unroll]
+      for (uint n = 0; n < Columns / Side * Slots; n++) gaps[n] = tile[n / Slots][n % Slots] - largest[n % Slots];
       PerRow factors;
       [unroll]
       for (uint i = 0; i < Slots; i++) {
@@ -65,7 +84,7 @@ void kernel(uint group, uint lane) {
 
     [unroll]
     for (uint n = 0; n < Columns / Side * Slots; n++) {
-      let w = weight(tile[n / Slots][n % Slots], references[n % Slots]);
+      let w = weight(gaps[n]);
       let at = placeOf(tiles, corner, n, false);
       totals[n % Slots] += w;
       tile[n / Slots][n % Slots] = args.problem.keeps(dropoutKey, at.x, at.y) ? w : 0;

@@ -19,7 +19,7 @@ static const uint RowPacks = Width / PackSize;
 static const uint Pitch = RowPacks + 1;
 static const uint SidePacks = Side / PackSize;
 static const uint ScratchPitch = Side / 4 + 1;
-groupshared uint4 streamed[2 * Columns * Pitch];
+groupshared uint4 streamed[Stages * 2 * Columns * Pitch];
 groupshared uint4 scratch[Rows * ScratchPitch];  // one fragment for each subgroup
 
 static const uint FetchSteps = (Columns * RowPacks + GroupSize - 1) / GroupSize;
@@ -28,6 +28,7 @@ static const uint Movers = Height * SidePacks;
 
 struct Tiles {
   uint lane;
+  uint stage = 0;
   uint places[Slots];  // row * Side + column
   bool layoutsAgree;   // a Left spreads over the lanes as a Fragment does
   uint4 fetched[2][FetchSteps];
@@ -35,6 +36,7 @@ struct Tiles {
   property uint member { get { return lane % SUBGROUP_SIZE; } }
   property uint firstRow { get { return lane / SUBGROUP_SIZE * Height; } }
   property uint ownScratch { get { return firstRow * ScratchPitch; } }
+  property uint inHand { get { return stage * 2 * Columns * Pitch; } }
   property uint movedRow { get { return member / SidePacks % Height; } }
   property uint movedColumn { get { return member % SidePacks * PackSize; } }
 
@@ -98,8 +100,8 @@ struct Tiles {
     for (uint s = 0; s < FetchSteps; s++) {
       let n = s * GroupSize + lane;
       if ((s + 1) * GroupSize <= Columns * RowPacks || n < Columns * RowPacks) {
-        streamed[n / RowPacks * Pitch + n % RowPacks] = fetched[0][s];
-        streamed[(Columns + n / RowPacks) * Pitch + n % RowPacks] = fetched[1][s];
+        streamed[inHand + n / RowPacks * Pitch + n % RowPacks] = fetched[0][s];
+        streamed[inHand + (Columns + n / RowPacks) * Pitch + n % RowPacks] = fetched[1][s];
       }
     }
   }
@@ -111,7 +113,7 @@ struct Tiles {
     for (uint d = 0; d < Width / Side; d++) {
       [ForceUnroll]
       for (uint f = 0; f < Columns / Side; f++) {
-        let right = Right.Load<ByColumns>(streamed, (Which * Columns + f * Side) * Pitch + d * SidePacks, Pitch);
+        let right = Right.Load<ByColumns>(streamed, inHand + (Which * Columns + f * Side) * Pitch + d * SidePacks, Pitch);
         result[f] = linalg::coopMatMulAdd<float, false>(held[d], right, result[f]);
       }
     }
@@ -132,7 +134,7 @@ struct Tiles {
     for (uint d = 0; d < Columns / Side; d++) {
       [ForceUnroll]
       for (uint f = 0; f < Width / Side; f++) {
-        let right = Right.Load<ByRows>(streamed, (Which * Columns + d * Side) * Pitch + f * SidePacks, Pitch);
+        let right = Right.Load<ByRows>(streamed, inHand + (Which * Columns + d * Side) * Pitch + f * SidePacks, Pitch);
         sums[f] = linalg::coopMatMulAdd<float, false>(lefts[d], right, sums[f]);
       }
     }

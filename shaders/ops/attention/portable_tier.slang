@@ -26,6 +26,7 @@ float4 loadQuad(Matrix matrix, uint row, uint column) {
 }
 
 struct Tiles {
+  uint stage = 0;  // of one
   uint lane;
   Matrix streamed[2];
   Matrix fetched[2];

@@ -14,7 +14,8 @@ static const uint PackSize = 16 / Element.size;
 float noScore() { return asfloat(0xff800000); }
 
 // e^(score - reference). The difference comes first: a mask may hold the lowest float.
-float weight(float score, float reference) { return exp2((score - reference) * 1.44269502); }
+float weight(float gap) { return exp2(gap * 1.44269502); }
+float weight(float score, float reference) { return weight(score - reference); }
 
 // A row whose keys are all masked has weights of 0, not NaN.
 float usable(float reference) { return reference == noScore() ? 0 : reference; }
@@ -105,9 +106,12 @@ struct Problem {
 
   Input<Mask> maskOf(uint head) { return mask.from(head / heads * maskStrides[0] + head % heads * maskStrides[1]); }
 
+  float bias(Input<Mask> headMask, uint q, uint k) {
+    return Masked ? headMask.load(min(q, queries - 1) * maskStrides[2] + min(k, keys - 1) * maskStrides[3]) : 0;
+  }
+
   float score(float product, Input<Mask> headMask, uint q, uint k) {
-    if (!Masked) return product * scale;
-    return fma(product, scale, headMask.load(min(q, queries - 1) * maskStrides[2] + min(k, keys - 1) * maskStrides[3]));
+    return Masked ? fma(product, scale, bias(headMask, q, k)) : product * scale;
   }
 
   // Dropout hashes an element's place under a random key, so that every kernel makes the same choices although

@@ -6,6 +6,7 @@
 
 static const uint Rows = given::Rows;
 static const uint Columns = given::Columns;
+static const uint Stages = given::Stages;  // streamed pairs in shared memory
 
 typealias Scores = Fragment[Columns / Side];
 typealias Sums = Fragment[Width / Side];
@@ -23,6 +24,15 @@ Fragment[Count] zeros<let Count : uint>() {
 void scaleRows(inout Sums sums, PerRow factors) {
   [unroll]
   for (uint n = 0; n < Width / Side * Slots; n++) sums[n / Slots][n % Slots] *= factors[n % Slots];
+}
+
+// Puts the fetched pair into shared memory. The caller's barrier then has to follow. With two stages, the last one
+// already keeps the slowest reader ahead of this.
+[ForceInline]
+void advance(inout Tiles tiles) {
+  if (Stages == 1) GroupMemoryBarrierWithGroupSync();
+  tiles.stage = (tiles.stage + 1) % Stages;
+  tiles.publish();
 }
 
 // Which head a group works on, and its first row. Under a causal mask, the blocks with the most work go first.
@@ -47,6 +57,12 @@ void toScores(inout Scores tile, Tiles tiles, Input<Mask> mask, uint2 corner, bo
     let place = placeOf(tiles, corner, n, rowsAreKeys);
     tile[n / Slots][n % Slots] = args.problem.score(tile[n / Slots][n % Slots], mask, place.x, place.y);
   }
+  cutEdges(tile, tiles, corner, rowsAreKeys);
+}
+
+// Takes out the scores past the last query or key, and past the diagonal of a causal mask.
+[ForceInline]
+void cutEdges(inout Scores tile, Tiles tiles, uint2 corner, bool rowsAreKeys) {
   let last = corner + (rowsAreKeys ? uint2(Columns, Rows) : uint2(Rows, Columns)) - 1;
   if (args.problem.sees(corner.x, last.y) && last.x < args.problem.queries) return;
   [unroll]
