@@ -37,7 +37,8 @@ class Product {
     const int64_t tiles = tile_count(gemm_, plan_.tiling);
     launch.operations(2 * gemm_.share * weight_of(gemm_, plan_.tier) * tiles * plan_.tiling.m *
                       plan_.tiling.n * gemm_.k);
-    launch.run(tiles * std::max<int64_t>(splits_, 1), group_size);
+    const int64_t tiles_in_group = plan_.tier.has_tile_for_each_thread ? group_size : 1;
+    launch.run(ceil_div(tiles, tiles_in_group) * std::max<int64_t>(splits_, 1), group_size);
     if (splits_ > 1) {
       Launch join(shader_);
       const int64_t threads = define(join, {kJoin, {1, 1, 1}, splits_});
@@ -86,6 +87,11 @@ class Product {
 };
 
 }  // namespace
+
+at::Tensor aligned(const at::Tensor& tensor, int64_t bytes) {
+  if (!tensor.defined() || (tensor.is_contiguous() && Region(tensor).address % bytes == 0)) return tensor;
+  return tensor.clone(at::MemoryFormat::Contiguous);
+}
 
 at::Tensor packed(const at::Tensor& view) {
   const int64_t channels = view.size(-1), pack = Gemm::pack_size(view.scalar_type());

@@ -31,6 +31,9 @@ struct Gemm {
   int64_t b_overhead = 0;
 };
 
+// The tensor, or a copy, that is contiguous and starts on a multiple of these bytes.
+at::Tensor aligned(const at::Tensor& tensor, int64_t bytes);
+
 // A contiguous, aligned tensor with the last dimension padded to whole packs. No copy if it is that already.
 at::Tensor packed(const at::Tensor& view);
 

@@ -22,8 +22,14 @@ constexpr double kLeastUtilization = 0.45, kUtilizationPerResult = 0.4 / (128 * 
 // The launch that joins a split product, and each partial sum, in multiply-adds of the register tier.
 constexpr double kJoinLaunchCost = 4e5, kPartialSumCost = 128;
 
+// From this many products, each of at most so many results and so long a sum, a thread takes a part of one.
+constexpr int64_t kMinTinyBatches = 256, kMaxTinyResults = 64, kMaxTinyK = 32;
+
 // The thin tier wants this many groups for each compute unit.
 constexpr int64_t kThinGroupsPerUnit = 2;
+// From a B so large, matrices take even two rows. On an H100, four rows by 59M took 48 µs with them, and 67
+// without.
+constexpr int64_t kMinWeightsForMatrices = 1 << 22;
 // Its wide tiles read longer runs of B; narrow ones make enough groups of a small matrix. In lines, or in
 // packs of lines.
 constexpr int64_t kThinWideTile = 8, kThinNarrowLines = 1, kThinNarrowPacks = 2;
@@ -98,6 +104,16 @@ std::optional<GemmPlan> plan_thin(const Gemm& gemm, const Tier& tier, uint32_t r
       std::clamp<int64_t>(gemm.k / kMaxKPerSplit, 1, ceil_div(2 * enough, tile_count(gemm, tiling)))};
 }
 
+std::optional<GemmPlan> plan_tiny(const Gemm& gemm, const Tier& tier, uint32_t ruled_out) {
+  if (ruled_out) return std::nullopt;
+  const int64_t pack = Gemm::pack_size(gemm.dtype);
+  return GemmPlan{tier, {1, gemm.b_along_k ? 1 : pack, pack}, 1};
+}
+
+int64_t define_threads(Launch&, const Gemm&, const GemmPlan& plan) {
+  return plan.tiling.workers;
+}
+
 int64_t define_thin(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
   const Tiling& tiling = plan.tiling;
   launch.constant("Team", tiling.workers / (gemm.b_along_k ? tiling.n : tiling.n / tiling.k));
@@ -119,13 +135,15 @@ int64_t define_tiles(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
 }
 
 int64_t define_cooperative(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
-  launch.not_portable().type("Factor", gemm.dtype == c10::kHalf ? "half" : "BFloat16");
+  const bool integers = gemm.dtype == c10::kChar;
+  launch.not_portable().type("Factor", integers ? "int8_t" : gemm.dtype == c10::kHalf ? "half" : "BFloat16");
+  launch.type("Accumulated", integers ? "int" : "float");
   return define_tiles(launch, gemm, plan);
 }
 
 // Metal's specification has a product's factors and its sum in one type.
 int64_t define_simdgroup(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
-  return define_tiles(launch.type("Factor", "float"), gemm, plan);
+  return define_tiles(launch.type("Factor", "float").type("Accumulated", "float"), gemm, plan);
 }
 
 bool sums_in_float(const Gemm& gemm) {
@@ -134,6 +152,11 @@ bool sums_in_float(const Gemm& gemm) {
 
 bool is_worth_tiling(const Gemm& gemm, const gpu::Properties& gpu) {
   return gpu.kind != gpu::Kind::Software || gemm.m * gemm.n >= kMinResultsForSoftwareTiles;
+}
+
+bool is_worth_streaming(const Gemm& gemm, const gpu::Properties& gpu) {
+  return gemm.m == 1 || gemm.n * gemm.k < kMinWeightsForMatrices ||
+         !has_cooperative_matrices(gemm.dtype, gpu);
 }
 
 bool anywhere(const Gemm&, const gpu::Properties&) {
@@ -145,16 +168,18 @@ bool anywhere(const Gemm&, const gpu::Properties&) {
 bool fits(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
   const int64_t threads = group_size(tier, tiling, gpu);
   if (threads > gpu.max_group_size || gpu.subgroup_size_in(threads) != gpu.subgroup_size) return false;
-  const int64_t carried = (tiling.m + tiling.n) * tiling.k * tiling.steps / (tier.fragment ? 2 : 1);
+  const int64_t carried =
+      (tiling.m + tiling.n) * tiling.k * tiling.steps / (tier.fragment ? 4 / tier.factor_bytes : 1);
   const bool is_limited = gpu.kind != gpu::Kind::Software;
   if (is_limited && (tiling.m * tiling.n + carried) / threads > kShareOfRegisters * gpu.registers)
     return false;
   if (!tier.fragment) return true;
   const auto [m, n, k] = tier.fragment(gpu);
-  if (tiling.m % (m * tiling.grid_m) || tiling.n % (n * tiling.workers / tiling.grid_m) || tiling.k % k)
+  if (k == 0 || tiling.m % (m * tiling.grid_m) || tiling.n % (n * tiling.workers / tiling.grid_m) ||
+      tiling.k % k)
     return false;
-  // Mirrors `packs` in shaders/kernels/gemm/matrices.slang, for factors of 2 bytes.
-  const int64_t slices = tiling.stages * 2 * (tiling.m + tiling.n) * (tiling.k + 8);
+  // Mirrors `packs` in shaders/kernels/gemm/matrices.slang.
+  const int64_t slices = tiling.stages * (tiling.m + tiling.n) * (tiling.k * tier.factor_bytes + 16);
   const int64_t staged = 4 * tiling.grid_m * m * (tiling.n + 4);
   return std::max(slices, staged) <= gpu.shared_memory;
 }
@@ -165,13 +190,23 @@ bool has_cooperative_matrices(c10::ScalarType dtype, const gpu::Properties& gpu)
 
 std::vector<Tier>& gemm_tiers() {
   static auto& tiers = *new std::vector<Tier>{
+      {.name = "tiny",
+       .shader = "kernels/gemm/tiny",
+       .accepts = [](const Gemm& gemm) { return gemm.a_along_k && gemm.k <= kMaxTinyK; },
+       .suits =
+           [](const Gemm& gemm, const gpu::Properties&) {
+             return gemm.batches >= kMinTinyBatches && gemm.m * gemm.n <= kMaxTinyResults;
+           },
+       .plan = plan_tiny,
+       .define = define_threads,
+       .has_tile_for_each_thread = true},
       {.name = "thin",
        .shader = "kernels/gemm/thin",
        .accepts =
            [](const Gemm& gemm) {
              return sums_in_float(gemm) && gemm.m <= Gemm::kThinRows && gemm.a_along_k;
            },
-       .suits = anywhere,
+       .suits = is_worth_streaming,
        .plan = plan_thin,
        .define = define_thin},
       {.name = "cooperative",
@@ -189,10 +224,28 @@ std::vector<Tier>& gemm_tiers() {
                    {128, 256, 32, 2, 16, 1, 1.1, 2},
                    {64, 64, 32, 2, 8, 2, 0.45},
                    {128, 128, 32, 4, 32, 1, 0.48},
-                   {256, 128, 32, 4, 16, 1, 0.9, 2}},
+                   {256, 128, 32, 4, 16, 1, 0.9, 2},
+                   // For few rows, which are bound by reading B: long slices keep more of it in flight.
+                   {16, 64, 128, 1, 4, 1, 0.4},
+                   {32, 64, 128, 2, 8, 1, 0.55},
+                   {64, 64, 128, 2, 4, 1, 0.7}},
        .fragment = [](const gpu::Properties& gpu) { return gpu.matrix_shape; },
        .tile_overhead = 96,
        .speedup = 8},
+      {.name = "integers",
+       .shader = "kernels/gemm/cooperative",
+       .accepts = [](const Gemm& gemm) { return gemm.dtype == c10::kChar; },
+       .suits = [](const Gemm& gemm,
+                   const gpu::Properties& gpu) { return gpu.matrix_int8.k && is_worth_tiling(gemm, gpu); },
+       .plan = plan_cheapest,
+       .define = define_cooperative,
+       .tilings = {{64, 64, 64, 2, 4, 2, 0.55},
+                   {128, 128, 128, 2, 8, 1, 1.0},
+                   {128, 256, 64, 2, 16, 1, 0.94, 2}},
+       .fragment = [](const gpu::Properties& gpu) { return gpu.matrix_int8; },
+       .factor_bytes = 1,
+       .tile_overhead = 192,
+       .speedup = 16},
       // No GPU has timed this tier: the larger tile is the usual one on Apple's, and the figures are guesses.
       {.name = "simdgroup",
        .shader = "kernels/gemm/simdgroup",
@@ -233,8 +286,6 @@ std::vector<Tier>& gemm_tiers() {
   return tiers;
 }
 
-const Tier kJoin{.name = "join",
-                 .shader = "kernels/gemm/join",
-                 .define = [](Launch&, const Gemm&, const GemmPlan& plan) { return plan.tiling.workers; }};
+const Tier kJoin{.name = "join", .shader = "kernels/gemm/join", .define = define_threads};
 
 }  // namespace metalops

@@ -2,6 +2,7 @@
 
 #include "kernels/complex.h"
 #include "kernels/copy.h"
+#include "kernels/fusion.h"
 #include "kernels/gemm.h"
 
 namespace metalops {
@@ -61,14 +62,8 @@ void check_same_dtype(const at::Tensor& a, const at::Tensor& b) {
               " != ", b.dtype());
 }
 
-}  // namespace
-
-void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b,
-                       const at::Tensor& addend, const at::Scalar& beta, const at::Scalar& alpha) {
-  const bool widens = a.scalar_type() == c10::kChar && out.scalar_type() == c10::kInt;
-  for (const at::Tensor* other : {&b, &addend, widens ? &a : &out}) check_same_dtype(a, *other);
-  if (out.numel() == 0) return;
-  if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
+void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const at::Tensor& addend,
+              const at::Scalar& beta, const at::Scalar& alpha, const Fusion* fusion) {
   // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
   const int64_t rows = out.size(-2), columns = out.size(-1);
   const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
@@ -80,7 +75,9 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
 
   const c10::ScalarType dtype = a.scalar_type();
   const Strides steps = strides_of(out, swap);
-  const bool in_runs = !widens && steps[2] == 1 && (!added.defined() || strides_of(added, swap)[2] == 1);
+  // A fusion finds its column as if in a row that is added.
+  const Strides added_steps = fusion ? Strides{0, swap, !swap} : strides_of(added, swap);
+  const bool in_runs = steps[2] == 1 && (!(added.defined() || fusion) || added_steps[2] == 1);
   const int64_t boundaries =
       Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
   const Gemm gemm{dtype,
@@ -96,11 +93,31 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
     launch.type("Out", out.scalar_type());
     launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
     launch.flag("AlignedB", right.aligned).flag("RaggedB", right.ragged);
-    launch.nested("a", left).nested("b", right).write("output", out).read("addend", added);
+    launch.nested("a", left)
+        .nested("b", right)
+        .write("output", fusion ? Region() : Region(out))
+        .read("addend", added);
     launch.scalar("alpha", alpha, dtype).scalar("beta", beta, dtype);
     for (const int64_t stride : steps) launch.u32("outputStrides", stride);
-    for (const int64_t stride : strides_of(added, swap)) launch.u32("addendStrides", stride);
+    for (const int64_t stride : added_steps) launch.u32("addendStrides", stride);
+    if (fusion) fusion->pass_to(launch);
   });
+}
+
+}  // namespace
+
+void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b,
+                       const at::Tensor& addend, const at::Scalar& beta, const at::Scalar& alpha) {
+  const bool widens = a.scalar_type() == c10::kChar && out.scalar_type() == c10::kInt;
+  for (const at::Tensor* other : {&b, &addend, widens ? &a : &out}) check_same_dtype(a, *other);
+  if (out.numel() == 0) return;
+  if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
+  multiply(out, a, b, addend, beta, alpha, nullptr);
+}
+
+void multiply_matrices(const at::Tensor& a, const at::Tensor& b, const Fusion& fusion) {
+  check_same_dtype(a, b);
+  if (fusion.results[0].numel()) multiply(fusion.results[0], a, b, {}, 1, 1, &fusion);
 }
 
 }  // namespace metalops

@@ -5,10 +5,15 @@
 
 namespace metalops {
 
+class Fusion;
+
 // out = alpha a b + beta addend. The last two dimensions are the matrices, and one before them is a batch.
 // The addend may be undefined. All but `out` broadcast over the batch, and the addend over the matrix too.
 void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b,
                        const at::Tensor& addend = {}, const at::Scalar& beta = 1,
                        const at::Scalar& alpha = 1);
+
+// Gives the sums of a b, of two matrices, to the fusion.
+void multiply_matrices(const at::Tensor& a, const at::Tensor& b, const Fusion& fusion);
 
 }  // namespace metalops

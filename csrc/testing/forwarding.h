@@ -12,8 +12,9 @@ class ForwardingDevice : public Device {
   std::unique_ptr<Buffer> create_buffer(size_t size, Memory memory) override {
     return inner_->create_buffer(size, memory);
   }
-  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size) override {
-    return inner_->create_pipeline(code, group_size);
+  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size,
+                                            std::string* saved) override {
+    return inner_->create_pipeline(code, group_size, saved);
   }
 
   uint64_t free_memory() override { return inner().free_memory(); }

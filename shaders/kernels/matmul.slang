@@ -1,4 +1,5 @@
-// output = alpha A B + beta addend.
+// output = alpha A B + beta addend, or whatever a fusion makes of A B.
+import lib.values;
 #include "kernels/gemm/core.slang"
 
 typealias Out = given::Out;  // In, or int32 for int8
@@ -23,6 +24,9 @@ struct Args {
   Scalar<In> beta;
   uint outputStrides[3];
   uint addendStrides[3];
+#ifdef FUSED
+  Fusion fusion;
+#endif
 }
 
 struct Line<let IsB : bool, let AlongK : bool, let Aligned : bool, let Ragged : bool> : IOperand {
@@ -58,13 +62,19 @@ struct Column {
 }
 
 void finish(Row row, Column column, RunOfSums sums) {
+  let place = column.output + row.m * args.outputStrides[1];
+  let placeOfAddend = column.addend + row.m * args.addendStrides[1];
+#ifdef FUSED
+  args.fusion.finish<Run>(place, placeOfAddend, sums, sums);
+#else
   var added = Pack<In>();
-  var results = Pack<Out>();
-  if (!args.addend.isNull) added = args.addend.loadUnaligned<Run>(column.addend + row.m * args.addendStrides[1]);
+  if (!args.addend.isNull) added = args.addend.loadUnaligned<Run>(placeOfAddend);
+  RunOfSums results;
   [ForceUnroll]
   for (uint i = 0; i < Run; i++) {
     let value = args.alpha.value * sums[i];
-    results.set(i, args.addend.isNull ? value : value + args.beta.value * added.get(i));
+    results[i] = args.addend.isNull ? value : value + args.beta.value * added.get(i);
   }
-  args.output.storePack<Run>(column.output + row.m * args.outputStrides[1], results);
+  storeValues(args.output, place, results);
+#endif
 }

@@ -26,6 +26,17 @@ public T[Count] loadValuesOr<T : INumber, let Count : uint, D : IDtype>(Input<D>
   return values;
 }
 
+[ForceInline]
+public void storeValues<D : IDtype, T : INumber, let Count : uint>(Output<D> memory, uint index, T values[Count]) {
+  static const uint PerPack = Count * D.size > 16 ? 16 / D.size : Count;
+  var pack = Pack<D>();
+  [ForceUnroll]
+  for (uint i = 0; i < Count; i++) {
+    pack.set(i % PerPack, values[i]);
+    if (i % PerPack == PerPack - 1) memory.storePack<PerPack>(index + i + 1 - PerPack, pack);
+  }
+}
+
 // At most one pack.
 [ForceInline]
 public Pack<D> packOf<D : IDtype, T : INumber, let Count : uint>(T values[Count]) {

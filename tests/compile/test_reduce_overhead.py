@@ -54,8 +54,40 @@ def test_random_ops_draw_what_they_draw_eagerly(replays):
     assert len(replays) == 3
 
 
-def test_training_runs_without_replay(replays):
+def test_training_is_replayed_without_copying_activations(replays):
+    def train(model, run, device):
+        optimizer, losses = torch.optim.SGD(model.parameters(), lr=0.1), []
+        for step in range(8):
+            before = torch.metalops.dispatch_count(), len(replays)
+            losses.append(run(torch.linspace(-1, step, 40).view(5, 8).to(device)).square().mean())
+            losses[-1].backward()
+            counts.append((torch.metalops.dispatch_count() - before[0], len(replays) - before[1]))
+            optimizer.step()
+            optimizer.zero_grad()
+        return [each.detach().cpu() for each in (*losses, *model.parameters())]
+
+    layers = (layer for _ in range(4) for layer in (torch.nn.Linear(8, 8), torch.nn.GELU()))
+    ours, counts = copy.deepcopy(model := torch.nn.Sequential(*layers)).to(DEVICE), []
+    got = train(ours, torch.compile(ours, mode="reduce-overhead"), DEVICE)
+    (plain, _), (replayed, graphs) = counts[0], counts[-1]
+    # The input and the gradient go in; the result and eight gradients come out.
+    assert graphs == 2 and replayed <= plain + 12
+    torch.testing.assert_close(got, train(model, model, "cpu"))
+
+
+def test_a_forward_pass_leaves_what_an_earlier_one_saved():
+    weight = torch.ones(4, device=DEVICE, requires_grad=True)
+    loss = torch.compile(lambda x: (weight * x.cumsum(0)).exp().sum(), mode="reduce-overhead")
+    inputs = [torch.full((4,), i / 8) for i in range(6)]
+    for _ in range(3):
+        losses = [loss(x.to(DEVICE)) for x in inputs]
+        got = [torch.autograd.grad(each, weight, retain_graph=True)[0].cpu() for each in losses * 2]
+        torch.testing.assert_close(got, [x.cumsum(0) * x.cumsum(0).exp() for x in inputs * 2])
+        del losses
+
+
+def test_several_forward_passes_may_share_a_backward_one():
     weight = torch.ones(4, device=DEVICE, requires_grad=True)
     loss = torch.compile(lambda x: (weight * weight * x).sum(), mode="reduce-overhead")
     sum(loss(torch.full((4,), float(i), device=DEVICE)) for i in range(4)).backward()
-    assert (weight.grad.tolist(), replays) == ([12] * 4, [])
+    assert weight.grad.tolist() == [12] * 4

@@ -14,6 +14,7 @@ import torch
 import torch.nn.functional as F
 
 from torch_metalops import _C
+from torch_metalops._compile import products
 from torch_metalops._gguf import ops
 
 
@@ -47,6 +48,8 @@ def attention(width, dtype):
 
 def decoding(dtype):
     F.scaled_dot_product_attention(*(new(1, 16, length, 128, dtype=dtype) for length in (1, 2048, 2048)))
+    operands = (new(1, *sizes, 128, dtype=dtype) for sizes in ((32, 1), (8, 16384), (8, 16384)))
+    F.scaled_dot_product_attention(*operands, enable_gqa=True)
 
 
 def norm(function, columns):
@@ -61,14 +64,32 @@ def packed(block_type, rows):
         with_gradients(result)
 
 
+def gated():
+    """As torch.compile makes it of a feed-forward layer's norm and first two products."""
+    source = """
+        #define FUSED
+        struct Fusion {
+          Output<F16> result0;
+          uint64_t zero;
+          void finish<let Count : uint>(uint place, uint column, float sums[Count], float twins[Count]) {
+            result0.store(place, sums[0] * twins[0]);
+          }
+        }"""
+    x, gain, blocks = new(1, 4096, dtype=torch.half), new(4096, dtype=torch.half), new(14336, 2304, dtype=torch.uint8)
+    products._FUSED(x, blocks, 12, blocks, gain, 1e-5, "import lib.memory;\n" + source, [], [1])
+
+
 def cases():
+    yield "packed 12 gated float16", gated
+    yield "matmul int8", lambda: torch._int_mm(*(new(4096, 4096, dtype=torch.int8) for _ in range(2)))
+    yield "matmul tiny", lambda: new(9999, 3, 3) @ new(9999, 3, 3)
     for block_type in ops.BLOCK_TYPES:
         for rows in (1, 4, 8, 512) if block_type in (2, 8, 12, 14) else (1,):  # Q4_0, Q8_0, Q4_K and Q6_K
             yield f"packed {block_type} by {rows} float16", partial(packed, block_type, rows)
     for dtype in (torch.float32, torch.float16, torch.bfloat16):
         name = str(dtype).removeprefix("torch.")
         yield f"matmul 4096 {name}", lambda dtype=dtype: new(4096, 4096, dtype=dtype) @ new(4096, 4096, dtype=dtype)
-        for shape in ((512, 768, 3072), (1, 4096, 4096), (4, 4096, 4096)):
+        for shape in ((512, 768, 3072), (1, 4096, 4096), (4, 4096, 4096), (16, 4096, 14336), (64, 4096, 14336)):
             yield f"linear {shape[0]} {name}", partial(linear, *shape, dtype)
         yield f"convolution {name}", partial(convolution, dtype)
         yield f"decoding {name}", partial(decoding, dtype)

@@ -123,3 +123,29 @@ def test_emptying_gives_back_the_pinned_memory_that_is_not_in_use(name):
     empty()
     assert _C.testing.pinned_bytes_reserved() == before
     assert kept.tolist() == [0, 1, 2, 3]
+
+
+CAPTURABLE = ["Adam", "AdamW", "Adadelta", "Adamax", "ASGD", "NAdam", "RAdam", "RMSprop", "Rprop"]
+
+
+@pytest.mark.parametrize("name, how", [*((name, "foreach") for name in CAPTURABLE), ("AdamW", "fused"), ("Adam", "")])
+def test_a_capturable_optimizer_steps_in_a_graph(name, how):
+    def start(device, **options):
+        weight = torch.linspace(-1, 1, 8).to(device).requires_grad_()
+        optimizer = getattr(torch.optim, name)([weight], lr=0.1, **options)
+
+        def step():
+            weight.grad = weight.detach() * 2 + 0.3
+            optimizer.step()
+
+        step()
+        return weight, step
+
+    ours, step = start(DEVICE, capturable=True, **{how: True} if how else {"foreach": False})
+    with torch.metalops.graph(graph := torch.metalops.Graph()):
+        step()
+    theirs, step = start("cpu")
+    for _ in range(7):
+        graph.replay()
+        step()
+    torch.testing.assert_close(ours.cpu(), theirs, rtol=1e-3, atol=1e-4)

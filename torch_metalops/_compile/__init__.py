@@ -6,6 +6,9 @@ inductor.py       sets Inductor up for a graph
 passes.py         the order of our graph passes, and the small ones
 eager.py          which ops are generated, and which stay the device's own
 mutation.py       writes to part of a tensor, and to inputs
+widening.py       large copies that the next op doesn't need
+products.py       what moves into a matrix product's kernel
+epilogue.py       the pointwise ops among that, as Slang
 operands.py       operands that Inductor would misread
 recomputation.py  what a backward pass may compute again
 saved_inputs.py   inputs that change before the backward pass reads them

@@ -15,7 +15,7 @@ from torch.utils._pytree import tree_leaves
 from .._api import shader as _shader
 from .._decompositions.precision import widened
 from . import mutation
-from .nodes import is_builtin, is_random
+from .nodes import MAX_ELEMENTS, is_builtin, is_random
 from .values import MANIFEST_OPS
 
 aten = torch.ops.aten
@@ -49,8 +49,6 @@ _KEPT_WHOLE = frozenset(
     native_dropout_backward _thnn_fused_lstm_cell_backward
     """.split()  # noqa: SIM905
 )
-# Generated kernels index in 32 bits; eager ops split larger tensors.
-_MAX_ELEMENTS = 2**30
 
 
 def _name(op: OpOverload) -> str:
@@ -108,7 +106,7 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
 def _fits(value: object) -> bool:
     if not isinstance(value, torch.Tensor):
         return not isinstance(value, torch.SymFloat | torch.SymBool)
-    too_large = isinstance(count := value.numel(), int) and count > _MAX_ELEMENTS
+    too_large = isinstance(count := value.numel(), int) and count > MAX_ELEMENTS
     return value.device.type == "metalops" and value.dtype in _shader.DTYPE_NAMES and not too_large
 
 

@@ -86,10 +86,13 @@ def _compile_inner(graph: torch.fx.GraphModule, inputs: Sequence[Any], **keyword
 
 
 def _compile_for_replay(graph: torch.fx.GraphModule, inputs: Sequence[Any], **keywords: Any) -> Any:
-    """A training graph is left alone, since every saved activation would be copied out and in again."""
+    """A forward graph returns what the program sees, and then what its backward pass needs."""
+    output: Any = graph.graph.output_node()
+    is_forward = not keywords.get("is_inference") and not keywords.get("is_backward")
+    saved = {*range(len(output.args[0]))} - {*output.meta["user_visible_output_idxs"]} if is_forward else ()
     compiled = _compile_inner(graph, inputs, **keywords)
-    if keywords.get("is_inference") and set(getattr(compiled, "device_types", ())) == {"metalops"}:
-        compiled.current_callable = replayed(compiled.current_callable)
+    if set(getattr(compiled, "device_types", ())) == {"metalops"}:
+        compiled.current_callable = replayed(compiled.current_callable, saved)
     return compiled
 
 

@@ -69,6 +69,7 @@ class Kernel(Values):
         self._symbols: dict[sympy.Expr, Value] = {_K: Value("k", torch.int32)}
         self._varying = {_K}  # the symbols that differ among a step's elements
         self._masks: list[Value] = []
+        self._in_range: dict[sympy.Expr, Value] = {}  # of each index that was loaded
         # Nested: the kernel, a step of a pass, an element of a step.
         self._outer, self._step, self._element = _Scope(), _Scope(), _Scope()
         self._scope = self._outer
@@ -262,7 +263,9 @@ class Kernel(Values):
         if wrap_neg:
             index = self.where(self.lt(index, 0), self.add(index, extent), index)
         holds = self._is_within(index, size, check)
-        return self._name(self.let(f"{holds} ? int({index}) : 0", torch.int32), self._scope)
+        symbol = self._name(self.let(f"{holds} ? int({index}) : 0", torch.int32), self._scope)
+        self._in_range[symbol] = holds
+        return symbol
 
     # Memory
 
@@ -300,7 +303,7 @@ class Kernel(Values):
         return self.let(f"{self._step.known[text]}.get(k)", dtype)
 
     def store(self, name: str, index: sympy.Expr, value: Value, mode: str | None = None) -> None:
-        assert mode is None, "scatters are eager ops"
+        assert mode is None, "accumulating scatters are eager ops"
         value = self.to_dtype(value, _dtype(name))
         for alias in (name, *self._node.get_output(name).get_mutations()):
             self._scope.stored[alias] = value
@@ -316,11 +319,18 @@ class Kernel(Values):
             return [f"fused::store<{count}>({tensor}, {self._pack_start(index)}, {kept});"]
         at = self.evaluate(index)
         self._step.lines.append(f"{DTYPE_NAMES[value.dtype]}.Value {kept}[{count}]; int {kept}At[{count}];")
-        self._element.lines.append(f"{kept}[k] = {value.number}; {kept}At[k] = lives ? {at} : -1;")
+        self._element.lines.append(
+            f"{kept}[k] = {value.number}; {kept}At[k] = {self._where_valid('lives', index)} ? {at} : -1;"
+        )
         return self._unrolled([f"if ({kept}At[k] >= 0) {tensor}.store({kept}At[k], {kept}[k]);"])
+
+    def _where_valid(self, condition: str, index: sympy.Expr) -> str:
+        loaded = sorted(index.free_symbols & self._in_range.keys(), key=str)
+        return " && ".join([condition, *(self._in_range[symbol].text for symbol in loaded)])
 
     def _store_rows(self) -> None:
         stores = [
+            f"if ({self._where_valid('true', index)}) "
             f"{self._tensor(name, self._written)}.store({self.evaluate(index)}, {value.number});"
             for name, index, value in self._outer.stores
         ]

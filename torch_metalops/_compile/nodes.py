@@ -7,6 +7,22 @@ from torch._inductor.virtualized import V
 from torch._ops import OpOverload
 from torch.fx.node import map_arg
 
+aten = torch.ops.aten
+
+# Generated kernels index in 32 bits; eager ops split larger tensors.
+MAX_ELEMENTS = 2**30
+RESHAPES = (aten.view.default, aten.reshape.default, aten._unsafe_view.default)
+CAST = torch.ops.prims.convert_element_type.default
+
+
+def operand_of(node: Any, *ops: Any) -> Any:
+    """Its first, if it is one of these ops, and otherwise None."""
+    return node.args[0] if getattr(node, "target", None) in ops else None
+
+
+def is_transpose(node: Any) -> bool:
+    return getattr(node, "target", None) is aten.permute.default and [dim % 2 for dim in node.args[1]] == [1, 0]
+
 
 def is_builtin(op: object) -> bool:
     return isinstance(op, OpOverload) and op.namespace in ("aten", "prims")

@@ -20,6 +20,7 @@ from .operands import (
     restore_strides_before_retyping,
     specialize_size_comparisons,
 )
+from .products import fuse_into_products
 from .recomputation import save_random_results
 from .saved_inputs import mark_overwritten_inputs, save_copies_of_overwritten_inputs
 from .widening import multiply_by_packed_weights, share_repeated_heads
@@ -73,6 +74,7 @@ def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
             write_into_copies,
             retype_copies_of_updated_inputs,
             restore_strides_before_retyping,
+            fuse_into_products,
             mark_eager_ops,
             detach_results,
         ],

@@ -2,7 +2,8 @@
 
 import bisect
 import threading
-from collections.abc import Callable, Hashable, Sequence
+import weakref
+from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any
 
 import torch
@@ -19,6 +20,8 @@ _MAX_VARIANTS = 64
 # Results are copied out before the lock is released, so all the captures can share their working memory.
 _POOL = new_pool()
 _LOCK = threading.RLock()
+# By the address of each result that it lends.
+_LENDERS: "weakref.WeakValueDictionary[int, _Capture]" = weakref.WeakValueDictionary()
 
 
 def _extent(tensor: torch.Tensor) -> torch.Tensor:
@@ -31,10 +34,17 @@ def _memory(tensor: torch.Tensor) -> int:
     return tensor.untyped_storage().data_ptr()
 
 
-class _Capture:
-    """Reads the inputs in `fixed` where they lie, and the other tensors from copies."""
+def _stays(tensor: torch.Tensor) -> bool:
+    return type(tensor) is torch.nn.Parameter or _memory(tensor) in _LENDERS
 
-    def __init__(self, function: Boxed, args: list[Any], fixed: set[int]) -> None:
+
+class _Capture:
+    """Reads the inputs in `fixed` where they lie, and the other tensors from copies.
+
+    It copies its results out, but for those at the places in `saved`, which it lends to a backward pass.
+    """
+
+    def __init__(self, function: Boxed, args: list[Any], fixed: set[int], saved: Container[int]) -> None:
         tensors = {i: arg for i, arg in enumerate(args) if isinstance(arg, torch.Tensor)}
         devices = {tensor.device for tensor in tensors.values()} or {torch.device("metalops", _C.current_device())}
         if len(devices) > 1 or (device := devices.pop()).type != "metalops":
@@ -42,7 +52,7 @@ class _Capture:
         self._copies = {i: torch.empty_like(_extent(tensor)) for i, tensor in tensors.items() if i not in fixed}
         tensors |= {i: copy.as_strided(args[i].shape, args[i].stride()) for i, copy in self._copies.items()}
         self._graph = Graph()
-        with _device.device(device), graph(self._graph, _POOL):
+        with _device.device(device), graph(self._graph, None if saved else _POOL):
             outputs = function([tensors.get(i, arg) for i, arg in enumerate(args)])
 
         writes = sorted(_C.written_addresses(self._graph._captured()))
@@ -55,6 +65,21 @@ class _Capture:
         self._inputs = {_memory(tensor): (i, tensor.data_ptr() - _memory(tensor)) for i, tensor in tensors.items()}
         self._results: dict[int, torch.Tensor] = {}
         self._outputs = [self._describe(output, device) for output in outputs]
+        memories = [memory for memory, _ in self._outputs]
+        seen = {memory for i, memory in enumerate(memories) if i not in saved}
+        self._lent = {
+            i: outputs[i] for i, memory in enumerate(memories) if memory in self._results and memory not in seen
+        }
+        self._results = {memory: result for memory, result in self._results.items() if memory in seen}
+        self._storages = [tensor.untyped_storage() for tensor in self._lent.values()]
+        self._own_uses: int | None = None
+        _LENDERS.update(dict.fromkeys(map(_memory, self._lent.values()), self))
+
+    def is_free(self) -> bool:
+        """Whether all that it lent has come back, so that a replay would overwrite nothing in use."""
+        uses = sum(torch._C._storage_Use_Count(storage._cdata) for storage in self._storages)
+        self._own_uses = self._own_uses or uses
+        return uses == self._own_uses
 
     def _describe(self, output: Any, device: torch.device) -> Any:
         """Keeps no input alive."""
@@ -82,7 +107,10 @@ class _Capture:
             offset += (args[i].data_ptr() - _memory(args[i]) - start) // like.element_size()
             return like.new_empty(0).set_(args[i].untyped_storage(), offset, shape, strides)
 
-        return [output if memory is None else view(memory, *output) for memory, output in self._outputs]
+        return [
+            self._lent[i].detach() if i in self._lent else output if memory is None else view(memory, *output)
+            for i, (memory, output) in enumerate(self._outputs)
+        ]
 
 
 class _Variant:
@@ -91,7 +119,7 @@ class _Variant:
     def __init__(self, args: list[Any], mutated: set[int]) -> None:
         tensors = {i: arg for i, arg in enumerate(args) if isinstance(arg, torch.Tensor)}
         storages = {i: StorageWeakRef(tensor.untyped_storage()) for i, tensor in tensors.items()}
-        anchored = mutated | {i for i, tensor in tensors.items() if type(tensor) is torch.nn.Parameter}
+        anchored = mutated | {i for i, tensor in tensors.items() if _stays(tensor)}
         self._anchors = [storages[i] for i in anchored]
         self.fixed = set(tensors)
         self._may_move = {i: (tensors[i].data_ptr(), storages[i]) for i in self.fixed - anchored}
@@ -110,16 +138,16 @@ class _Variant:
 
 
 class replayed:  # noqa: N801
-    """Wraps a function that only queues work on the device, and needs no gradients.
+    """Wraps a function that only queues work on the device. Its outputs at `saved` are only for a backward pass.
 
     The first call of a variant runs it, the second captures it, and later ones replay. A function that can't be
-    captured is simply called.
+    captured is simply called, as is one whose last backward pass is still to come.
     """
 
     _boxed_call = True
 
-    def __init__(self, function: Boxed) -> None:
-        self._function = function
+    def __init__(self, function: Boxed, saved: Container[int] = ()) -> None:
+        self._function, self._saved = function, saved
         self._mutated: set[int] = set()
         self._variants: dict[Hashable, _Variant] = {}
         self._capturable = True
@@ -127,7 +155,7 @@ class replayed:  # noqa: N801
     def __call__(self, args: list[Any]) -> Sequence[Any]:
         if self._capturable and not _C.is_capturing():
             with _LOCK, torch.no_grad():
-                if capture := self._find_capture(args):
+                if (capture := self._find_capture(args)) and capture.is_free():
                     outputs = capture(args)
                     args.clear()
                     return outputs
@@ -138,7 +166,7 @@ class replayed:  # noqa: N801
         parts = [
             arg.data_ptr()
             if type(arg) is torch.nn.Parameter
-            else (arg.shape, arg.stride(), arg.dtype, arg.device)
+            else (arg.shape, arg.stride(), arg.dtype, arg.device, _stays(arg) and arg.data_ptr())
             if isinstance(arg, torch.Tensor)
             else repr(arg)
             for arg in args
@@ -160,7 +188,7 @@ class replayed:  # noqa: N801
         variant.follow(args)
         if variant.capture is None:
             try:
-                capture = _Capture(self._function, args, variant.fixed)
+                capture = _Capture(self._function, args, variant.fixed, self._saved)
             except RuntimeError:
                 self._capturable = False
                 self._variants.clear()

@@ -84,6 +84,8 @@ def formula(op: str, dtype: torch.dtype, *operands: str) -> str:
 class Values:
     """The part of an Inductor ops handler that touches no memory."""
 
+    hidden_zero = "uint(args.threads >> 32)"
+
     def let(self, text: str, dtype: torch.dtype) -> Value:
         raise NotImplementedError
 
@@ -126,7 +128,7 @@ class Values:
             return Value("true" if value else "false", dtype)
         if dtype.is_floating_point and value == 0:
             # A zero that no compiler can see, or it would fold NaN * 0 and -0.0 + 0.
-            zero = self.let("asfloat(uint(args.threads >> 32))", torch.float32)
+            zero = self.let(f"asfloat({self.hidden_zero})", torch.float32)
             return self._widen(self.neg(zero) if math.copysign(1, value) < 0 else zero, dtype)
         if dtype == torch.float64:
             return self.let(f"double.fromBits({int.from_bytes(struct.pack('>d', value), 'big'):#x}ull)", dtype)

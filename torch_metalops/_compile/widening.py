@@ -5,27 +5,17 @@ from typing import Any
 import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from .nodes import call_before
+from .nodes import CAST, RESHAPES, call_before, is_transpose, operand_of
 
-aten, prims = torch.ops.aten, torch.ops.prims
-
-_RESHAPES = (aten.view.default, aten.reshape.default, aten._unsafe_view.default)
-
-
-def _operand(node: Any, *ops: Any) -> Any:
-    return node.args[0] if getattr(node, "target", None) in ops else None
-
-
-def _is_transpose(node: Any) -> bool:
-    return getattr(node, "target", None) is aten.permute.default and [dim % 2 for dim in node.args[1]] == [1, 0]
+aten = torch.ops.aten
 
 
 def _int8_weight(factor: Any) -> Any:
     """The w of `w.t().to(dtype)` or of `w.to(dtype).t()`."""
-    cast = factor.args[0] if _is_transpose(factor) else factor
-    weight = _operand(cast, prims.convert_element_type.default)
+    cast = factor.args[0] if is_transpose(factor) else factor
+    weight = operand_of(cast, CAST)
     if cast is factor:
-        weight = weight.args[0] if _is_transpose(weight) else None
+        weight = weight.args[0] if is_transpose(weight) else None
     return weight if weight is not None and weight.meta["val"].dtype == torch.int8 else None
 
 
@@ -46,8 +36,8 @@ def multiply_by_packed_weights(graph: torch.fx.Graph) -> None:
 
 def _unrepeated(heads: Any) -> Any:
     """The k of transformers' `repeat_kv(k)`, which repeats each head of [batch, head, row, column]."""
-    spread = _operand(_operand(_operand(heads, *_RESHAPES), aten.clone.default), aten.expand.default)
-    if (source := _operand(spread, aten.unsqueeze.default)) is None or spread.args[1] != 2:
+    spread = operand_of(operand_of(operand_of(heads, *RESHAPES), aten.clone.default), aten.expand.default)
+    if (source := operand_of(spread, aten.unsqueeze.default)) is None or spread.args[1] != 2:
         return None
     given, made, expanded = source.meta["val"], heads.meta["val"], heads.args[0].meta["val"]
     if not (given.dim() == made.dim() == 4 and expanded.dim() == 5):

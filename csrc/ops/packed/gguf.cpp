@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "kernels/gemm.h"
 #include "ops/packed/weight.h"
 
 namespace metalops::ops {
@@ -22,8 +23,9 @@ constexpr BlockType kBlockTypes[] = {{2, "Q4_0", 32, 18},    {3, "Q4_1", 32, 20}
                                      {14, "Q6_K", 256, 210}, {20, "IQ4_NL", 32, 18}, {23, "IQ4_XS", 256, 136},
                                      {39, "MXFP4", 32, 17}};
 
-// `blocks` is [rows, bytes], with the experts first if its rank is 3.
-PackedWeight weight_of(const Tensor& blocks, int64_t number, int64_t rank = 2) {
+}  // namespace
+
+PackedWeight gguf_weight(const Tensor& blocks, int64_t number, int64_t rank) {
   const auto type = std::ranges::find(kBlockTypes, number, &BlockType::number);
   TORCH_CHECK_VALUE(type != std::end(kBlockTypes), "metalops has no decoder for GGUF's block type ", number);
   TORCH_CHECK(blocks.scalar_type() == c10::kByte && blocks.dim() == rank && blocks.numel() > 0 &&
@@ -39,22 +41,20 @@ PackedWeight weight_of(const Tensor& blocks, int64_t number, int64_t rank = 2) {
           .pitch = blocks.size(-1)};
 }
 
-}  // namespace
-
 Tensor gguf_linear(const Tensor& x, const Tensor& blocks, int64_t type) {
-  const PackedWeight weight = weight_of(blocks, type);
+  const PackedWeight weight = gguf_weight(blocks, type);
   check_input("gguf_linear", x, weight.columns);
   return weight.linear(x, {x.scalar_type()});
 }
 
 Tensor gguf_linear_backward(const Tensor& grad, const Tensor& blocks, int64_t type) {
-  const PackedWeight weight = weight_of(blocks, type);
+  const PackedWeight weight = gguf_weight(blocks, type);
   check_input("gguf_linear_backward", grad, weight.rows);
   return weight.linear_backward(grad);
 }
 
 Tensor gguf_routed(const Tensor& x, const Tensor& blocks, const Tensor& ids, int64_t type, bool transposed) {
-  const PackedWeight weight = weight_of(blocks, type, 3);
+  const PackedWeight weight = gguf_weight(blocks, type, 3);
   check_input("gguf_routed", x, transposed ? weight.columns : weight.rows);
   TORCH_CHECK(ids.dim() == 2 && ids.size(0) == x.size(0) && c10::isIntegralType(ids.scalar_type(), false),
               "gguf_routed: expected integer ids with a row for each of the input's, but got ",
@@ -68,7 +68,7 @@ Tensor gguf_rows(const Tensor& blocks, const std::optional<Tensor>& indices, int
               "gguf_rows: blocks unpack to float32, float16 or bfloat16, not to ", dtype);
   TORCH_CHECK(!indices || c10::isIntegralType(indices->scalar_type(), false),
               "gguf_rows: expected integer indices");
-  return weight_of(blocks, type).unpack(indices.value_or(Tensor()), dtype);
+  return gguf_weight(blocks, type).unpack(indices.value_or(Tensor()), dtype);
 }
 
 }  // namespace metalops::ops

@@ -16,25 +16,6 @@ namespace {
 
 using at::Tensor;
 
-// A matrix of whole elements, or several. A last pack that sticks out of a row meets zeros.
-PackedWeight elements_of(const Tensor& matrix, const char* format) {
-  const Tensor codes = packed(matrix);
-  return {.shader = "ops/packed/plain",
-          .format = format,
-          .codes = codes,
-          .experts = matrix.dim() == 3 ? matrix.size(0) : 1,
-          .rows = matrix.size(-2),
-          .columns = matrix.size(-1),
-          .pitch = codes.size(-1) * codes.element_size()};
-}
-
-PackedWeight dense(const Tensor& matrix) {
-  const c10::ScalarType dtype = matrix.scalar_type();
-  return elements_of(matrix, dtype == c10::kFloat  ? "Dense<F32>"
-                             : dtype == c10::kHalf ? "Dense<F16>"
-                                                   : "Dense<BF16>");
-}
-
 // Null for any other dtype.
 const char* float8_format(c10::ScalarType dtype) {
   switch (dtype) {

@@ -17,12 +17,13 @@ using at::Tensor;
 constexpr Fault kNoSuchRow{Fault::Type::Index, "index out of range in a packed table"};
 constexpr Fault kNoSuchExpert{Fault::Type::Index, "an expert's id is out of range"};
 
-// Up to this many rows of x, the weight is streamed past them.
-constexpr int64_t kMaxVectorRows = 8;
 // A lane keeps up to so many sums.
 constexpr int64_t kMaxSums = 16;
 // The weight's rows that share a load of x. For one row of x, on an H200, 8 took 13.2 µs where 2 took 15.2.
 constexpr int64_t kLinesForOneRow = 8, kMaxLines = 4;
+// A smaller weight has fewer, until each compute unit has work for this many threads. A Llama of 1B then took
+// 1,075 µs a token on an H100, where it took 1,293 with 8 throughout.
+constexpr int64_t kThreadsForMoreLines = 1024;
 constexpr int64_t kVectorGroupSize = 128;
 // Teams grow until each compute unit has this many threads. From 256 to 4,096, an H200 took much the same
 // time.
@@ -34,45 +35,73 @@ constexpr int64_t kRowsToUnpack = 128;
 // Unpacking an element takes about so many.
 constexpr double kOperationsToUnpack = 6;
 
+// Whatever dtype holds them.
+Region bytes_of(const Tensor& codes) {
+  const Region held(codes);
+  return {held.address, held.span * held.element_size, c10::kByte};
+}
+
 void pass_epilogue(Launch& launch, const Tensor& x, const Tensor& out, const Epilogue& epilogue) {
-  launch.type("Out", out.scalar_type()).write("epilogue.output", out);
+  launch.type("Out", out.scalar_type());
+  epilogue.fusion ? launch.nested("epilogue", *epilogue.fusion) : launch.write("epilogue.output", out);
   for (const auto& [name, tensor] :
        {std::pair{"epilogue.scales", &epilogue.scales}, {"epilogue.biases", &epilogue.biases}})
     launch.read(name, tensor->defined() ? Region(*tensor) : Region(0, 0, x.scalar_type()));
 }
 
+// Of the weights' rows, how many share a load of x.
+int64_t lines_for(int64_t height, int64_t all_units, const gpu::Properties& gpu) {
+  const int64_t usual = std::min(kMaxLines, kMaxSums / height);
+  if (gpu.has_few_registers()) return usual / 2;
+  if (height > 1) return usual;
+  int64_t lines = kLinesForOneRow;
+  while (lines > 2 && all_units / lines < kThreadsForMoreLines * gpu.compute_units) lines /= 2;
+  return lines;
+}
+
 void multiply_vectors(const PackedWeight& weight, const Tensor& given, const Tensor& ids, const Tensor& out,
-                      const Epilogue& epilogue) {
+                      const Epilogue& epilogue, const Extras& extras = {}) {
   if (out.numel() == 0) return;
   const gpu::Properties& gpu = properties();
-  const int64_t units = ceil_div(weight.columns, kUnit), padding = units * kUnit - weight.columns;
-  const Tensor x = aligned(padding ? at::constant_pad_nd(given, {0, padding}) : given, Chunking::kPackBytes);
+  const int64_t units = ceil_div(weight.columns, weight.unit), padding = units * weight.unit - weight.columns;
+  const auto whole_units = [&](const Tensor& rows) {
+    return aligned(padding && rows.defined() ? at::constant_pad_nd(rows, {0, padding}) : rows,
+                   Chunking::kPackBytes);
+  };
+  const Tensor x = whole_units(given), gain = whole_units(extras.gain);
   const int64_t slots = ids.defined() ? ids.numel() : 1, height = ids.defined() ? 1 : x.size(0);
-  const int64_t padded_height = std::bit_ceil<uint64_t>(height);
-  const int64_t usual = std::min(kMaxLines, kMaxSums / padded_height);
-  const int64_t lines = gpu.has_few_registers() ? usual / 2 : height == 1 ? kLinesForOneRow : usual;
-  const int64_t teams = ceil_div(weight.rows, lines);
+  const int64_t padded_height = std::bit_ceil<uint64_t>(height), weights = extras.twin.defined() ? 2 : 1;
+  const int64_t lines =
+      std::max(weights, lines_for(padded_height, slots * weights * weight.rows * units, gpu));
+  const int64_t teams = ceil_div(weight.rows, lines / weights);
   int64_t team = kMaxSums;
   while (team < std::min(units, kVectorGroupSize) &&
          slots * teams * team < kThreadsPerUnit * gpu.compute_units)
     team *= 2;
   const int64_t groups = ceil_div(teams * team, kVectorGroupSize);
+  // Rounding x to 15 bits would show in float32, and takes as long as it saves for more rows.
+  const bool integers = gpu.integer_dot && height == 1 && x.element_size() == 2;
 
   Launch launch("ops/packed/vector");
+  if (integers) launch.not_portable();
   launch.type("In", x.scalar_type()).constant("Height", padded_height).constant("Lines", lines);
-  launch.flag("Routed", ids.defined());
+  launch.flag("Routed", ids.defined()).flag("Integers", integers).flag("Twin", weights == 2);
+  launch.flag("Normed", gain.defined()).type("Gain", (gain.defined() ? gain : x).scalar_type());
   weight.pass_to(launch);
   pass_epilogue(launch, x, out, epilogue);
-  launch.read("x", x)
+  launch.read("twin", bytes_of(extras.twin))
+      .read("x", x)
+      .read("gain", gain)
       .read("ids", ids)
       .fault(&kNoSuchExpert)
+      .f32("eps", extras.eps)
       .u32("experts", weight.experts)
       .u32("height", height)
       .u32("units", units)
       .u32("teamShift", std::countr_zero<uint64_t>(team))
       .divisor("groupsPerId", groups)
       .divisor("idsPerRow", ids.defined() ? ids.size(1) : 1)
-      .operations((2 * height + kOperationsToUnpack) * slots * weight.rows * weight.columns)
+      .operations((2 * height + kOperationsToUnpack) * slots * weights * weight.rows * weight.columns)
       .run(slots * groups, kVectorGroupSize);
 }
 
@@ -90,7 +119,7 @@ void multiply_tiles(const PackedWeight& weight, const Tensor& given, bool transp
                   .k = transposed ? weight.columns : weight.rows,
                   .a_along_k = cut != Cut::Depth,
                   .b_along_k = transposed,
-                  .boundaries = out.scalar_type() == x.scalar_type() ? n : 1,
+                  .boundaries = epilogue.fusion || out.scalar_type() == x.scalar_type() ? n : 1,
                   .share = 1.0 / batches,
                   .b_overhead = kRowsToUnpack};
   gemm.run("ops/packed/tiled", [&](Launch& launch) {
@@ -103,9 +132,23 @@ void multiply_tiles(const PackedWeight& weight, const Tensor& given, bool transp
 
 }  // namespace
 
-Tensor aligned(const Tensor& tensor, int64_t bytes) {
-  if (!tensor.defined() || (tensor.is_contiguous() && Region(tensor).address % bytes == 0)) return tensor;
-  return tensor.clone(at::MemoryFormat::Contiguous);
+PackedWeight elements_of(const Tensor& matrix, const char* format) {
+  const Tensor codes = packed(matrix);
+  return {.shader = "ops/packed/plain",
+          .format = format,
+          .codes = codes,
+          .experts = matrix.dim() == 3 ? matrix.size(0) : 1,
+          .rows = matrix.size(-2),
+          .columns = matrix.size(-1),
+          .pitch = codes.size(-1) * codes.element_size(),
+          .unit = kUnit / matrix.element_size()};
+}
+
+PackedWeight dense(const Tensor& matrix) {
+  const c10::ScalarType dtype = matrix.scalar_type();
+  return elements_of(matrix, dtype == c10::kFloat  ? "Dense<F32>"
+                             : dtype == c10::kHalf ? "Dense<F16>"
+                                                   : "Dense<BF16>");
 }
 
 void check_input(const char* op, const Tensor& x, int64_t columns) {
@@ -116,11 +159,9 @@ void check_input(const char* op, const Tensor& x, int64_t columns) {
 }
 
 void PackedWeight::pass_to(Launch& launch) const {
-  // As bytes, whatever holds them.
-  const Region held(codes), bytes(held.address, held.span * held.element_size, c10::kByte);
   launch.include(shader)
       .type("Format", format)
-      .read("weight.codes", bytes)
+      .read("weight.codes", bytes_of(codes))
       .read("weight.scales", scales)
       .read("weight.scaleCodes", scale_codes)
       .read("weight.scaleLevels", scale_levels)
@@ -131,10 +172,11 @@ void PackedWeight::pass_to(Launch& launch) const {
       .u32("weight.groupShift", std::countr_zero<uint64_t>(group_size));
 }
 
-Tensor PackedWeight::linear(const Tensor& x, const Epilogue& epilogue) const {
-  const Tensor out = new_tensor({x.size(0), rows}, epilogue.dtype);
+Tensor PackedWeight::linear(const Tensor& x, const Epilogue& epilogue, const Extras& extras) const {
+  const Tensor out =
+      epilogue.fusion ? epilogue.fusion->results[0] : new_tensor({x.size(0), rows}, epilogue.dtype);
   if (x.size(0) <= kMaxVectorRows) {
-    multiply_vectors(*this, x, {}, out, epilogue);
+    multiply_vectors(*this, x, {}, out, epilogue, extras);
   } else {
     multiply_tiles(*this, x, true, out, epilogue);
   }

@@ -3,7 +3,7 @@ using namespace linalg;
 
 typealias FragmentA = CoopMat<Factor, MemoryScope.Subgroup, FragmentM, FragmentK, CoopMatMatrixUse.MatrixA>;
 typealias FragmentB = CoopMat<Factor, MemoryScope.Subgroup, FragmentK, FragmentN, CoopMatMatrixUse.MatrixB>;
-typealias FragmentC = CoopMat<float, MemoryScope.Subgroup, FragmentM, FragmentN, CoopMatMatrixUse.MatrixAccumulator>;
+typealias FragmentC = CoopMat<Accumulated, MemoryScope.Subgroup, FragmentM, FragmentN, CoopMatMatrixUse.MatrixAccumulator>;
 
 [ForceInline]
 FragmentA loadA(uint at) {
@@ -18,7 +18,7 @@ FragmentB loadB(uint at) {
 }
 
 [ForceInline]
-FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) { return coopMatMulAdd<float, false>(a, b, c); }
+FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) { return coopMatMulAdd<Accumulated, false>(a, b, c); }
 
 [ForceInline]
 void storeC(FragmentC c, uint at) { c.Store<CoopMatMatrixLayout.RowMajor>(packs, at, PitchC); }

@@ -2,10 +2,11 @@
 // a grid with GridM rows. The including tier defines
 //
 //   Cell                                 16 bytes of shared memory
-//   FragmentA, FragmentB, FragmentC      made by loadA, loadB and FragmentC(0.0)
+//   FragmentA, FragmentB, FragmentC      made by loadA, loadB and FragmentC(0)
 //   multiplyAdd(a, b, c), storeC
 
 typealias Factor = given::Factor;  // a fragment's elements, In's own type or float
+typealias Accumulated = given::Accumulated;
 static const uint FragmentM = given::FragmentM;
 static const uint FragmentN = given::FragmentN;
 static const uint FragmentK = given::FragmentK;
@@ -39,7 +40,7 @@ void storeShared<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uin
   }
 }
 
-Sum staged(uint row, uint four, uint i) { return asfloat(packs[row * PitchC + four][i]); }
+Sum staged(uint row, uint four, uint i) { return Sum.fromBits(uint(packs[row * PitchC + four][i])); }
 
 uint firstRow(uint lane) { return lane / SUBGROUP_SIZE / GridN * FragmentM; }
 uint firstColumn(uint lane) { return lane / SUBGROUP_SIZE % GridN * (Across * FragmentN); }
@@ -50,7 +51,7 @@ typealias Sums = FragmentC[Parts * Across];
 [ForceInline]
 void clear(out Sums sums) {
   [ForceUnroll]
-  for (uint i = 0; i < Parts * Across; i++) sums[i] = FragmentC(0.0);
+  for (uint i = 0; i < Parts * Across; i++) sums[i] = FragmentC(Accumulated(0));
 }
 
 [ForceInline]

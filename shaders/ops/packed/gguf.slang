@@ -44,6 +44,7 @@ struct Q4_0 : IFormat {
 struct Q4_1 : IFormat {
   typealias Levels = Bytes<4, 0>;
   static const uint Partner = 16;
+  override static bool hasOffsets() { return true; }
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper) {
     let b = Block<32, 20>(weight, row, k);
     return { field(b.bytes<Count>(4 + b.e), 4 * upper, 4), b.scale(0), b.scale(2) };
@@ -65,6 +66,7 @@ struct Q5_0 : IFormat {
 struct Q5_1 : IFormat {
   typealias Levels = Bytes<5, 0>;
   static const uint Partner = 16;
+  override static bool hasOffsets() { return true; }
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper) {
     let b = Block<32, 24>(weight, row, k);
     let high = fifthBits(b.bytes<4>(4).x >> (16 * upper + b.e));
@@ -86,6 +88,7 @@ struct Q8_0 : IFormat {
 struct Q2_K : IFormat {
   typealias Levels = Bytes<2, 0>;
   static const uint Partner = 32;
+  override static bool hasOffsets() { return true; }
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper) {
     let b = Block<256, 84>(weight, row, k);
     let factors = b.byte(b.e / 16 + 2 * upper);
@@ -119,6 +122,7 @@ Codes withFactors(uint4 words, uint4 head, uint part) {
 struct Q4_K : IFormat {
   typealias Levels = Bytes<4, 0>;
   static const uint Partner = 32;
+  override static bool hasOffsets() { return true; }
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper) {
     let b = Block<256, 144>(weight, row, k);
     let words = field(b.bytes<Count>(16 + b.e / 64 * 32 + b.e % 32), 4 * upper, 4);
@@ -130,6 +134,7 @@ struct Q4_K : IFormat {
 struct Q5_K : IFormat {
   typealias Levels = Bytes<5, 0>;
   static const uint Partner = 32;
+  override static bool hasOffsets() { return true; }
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper) {
     let b = Block<256, 176>(weight, row, k);
     let low = field(b.bytes<Count>(48 + b.e / 64 * 32 + b.e % 32), 4 * upper, 4);

@@ -7,9 +7,9 @@ struct Elements<D : IDtype> : ICodes {
 // Unquantised, or 8-bit floats. Count elements must fit a pack.
 struct Dense<D : IDtype> : IFormat {
   typealias Levels = Elements<D>;
-  static const uint Partner = 16;
+  static const uint Partner = 16 / D.size;
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper) {
-    return { weight.codes.from(row * weight.pitch).viewAs<D>().loadPack<Count>(k + 16 * upper).words, 1, 0 };
+    return { weight.codes.from(row * weight.pitch).viewAs<D>().loadPack<Count>(k + Partner * upper).words, 1, 0 };
   }
 }
 
@@ -34,6 +34,7 @@ struct TileNibbles : ICodes {
 struct Int4Tiles<D : IDtype, let Depth : uint> : IFormat {
   typealias Levels = TileNibbles;
   static const uint Partner = 16;
+  override static bool hasOffsets() { return true; }
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper) {
     let tile = weight.codes.from(row / 8 * 8 * weight.pitch).viewAs<U32>().from(k / (32 * Depth) * 32 * Depth);
     let first = (row % 8 * 4 + k % 8 / 2) * Depth + k / 32 % Depth;

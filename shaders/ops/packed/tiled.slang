@@ -78,8 +78,5 @@ struct Column {
 }
 
 void finish(Row row, Column column, RunOfSums sums) {
-  var results = Pack<Out>();
-  [ForceUnroll]
-  for (uint i = 0; i < Run; i++) results.set(i, args.epilogue.apply(sums[i], column.n + i));
-  if (row.exists) args.epilogue.output.storePack<Run>(row.start + column.n, results);
+  if (row.exists) args.epilogue.finish<Run>(row.start + column.n, column.n, sums, sums);
 }

@@ -1,5 +1,6 @@
 // A matrix whose elements stay packed in memory. Mirrors csrc/ops/packed/weight.h. The host adds the file of its format.
 import lib.memory;
+#include "ops/packed/integers.slang"
 
 typealias Format = given::Format;
 
@@ -12,6 +13,9 @@ interface ICodes {
   static float centered(uint4 words, uint i) { return level(words, i) - bias(); }
   // What every level is too large by.
   static float bias() { return 0; }
+  // Whether it has `dot`: the sum of 16 centered levels times x.
+  static bool areIntegers() { return false; }
+  static int dot(uint4 words, IntegerRun x) { return 0; }
 }
 
 // Up to 16 neighbours in a row. Each is scale * (level - bias) + offset.
@@ -23,8 +27,10 @@ struct Codes {
 
 interface IFormat {
   associatedtype Levels : ICodes;
-  // Elements so far apart share their bytes or their scale, and a thread takes both. It is 16, 32 or 64.
+  // Elements so far apart share their bytes or their scale, and a thread takes both. It is 16, 32 or 64, or one
+  // pack if that is less.
   static const uint Partner;
+  static bool hasOffsets() { return false; }
   // `Count` elements from column k + upper * Partner. Count divides k, whose bit for Partner is clear.
   static Codes load<let Count : uint>(Weight weight, uint row, uint k, uint upper);
 }
@@ -72,6 +78,10 @@ uint byteOf(uint4 words, uint i) { return words[i / 4] >> (i % 4 * 8) & 0xff; }
 struct Bytes<let Bits : uint, let Zero : uint> : ICodes {
   static float level(uint4 words, uint i) { return asfloat((127 + Bits) << 23 | byteOf(words, i) << (23 - Bits)); }
   override static float bias() { return float((1u << Bits) + Zero); }
+  override static bool areIntegers() { return true; }
+  override static int dot(uint4 words, IntegerRun x) {
+    return Bits == 8 ? x.dot(words ^ 0x80808080) : x.dot(words) - int(Zero) * x.total;
+  }
   // Three of a word's bytes lie in a float's mantissa already.
   override static float centered(uint4 words, uint i) {
     let moves = i % 4 == 3 || (i % 4 == 2 && Bits == 8);

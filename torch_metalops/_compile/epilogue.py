@@ -1,0 +1,180 @@
+"""The pointwise ops that follow a product, as the `struct Fusion` of csrc/kernels/fusion.h."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch.fx import Node
+from torch.fx.experimental.symbolic_shapes import statically_known_true
+
+from .._api.shader import DTYPE_NAMES
+from .nodes import CAST, RESHAPES
+from .values import Value, Values, slang_type
+
+aten = torch.ops.aten
+
+# In the order that the host numbers them.
+DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+_MAX_OPERANDS, _MAX_RESULTS, _MAX_NODES = 6, 2, 48
+# ATen's ops, as Inductor's scalar ones.
+_OPS = {getattr(aten, name).Tensor: name for name in ("add", "sub", "mul", "div")}
+_OPS |= {getattr(aten, name).default: name for name in ("neg", "exp", "erf", "tanh", "sigmoid", "relu")}
+_OPS |= {aten.clamp_min.default: "maximum", aten.clamp_max.default: "minimum"}
+
+
+def same_sizes(first: Any, second: Any) -> bool:
+    return len(first) == len(second) and all(statically_known_true(a == b) for a, b in zip(first, second, strict=True))
+
+
+def is_plain(value: object) -> bool:
+    """Whether it is a tensor of floats on the device, and is known to be contiguous."""
+    if not isinstance(value, torch.Tensor) or value.dtype not in DTYPES or value.device.type != "metalops":
+        return False
+    step: Any = 1
+    for size, stride in reversed([*zip(value.shape, value.stride(), strict=True)]):
+        if not (statically_known_true(size == 1) or statically_known_true(stride == step)):
+            return False
+        step *= size
+    return True
+
+
+def is_row(value: Any, columns: Any) -> bool:
+    return is_plain(value) and same_sizes(value.shape, [*[1] * (value.dim() - 1), columns])
+
+
+@dataclass
+class Epilogue:
+    """Its nodes all have the product's elements, in its order. The first is the product."""
+
+    nodes: list[Node]
+    bias: Node | None
+    twin: Node | None = None  # the operand that is a second product's sums
+    # Of each node that has another shape than the product: the argument of the view that gave it.
+    shapes: dict[Node, Any] = field(default_factory=dict)
+
+    @classmethod
+    def after(cls, product: Node, bias: Node | None) -> "Epilogue":
+        """The one that stores the least, and so the longest of those. It may be the product alone."""
+        grown, best, least = cls([product], bias), 1, float("inf")
+        for node in grown._grow():
+            results = grown.results()
+            size = sum(result.meta["val"].itemsize for result in results)
+            computes = any(each.target not in (*RESHAPES, CAST) for each in grown.nodes[1:]) or _narrows(node)
+            if computes and len(results) <= _MAX_RESULTS and size <= least and not any(map(_widens, results)):
+                best, least = len(grown.nodes), size
+        return cls(grown.nodes[:best], bias, shapes=grown.shapes)
+
+    def _grow(self) -> Iterator[Node]:
+        """Takes users in the graph's order. All that they read must come before the first user that is left out."""
+        waiting, left_out = sorted(self.nodes[0].users), None
+        while waiting and len(self.nodes) < _MAX_NODES:
+            node = heapq.heappop(waiting)
+            if node in self.nodes:
+                continue
+            outside = [each for each in node.all_input_nodes if each not in self.nodes]
+            is_in_time = left_out is None or all(each < left_out for each in outside)
+            if not (is_in_time and len({*self.operands(), *outside}) <= _MAX_OPERANDS and self._admit(node)):
+                left_out = left_out or node
+                continue
+            for user in node.users:
+                heapq.heappush(waiting, user)
+            yield node
+
+    def _admit(self, node: Node) -> bool:
+        value, columns = node.meta.get("val"), self.nodes[0].meta["val"].shape[1]
+        if value is None or not is_plain(value) or node.kwargs or not same_sizes(value.shape[-1:], [columns]):
+            return False
+        if node.target in RESHAPES:
+            self.shapes[node] = node.args[1]
+        else:
+            is_power = node.target is aten.pow.Tensor_Scalar and node.args[1] in (2, 3)
+            if not (node.target in _OPS or node.target is CAST or is_power):
+                return False
+            for each in node.all_input_nodes:
+                given = each.meta["val"]
+                is_whole = is_plain(given) and same_sizes(given.shape, value.shape)
+                if not (is_whole or (each not in self.nodes and is_row(given, columns))):
+                    return False
+            self.shapes[node] = self.shapes.get(next(each for each in node.all_input_nodes if each in self.nodes))
+        self.nodes.append(node)
+        return True
+
+    def operands(self) -> list[Node]:
+        read = [
+            self.bias,
+            *(each for node in self.nodes[1:] if node.target not in RESHAPES for each in node.all_input_nodes),
+        ]
+        return [each for each in dict.fromkeys(read) if each and each not in self.nodes and each is not self.twin]
+
+    def exits(self) -> list[Node]:
+        return [node for node in self.nodes if any(user not in self.nodes for user in node.users)]
+
+    def source_of(self, node: Any) -> Node:
+        """The node whose memory it shares."""
+        return self.source_of(node.args[0]) if node.target in RESHAPES else node
+
+    def results(self) -> list[Node]:
+        return list(dict.fromkeys(map(self.source_of, self.exits())))
+
+    def place(self) -> Node:
+        """The node before which it can run."""
+        return min([self.nodes[-1], *(user for node in self.nodes for user in node.users if user not in self.nodes)])
+
+    def source(self) -> str:
+        writer, columns = _Writer(), self.nodes[0].meta["val"].shape[1]
+        members, loads, stores, values = [], [], [], {}
+        for i, operand in enumerate(self.operands()):
+            dtype, index = operand.meta["val"].dtype, "column" if is_row(operand.meta["val"], columns) else "place"
+            members.append(f"Input<{DTYPE_NAMES[dtype]}> operand{i};")
+            loads.append(f"let in{i} = loadValues<float, Count>(operand{i}, {index});")
+            values[operand] = Value(f"in{i}[k]", dtype)
+        dtype, sums = self.nodes[0].meta["val"].dtype, Value("sums[k]", torch.float32)
+        # Rounded as the product's own result would be.
+        values[self.nodes[0]] = writer.to_dtype(writer.add(sums, values[self.bias]) if self.bias else sums, dtype)
+        if self.twin:
+            values[self.twin] = writer.to_dtype(Value("twins[k]", torch.float32), dtype)
+        for node in self.nodes[1:]:
+            values[node] = writer.compute(node, values)
+        for i, result in enumerate(self.results()):
+            members.append(f"Output<{DTYPE_NAMES[result.meta['val'].dtype]}> result{i};")
+            loads.append(f"float out{i}[Count];")
+            writer.lines.append(f"out{i}[k] = {values[result]};")
+            stores.append(f"storeValues(result{i}, place, out{i});")
+        return "\n".join([
+            "#define FUSED", "import lib.math;", "import lib.values;", "struct Fusion {", *members, "uint64_t zero;",
+            "[ForceInline]",
+            "void finish<let Count : uint>(uint place, uint column, float sums[Count], float twins[Count]) {",
+            *loads, "[ForceUnroll] for (uint k = 0; k < Count; k++) {", *writer.lines, "}", *stores, "}", "}",
+        ])  # fmt: skip
+
+
+def _widens(node: Any) -> bool:
+    return node.target is CAST and bool(node.meta["val"].itemsize > node.args[0].meta["val"].itemsize)
+
+
+def _narrows(node: Node) -> bool:
+    return node.target is CAST and not _widens(node)
+
+
+class _Writer(Values):
+    hidden_zero = "uint(zero)"
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def let(self, text: str, dtype: torch.dtype) -> Value:
+        self.lines.append(f"let v{len(self.lines)} = {slang_type(dtype)}({text});")
+        return Value(f"v{len(self.lines) - 1}", dtype)
+
+    def compute(self, node: Any, values: dict[Node, Value]) -> Value:
+        if node.target in RESHAPES:
+            return values[node.args[0]]
+        if node.target is CAST:
+            return self.to_dtype(values[node.args[0]], node.args[1])
+        operands = [values[each] if isinstance(each, Node) else each for each in node.args]
+        if node.target is aten.pow.Tensor_Scalar:
+            square = self.square(operands[0])
+            return square if operands[1] == 2 else self.mul(square, operands[0])
+        return getattr(self, _OPS[node.target])(*operands)  # type: ignore[no-any-return]
