@@ -82,6 +82,11 @@ class _Builder:
         block_type = self._block_type(f"{stem}.weight") if isinstance(module, nn.Linear | nn.Embedding) else None
         for name, empty in list(module.named_parameters(recurse=False)):
             setattr(module, name, self._parameter(f"{stem}.{name}", empty.shape, bool(block_type) and name == "weight"))
+        # One kernel in place of seven. Gemma's differs, by 1 in its weight.
+        if path.endswith("norm") and not self._is_gemma:
+            norm = nn.RMSNorm(module.weight.shape, self._config.rms_norm_eps, device="meta")
+            norm.weight = module.weight
+            return norm
         if not block_type:
             return module  # type: ignore[no-any-return]
         if isinstance(module, nn.Linear):
