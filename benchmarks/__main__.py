@@ -1,6 +1,7 @@
 """Times the same torch calls on metalops and on a baseline, checks that the results agree, and prints a table."""
 
 import argparse
+import collections
 import multiprocessing
 import os
 import statistics
@@ -31,29 +32,29 @@ def _bandwidth(measurement: Measurement) -> float:
 def report(rows: list[Row], ours: Measurements, theirs: Measurements, baseline: str) -> bool:
     """Prints the table. False if any result was wrong."""
     limits = {row.dtype: _bandwidth(ours[row.label]) for row in reversed(rows) if row.group == "limit"}
-    table, move_speedups = [], []
+    table, speedups = [], collections.defaultdict(list)
     for row in rows:
         mine, other = ours[row.label], theirs[row.label]
         speedup = other.microseconds / mine.microseconds
+        speedups[row.group].append(speedup)
         note = ""
         if row.group in ("move", "fused") and row.dtype in limits:
             note = f"{_bandwidth(mine) / limits[row.dtype]:.0%} of clone"
-            if row.group == "move":
-                move_speedups.append(speedup)
         elif row.group == "limit":
             note = f"{_bandwidth(mine) / 1e6:.2f} TB/s"
-        elif row.group == "model" and other.peak_bytes:
+        elif row.group in ("model", "zoo") and other.peak_bytes:
             note = f"{mine.peak_bytes / other.peak_bytes:.2f}x the memory"
         if row.group == "fused" or row.name.endswith("compiled"):
             note += f"; launches: {mine.launches}"
             note += f"; first call {mine.first_call_seconds:.1f} s (baseline {other.first_call_seconds:.1f} s)"
+        if speedup < row.floor and baseline == "cuda":
+            note += f"; below its floor of {row.floor}"
         verdict = f"{speedup:.2f}x" if _agree(row, mine, other) else "WRONG"
-        table.append([*row.label.split(" | "), other.microseconds, mine.microseconds, verdict, note])
+        table.append([*row.label.split(" | "), other.microseconds, mine.microseconds, verdict, note.removeprefix("; ")])
     print(tabulate(table, ["", "", "dtype", f"{baseline}, µs", "metalops, µs", "speed", ""], "github", floatfmt=".1f"))
-    if move_speedups:
-        print(
-            f"\nMoves: geometric mean {statistics.geometric_mean(move_speedups):.2f}x, least {min(move_speedups):.2f}x"
-        )
+    for group in ("move", "wide", "zoo"):
+        if all_ := speedups[group]:
+            print(f"\n{group}: geometric mean {statistics.geometric_mean(all_):.2f}x, least {min(all_):.2f}x")
     for label, mine in ours.items():
         if mine.kernels:
             print(f"\n{label}: {sum(time for _, time in mine.kernels.values()):.0f} µs in kernels")

@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 
 import torch
 
-from . import compiled, models, ops, replay
+from . import compiled, models, ops, replay, wide, zoo
 from .row import Call, Inputs, Row
 
 _BATCHES = 7
 _SECONDS_PER_BATCH = 0.015
 # Under Vulkan, NVIDIA's driver lowers the clocks of an idle GPU and takes a while to raise them. Building or compiling
 # a model leaves it idle for long enough.
-_WARM_UP_SECONDS = collections.defaultdict(lambda: 0.05, model=1.5, fused=1.5, replay=1.5)
+_WARM_UP_SECONDS = collections.defaultdict(lambda: 0.05, model=1.5, zoo=1.5, fused=1.5, replay=1.5)
 
 
 @dataclass
@@ -33,7 +33,8 @@ class Measurement:
 
 
 def select(pattern: str) -> list[Row]:
-    return [row for row in (*ops.ROWS, *models.ROWS, *compiled.ROWS, *replay.ROWS) if re.search(pattern, row.label)]
+    rows = [row for module in (ops, wide, models, zoo, compiled, replay) for row in module.ROWS]
+    return [row for row in rows if re.search(pattern, row.label)]
 
 
 def _fingerprint(output: torch.Tensor) -> list[float]:
@@ -52,9 +53,9 @@ def _median_microseconds(call: Call, device: str, warm_up_seconds: float) -> flo
         torch.get_device_module(device).synchronize()
         return (time.perf_counter() - start) / calls
 
-    calls, warm_at = 3, time.perf_counter() + warm_up_seconds
+    calls, warm_at = 1, time.perf_counter() + warm_up_seconds
     while time.perf_counter() < warm_at:
-        calls = max(3, int(_SECONDS_PER_BATCH / batch(calls)))
+        calls = max(1 if warm_up_seconds > 1 else 3, int(_SECONDS_PER_BATCH / batch(calls)))
     return statistics.median(batch(calls) for _ in range(_BATCHES)) * 1e6
 
 
@@ -103,5 +104,5 @@ def measure(device: str, pattern: str, profile: bool, compiles: bool) -> tuple[s
     for row in select(pattern):
         measurements[row.label] = _measure(row, device, profile, compiles)
         print(f"{device}: {row.label}: {measurements[row.label].microseconds:.1f} µs", file=sys.stderr)
-        gc.collect(2 if row.group == "model" else 1)
+        gc.collect(2 if row.group in ("model", "zoo") else 1)
     return "CPU" if device == "cpu" else torch.get_device_module(device).get_device_name(), measurements

@@ -15,10 +15,6 @@ def _model(name: str, config: str, new: Inputs, **settings: object) -> Any:
     return model.eval().to(new.device, new.dtype)
 
 
-def _tokens(new: Inputs, *shape: int) -> torch.Tensor:
-    return torch.randint(50257, shape, generator=torch.Generator().manual_seed(0)).to(new.device)
-
-
 def gpt2(new: Inputs, **settings: object) -> Any:
     return _model("GPT2LMHeadModel", "GPT2Config", new, **settings)
 
@@ -29,13 +25,13 @@ def hifigan(new: Inputs) -> Call:
 
 
 def _prefill(new: Inputs) -> Call:
-    model, tokens = gpt2(new), _tokens(new, 8, 512)
+    model, tokens = gpt2(new), new.integers(50257, 8, 512)
     return torch.no_grad()(lambda: model(tokens).logits)
 
 
 def _decode(new: Inputs) -> Call:
     """Feeds fixed tokens, so that a near tie can't send two devices down different paths."""
-    model, tokens = gpt2(new), _tokens(new, 1, 48)
+    model, tokens = gpt2(new), new.integers(50257, 1, 48)
 
     @torch.no_grad()
     def call() -> torch.Tensor:
@@ -57,7 +53,7 @@ def _resnet(new: Inputs) -> Call:
 def _training_step(new: Inputs) -> Call:
     """Its result is a gradient of the first step. The dropout masks of two devices differ, so there is none."""
     model = gpt2(Inputs(new.device, torch.float32), resid_pdrop=0.0, embd_pdrop=0.0, attn_pdrop=0.0).train()
-    tokens, optimizer = _tokens(new, 8, 512), torch.optim.AdamW(model.parameters(), lr=1e-4)
+    tokens, optimizer = new.integers(50257, 8, 512), torch.optim.AdamW(model.parameters(), lr=1e-4)
 
     def call() -> torch.Tensor:
         optimizer.zero_grad()

@@ -17,7 +17,7 @@ def _decode(new: Inputs) -> Call:
         return models._decode(new)
     import transformers
 
-    model, tokens = models.gpt2(new), models._tokens(new, 1, 48)
+    model, tokens = models.gpt2(new), new.integers(50257, 1, 48)
     cache: Any = transformers.StaticCache(config=model.config, max_cache_len=tokens.shape[1])
     positions = torch.arange(tokens.shape[1], device=new.device)
     token, position = tokens[:, :1].clone(), positions[:1].clone()

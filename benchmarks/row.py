@@ -16,10 +16,14 @@ class Inputs:
     dtype: torch.dtype
     compiles: bool = False  # whether the rows about compiling do so on this device
 
-    def __call__(self, *shape: int, scale: float = 1) -> torch.Tensor:
+    def __call__(self, *shape: int, scale: float = 1, start: int = 0) -> torch.Tensor:
         pool, count = _pool(self.device), math.prod(shape)
-        values = pool.repeat(-(-count // len(pool)))[:count]
+        start %= len(pool)
+        values = pool.repeat(-(-(start + count) // len(pool)))[start : start + count]
         return (values * scale).to(self.dtype).view(shape)
+
+    def integers(self, limit: int, *shape: int) -> torch.Tensor:
+        return torch.randint(limit, shape, generator=torch.Generator().manual_seed(0)).to(self.device)
 
 
 @functools.cache
@@ -36,6 +40,7 @@ class Row:
     prepare: Callable[[Inputs], Call]
     # For a row that is bound by memory: the elements that must be read, from the count of those written.
     reads: Callable[[int], float] | None = None
+    floor: float = 0  # the least share of CUDA's speed that it should have
 
     @property
     def label(self) -> str:
