@@ -29,14 +29,14 @@ groupshared uint subgroupTotals[Subgroups];
 
 // The whole group must call it. It is a barrier too.
 Prefix prefixSum(uint own, uint lane) {
-  Prefix prefix = { WavePrefixSum(own), 0 };
-  if (lane % SUBGROUP_SIZE == SUBGROUP_SIZE - 1) subgroupTotals[lane / SUBGROUP_SIZE] = prefix.before + own;
+  let before = WavePrefixSum(own);
+  if (lane % SUBGROUP_SIZE == SUBGROUP_SIZE - 1) subgroupTotals[lane / SUBGROUP_SIZE] = before + own;
   GroupMemoryBarrierWithGroupSync();
-  for (uint subgroup = 0; subgroup < Subgroups; subgroup++) {
+  Prefix share = { 0, 0 };
+  for (var subgroup = lane % SUBGROUP_SIZE; subgroup < Subgroups; subgroup += SUBGROUP_SIZE) {
     let total = subgroupTotals[subgroup];
-    prefix.before += subgroup < lane / SUBGROUP_SIZE ? total : 0;
-    prefix.total += total;
+    share = { share.before + (subgroup < lane / SUBGROUP_SIZE ? total : 0), share.total + total };
   }
   GroupMemoryBarrierWithGroupSync();
-  return prefix;
+  return { before + WaveActiveSum(share.before), WaveActiveSum(share.total) };
 }

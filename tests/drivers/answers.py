@@ -97,7 +97,9 @@ def test_selections(length):
 
 def test_sums_in_shared_memory():
     check_exact(
-        lambda index, weights: (index.bincount(), index.bincount(weights)), torch.randint(99, (70000,)), whole(70000)
+        lambda index, weights: (index.bincount(), index.bincount(weights)),
+        torch.randint(99, (70000,), dtype=torch.int32),
+        whole(70000),
     )
 
 

@@ -23,7 +23,7 @@ constexpr int64_t kRadix = 256;
 #define kMaxNetworkColumns tuned("T_NETWORK", 512)
 constexpr int64_t kNetworkTile = 1024;
 // The keys that a thread of a radix sort holds, beside as many positions and slots.
-#define kKeyBytesPerThread tuned("T_KEYBYTES", 64)
+#define kKeyBytesPerThread tuned("T_KEYBYTES", properties().has_few_registers() ? 48 : 64)
 // Each subgroup has a count of each digit in shared memory: 16 KiB for these.
 constexpr int64_t kMaxSubgroups = 16;
 // A row of up to so many tiles needs no scan of their counts: each group adds them up.

@@ -5,6 +5,13 @@
 static const uint Items = given::Items;
 static const uint DigitsPerThread = Radix / GroupSize;
 
+// Intel's compiler would unroll these loops, and spill their addresses.
+#if FEW_REGISTERS
+#define OVER_COUNTS [loop]
+#else
+#define OVER_COUNTS
+#endif
+
 // Each subgroup's count of each digit, and later one word of each element.
 groupshared uint words[Items * GroupSize > Subgroups * Radix ? Items * GroupSize : Subgroups * Radix];
 static const bool Match = given::Match;
@@ -41,7 +48,8 @@ struct Tile {
   [ForceInline]
   uint[DigitsPerThread] rank(inout uint digits[Items]) {
     let counts = lane / SUBGROUP_SIZE * Radix;
-    for (var digit = lane % SUBGROUP_SIZE; digit < Radix; digit += SUBGROUP_SIZE) {
+    OVER_COUNTS for (uint first = 0; first < Radix; first += SUBGROUP_SIZE) {
+      let digit = first + lane % SUBGROUP_SIZE;
       words[counts + digit] = 0;
       if (Match) matches[counts + digit].store(0);
     }
@@ -61,13 +69,13 @@ struct Tile {
     GroupMemoryBarrierWithGroupSync();
 
     uint total = 0;
-    for (uint at = 0; at < DigitsPerThread * Subgroups; at++) total += words[countAt(at / Subgroups, at % Subgroups)];
+    OVER_COUNTS for (uint at = 0; at < DigitsPerThread * Subgroups; at++) total += words[countAt(at / Subgroups, at % Subgroups)];
     var next = prefixSum(total, lane).before;
     uint starts[DigitsPerThread];
     [ForceUnroll]
     for (uint d = 0; d < DigitsPerThread; d++) {
       starts[d] = next;
-      for (uint subgroup = 0; subgroup < Subgroups; subgroup++) {
+      OVER_COUNTS for (uint subgroup = 0; subgroup < Subgroups; subgroup++) {
         let count = words[countAt(d, subgroup)];
         words[countAt(d, subgroup)] = next;
         next += count;

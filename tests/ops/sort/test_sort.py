@@ -12,7 +12,7 @@ SPECIAL = torch.tensor([0.0, math.nan, -0.0, math.inf, 1e-42, -math.nan, -math.i
 
 PROPERTIES = torch.metalops.get_device_properties()
 # The elements that a group sorts by radix, if they have up to 4 bytes.
-TILE = 16 * min(256, 16 * PROPERTIES.warp_size)
+TILE = (12 if PROPERTIES._details["registers"] < 256 else 16) * min(256, 16 * PROPERTIES.warp_size)
 FLOATS = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 INTEGERS = [torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
 
