@@ -97,10 +97,10 @@ def _decode(new: Inputs) -> Call:
 
     @torch.no_grad()
     def call() -> Tensor:
-        cache.crop(512)
         for token in ids[:, 512:].split(1, dim=1):
             logits: Tensor = model(token, past_key_values=cache).logits
             logits.argmax().item()
+        cache.crop(-32)
         return logits
 
     return call
