@@ -15,7 +15,7 @@ PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 # pip compiles no bytecode here, so each of the tests' processes would spend seconds on torch's.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: always fuzz wheel test-drivers test-slice test-wheel
+.PHONY: always fuzz wheel test-drivers test-libraries test-slice test-wheel
 .PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
 
 demo: build driver
@@ -54,6 +54,21 @@ test-drivers: build build/mesa/unpacked
 
 build/mesa/unpacked: scripts/unpack-mesa
 	scripts/unpack-mesa build/mesa
+	touch $@
+
+# The table in docs/libraries.md, and our kernels against torchvision's. The versions are those for torch 2.13.
+test-libraries: build driver build/libraries/installed
+	PYTHONPATH=build/libraries/shared:tests $(PYTEST) -p support.cuda_stand_in tests/ecosystem tests/ops/vision \
+		tests/ops/audio tests/patches/test_ultralytics_device.py tests/ops/test_manifest_ops.py \
+		-k "$(or $(ONLY),not test_manifest_ops or vision)"
+
+# With their dependencies, these would replace torch, and Tortoise would replace transformers.
+build/libraries/installed: tests/ecosystem/shared.txt tests/ecosystem/tortoise.txt | $(VENV)/installed
+	rm -rf build/libraries
+	for part in shared tortoise; do \
+		DISABLE_CUDA=1 $(BIN)/pip install --quiet --no-compile --no-deps --no-build-isolation \
+			--target build/libraries/$$part --requirement tests/ecosystem/$$part.txt || exit; \
+	done
 	touch $@
 
 # Runs the wheel in dist/ as a user would, on each of TORCHES in turn.

@@ -6,7 +6,7 @@ import sys
 import torch
 from torch.utils import backend_registration
 
-from . import _C, _bitsandbytes, _compile, _decompositions, _patches, _settings, _slang
+from . import _C, _as_cuda, _bitsandbytes, _compile, _decompositions, _patches, _settings, _slang
 from ._api import device as _device
 
 
@@ -24,6 +24,8 @@ def register() -> None:
     _decompositions.register()
     _compile.register()
     _patches.install()
+    if _settings.AS_CUDA:
+        _as_cuda.install()
     if "bitsandbytes" in sys.modules:
         _bitsandbytes.register()
     atexit.register(_C.prepare_to_exit)

@@ -18,6 +18,7 @@ def _choice(variable: str, default: str, *others: str) -> str:
 BACKEND = _choice("METALOPS_BACKEND", "metal" if sys.platform == "darwin" else "vulkan", "metal", "vulkan")
 FALLBACK = _choice("METALOPS_FALLBACK", "warn", "error", "allow")
 PATCHES = _choice("METALOPS_PATCHES", "on", "off") == "on"
+AS_CUDA = _choice("METALOPS_AS_CUDA", "0", "1") == "1"
 CACHE_DIR = (
     Path(os.environ.get("METALOPS_CACHE_DIR") or platformdirs.user_cache_path("torch-metalops")).expanduser().resolve()
 )

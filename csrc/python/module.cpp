@@ -6,6 +6,7 @@
 #include <torch/csrc/Generator.h>
 
 #include "python/exit.h"
+#include "python/intercept.h"
 #include "python/shader.h"
 #include "python/tuning.h"
 #include "runtime/device.h"
@@ -102,6 +103,7 @@ PYBIND11_MODULE(_C, module) {
     module.def(name, torch::wrap_pybind_function_no_gil(std::move(function)));
   };
   bind_properties(module);
+  bind_interception(module);
   bind_shader(module);
   bind_tuning(module);
   bind_testing(module);

@@ -1,13 +1,16 @@
 from pathlib import Path
 
+import pytest
 import torch
 
 from support import output_of
 
 
-def test_two_processes_under_torchrun():
+@pytest.mark.parametrize("script", ["two_ranks.py", "two_trainers.py"])
+def test_two_processes_under_torchrun(script, tmp_path):
     launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d", "--local-addr=127.0.0.1"]
-    shown = output_of(*launcher, "--rdzv-endpoint=127.0.0.1:0", Path(__file__).with_name("two_ranks.py"))
+    choice = {"ACCELERATE_TORCH_DEVICE": "metalops"} if torch.cuda.is_available() else {}
+    shown = output_of(*launcher, "--rdzv-endpoint=127.0.0.1:0", Path(__file__).with_name(script), tmp_path, **choice)
     assert "rank 0 agrees" in shown
     assert "rank 1 agrees" in shown
 

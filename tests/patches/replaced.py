@@ -6,6 +6,8 @@ import sys
 import pytest
 import torch
 import torch._inductor.compile_fx
+import torch.nested._internal.ops
+import torch.nn.attention.flex_attention
 
 
 def functions():

@@ -3,7 +3,6 @@
 import collections
 import linecache
 import os
-import runpy
 import sys
 import threading
 import traceback
@@ -13,7 +12,7 @@ import torch
 from tabulate import tabulate
 
 from .. import _C
-from .._api import device as _device
+from .run import execute
 
 # A line in one of these is not the one that a user would change.
 _FRAMEWORK = tuple(f"{folder}{os.sep}" for folder in (Path(torch.__file__).parent, Path(__file__).parents[1]))
@@ -29,31 +28,10 @@ def _calling_line() -> tuple[str, int]:
     return "unknown", 0
 
 
-def _execute(script: Path, arguments: list[str]) -> int:
-    """As `python script arguments...` would. Returns its exit status."""
-    sys.argv, sys.path[0] = [str(script), *arguments], str(script.resolve().parent)
-    try:
-        runpy.run_path(str(script), run_name="__main__")
-        if _C.is_initialized():
-            _device.synchronize()
-    except SystemExit as stop:
-        if stop.code is None or isinstance(stop.code, int):
-            return stop.code or 0
-        print(stop.code, file=sys.stderr)
-        return 1
-    except (Exception, KeyboardInterrupt) as error:
-        own = error.__traceback__
-        while own and own.tb_frame.f_code.co_filename != str(script):
-            own = own.tb_next
-        traceback.print_exception(type(error), error, own)
-        return 130 if isinstance(error, KeyboardInterrupt) else 1
-    return 0
-
-
 def run(script: Path, arguments: list[str]) -> int:
     calls: collections.Counter[tuple[str, str, int]] = collections.Counter()
     _C.watch_fallbacks(lambda op: calls.update([(op, *_calling_line())]))
-    status = _execute(script, arguments)
+    status = execute(script, arguments)
     print()
     if status:
         print(f"{script} stopped with exit status {status}, so this covers only what ran.")

@@ -2,6 +2,7 @@
 
 tracing.py        the programs that must not be compiled
 results.py        a tensor that is returned under two names
+flex_attention.py FlexAttention, as plain ops
 inductor.py       sets Inductor up for a graph
 passes.py         the order of our graph passes, and the small ones
 eager.py          which ops are generated, and which stay the device's own
@@ -49,8 +50,9 @@ def uses_device(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> bool:
 
 
 def compile_graph(graph: torch.fx.GraphModule, inputs: Sequence[Any], options: dict[str, Any]) -> Callable[..., Any]:
-    from . import inductor, results, tracing
+    from . import flex_attention, inductor, results, tracing
 
+    flex_attention.expand(graph)
     compile_ = functools.partial(inductor.compile_graph, graph, inputs, options)
     return tracing.compile_where_right(graph, inputs, lambda: results.keep_identity(graph, compile_))
 

@@ -14,6 +14,7 @@ import wrapt
 from .. import _compat, _settings
 
 Function = Callable[..., Any]
+Modules = str | tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -27,15 +28,16 @@ class Event:
 class Patch:
     """Calls `change` with a module, once that has been imported. A `change` that raises must have changed nothing.
 
-    `when` delays it further, and `fixed_in` is the first release of torch that doesn't need it.
+    A library that comes under several names has a module for each. `when` delays it further, and `fixed_in` is the
+    first release of torch that doesn't need it.
     """
 
     def __init__(
-        self, module: str, change: Callable[[Any], None], when: Event | None = None, fixed_in: str | None = None
+        self, module: Modules, change: Callable[[Any], None], when: Event | None = None, fixed_in: str | None = None
     ) -> None:
         self.name = change.__module__.rpartition(".")[2]
         self.summary = (sys.modules[change.__module__].__doc__ or "").partition("\n")[0]
-        self.module, self.state = module, "not installed"
+        self.modules, self.state = (module,) if isinstance(module, str) else module, "not installed"
         self._change, self._when, self._fixed_in = change, when, fixed_in
 
     def install(self) -> None:
@@ -44,8 +46,9 @@ class Patch:
         elif self._fixed_in and _compat.at_least(self._fixed_in):
             self.state = f"not needed since torch {self._fixed_in}"
         else:
-            self.state = f"waiting for {self.module}"
-            wrapt.register_post_import_hook(functools.partial(self._attempt, self._on_import), self.module)
+            self.state = f"waiting for {self.modules[0]}"
+            for module in self.modules:
+                wrapt.register_post_import_hook(functools.partial(self._attempt, self._on_import), module)
 
     def _on_import(self, module: ModuleType) -> None:
         if self._when:
@@ -55,8 +58,9 @@ class Patch:
             self._apply(module)
 
     def _apply(self, module: ModuleType) -> None:
-        self._change(module)
-        self.state = "applied"
+        if not self.state.startswith("skipped"):
+            self._change(module)
+            self.state = "applied"
 
     def _attempt(self, step: Callable[[ModuleType], None], module: ModuleType) -> None:
         """This runs inside someone else's import, which must go on."""
@@ -65,35 +69,50 @@ class Patch:
         except Exception as error:
             self.state = f"skipped: {error}"
             warnings.warn(
-                f"torch_metalops skipped its patch '{self.name}', since {self.module} has changed: {error}. "
+                f"torch_metalops skipped its patch '{self.name}', since {module.__name__} has changed: {error}. "
                 f"What the patch does: {self.summary}",
                 stacklevel=1,
             )
 
 
-def on_import(module: str, **options: Any) -> Callable[[Callable[[Any], None]], Patch]:
+def on_import(module: Modules, **options: Any) -> Callable[[Callable[[Any], None]], Patch]:
     """Makes a patch of a function that changes the module, which is its argument. The options are those of `Patch`."""
     return lambda change: Patch(module, change, **options)
 
 
-def replaces(module: str, *paths: str, **options: Any) -> Callable[[Function], Patch]:
+def replaces(module: str, *paths: str, everywhere: bool = False, **options: Any) -> Callable[[Function], Patch]:
     """Makes a patch of a function that stands in for the module's function, method or property at each dotted path.
 
     It gets the original, and then the call's arguments. Its parameters must have the names of the original's, unless
-    `*args` and `**kwargs` pass the last ones on: that is how a change upstream is noticed.
+    `*args` and `**kwargs` pass the last ones on: that is how a change upstream is noticed. With `everywhere`, the
+    library's modules that have already imported the function get the new one too.
     """
 
     def declare(replacement: Function) -> Patch:
         def change(imported: ModuleType) -> None:
             places = [wrapt.resolve_path(imported, path) for path in paths]
-            checked = [(owner, name, _wrap(original, replacement)) for owner, name, original in places]
-            for owner, name, wrapped in checked:
-                setattr(owner, name, wrapped)
+            if everywhere:
+                places += [alias for _, name, original in places for alias in aliases(module, name, original)]
+            replace([(owner, name, replacement) for owner, name, _ in places])
 
         change.__module__ = replacement.__module__
         return Patch(module, change, **options)
 
     return declare
+
+
+def aliases(library: str, name: str, value: object) -> list[tuple[Any, str, Any]]:
+    """The imported modules of the library that have this value under this name."""
+    root = library.partition(".")[0]
+    modules = [module for path, module in list(sys.modules.items()) if module and path.partition(".")[0] == root]
+    return [(module, name, value) for module in modules if vars(module).get(name) is value]
+
+
+def replace(changes: list[tuple[Any, str, Function]]) -> None:
+    """Each is an owner, the name of its function, and what stands in for that. If one doesn't fit, none is made."""
+    checked = [(owner, name, _wrap(wrapt.resolve_path(owner, name)[2], new)) for owner, name, new in changes]
+    for owner, name, wrapped in checked:
+        setattr(owner, name, wrapped)
 
 
 def _wrap(original: Any, replacement: Function) -> Any:
