@@ -53,7 +53,14 @@ def decoding(dtype):
 
 
 def norm(function, columns):
-    with_gradients(function(new(512, columns, grad=True), [columns], new(columns, grad=True)))
+    for rows in (64, 8192):
+        for dtype in (torch.float32, torch.bfloat16):
+            parameters = [new(columns, dtype=dtype, grad=True) for _ in range(2 if function is F.layer_norm else 1)]
+            with_gradients(function(new(rows, columns, dtype=dtype, grad=True), [columns], *parameters))
+
+
+def recurrent(kind, batch):
+    with_gradients(kind(256, 256, device="metalops")(new(2, batch, 256))[0])
 
 
 def packed(block_type, rows):
@@ -103,6 +110,11 @@ def cases():
     for columns in (768, 8192):
         yield f"layer_norm {columns}", partial(norm, F.layer_norm, columns)
         yield f"rms_norm {columns}", partial(norm, F.rms_norm, columns)
+    for kind, batch in (torch.nn.LSTM, 1), (torch.nn.LSTM, 64), (torch.nn.GRU, 64):
+        yield f"recurrent {kind.__name__} {batch}", partial(recurrent, kind, batch)
+    yield "cat", lambda: torch.cat([new(64)] * 100)
+    yield "nearest", lambda: F.interpolate(new(1, 64, 64, 64, dtype=torch.float16), scale_factor=2)
+    yield "embedding", lambda: with_gradients(F.embedding(new(4096, dtype=torch.long), new(4, 768, grad=True)))
     yield "sum", lambda: new(4096, 4096).sum()
     yield "var", lambda: new(4096, 4096).var(0)
     yield "cumsum", lambda: new(64, 65536).cumsum(-1)

@@ -91,7 +91,9 @@ struct Product {
       for (uint r = 0; r < Held / 2; r++) {
         if (r < count) {
           let sent = upper ? sums[r] : sums[r + count];
-          sums[r] = (upper ? sums[r + count] : sums[r]) + WaveReadLaneAt(sent, lane % SUBGROUP_SIZE ^ count);
+          sums[r] = upper ? sums[r + count] : sums[r];
+          [ForceUnroll]
+          for (uint l = 0; l < Lines; l++) sums[r][l] += WaveReadLaneAt(sent[l], lane % SUBGROUP_SIZE ^ count);
         }
       }
     }
