@@ -11,7 +11,7 @@
   tested_in: ops/packed/test_products.py
 
 - op: _convert_weight_to_int4pack
-  dtypes: [uint8]
+  dtypes: [uint8, int32]
   kernels: [function: convert_to_int4_tiles]
   tested_in: ops/packed/test_products.py
 

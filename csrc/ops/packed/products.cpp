@@ -97,6 +97,11 @@ Tensor scaled_mm(const Tensor& self, const Tensor& mat2, const Tensor& scale_a, 
 }
 
 Tensor convert_to_int4_tiles(const Tensor& self, int64_t inner_tiles) {
+  // A code in each element, as torch took it before 2.5. HQQ takes 2.10 and later for such a release.
+  if (self.dim() == 2 && self.scalar_type() == c10::kInt && self.size(1) % 2 == 0) {
+    const Tensor bytes = self.slice(1, 1, {}, 2).add(self.slice(1, 0, {}, 2), 16).to(c10::kByte);
+    return convert_to_int4_tiles(bytes, inner_tiles);
+  }
   TORCH_CHECK(self.dim() == 2 && self.scalar_type() == c10::kByte,
               "_convert_weight_to_int4pack: expected a matrix of uint8");
   TORCH_CHECK(inner_tiles == 2 || inner_tiles == 4 || inner_tiles == 8,

@@ -34,6 +34,7 @@ def test_int4_weights(height, inner_tiles, dtype):
     x, codes, scales = whole(height, 256, limit=1), torch.randint(16, (24, 256), dtype=torch.uint8), whole(4, 24, 2)
     tiles = torch._convert_weight_to_int4pack((codes[:, ::2] << 4 | codes[:, 1::2]).to(DEVICE), inner_tiles)
     assert tiles.shape == (3, 16 // inner_tiles, 32, inner_tiles // 2)
+    assert torch._convert_weight_to_int4pack(codes.int().to(DEVICE), inner_tiles).equal(tiles)
     step, zero = scales.permute(2, 1, 0).repeat_interleave(64, 2)
     got = torch._weight_int4pack_mm(x.to(DEVICE, dtype), tiles, 64, scales.to(DEVICE, dtype))
     assert got.cpu().equal((x @ ((codes - 8.0) * step + zero).t()).to(dtype))
