@@ -21,6 +21,13 @@ c10::IValue map_tensors(const c10::IValue& value, const Function& function) {
   return mapped;
 }
 
+at::Tensor host_copy(const at::Tensor& tensor) {
+  if (tensor.is_sparse()) return tensor.cpu();
+  const at::Tensor host = at::detail::empty_generic(tensor.sizes(), pinned_allocator(), kOnHost,
+                                                    tensor.scalar_type(), std::nullopt);
+  return host.copy_(tensor);
+}
+
 // Tensors, and the host copies that receive their new values.
 class Outputs {
  public:
@@ -31,8 +38,15 @@ class Outputs {
 
   void upload() {
     std::call_once(uploaded_, [&] {
-      const c10::InferenceMode any_tensor_may_be_written;
-      for (size_t i = 0; i < tensors.size(); ++i) tensors[i].variable_data().copy_(staged_[i]);
+      for (size_t i = 0; i < tensors.size(); ++i) {
+        if (tensors[i].is_sparse()) {  // which gets new indices and values, so no alias of it will do
+          const at::NoGradGuard no_grad;
+          tensors[i].copy_(staged_[i]);
+        } else {
+          const c10::InferenceMode any_tensor_may_be_written;
+          tensors[i].variable_data().copy_(staged_[i]);
+        }
+      }
     });
   }
 
@@ -98,9 +112,7 @@ void run_staged(const c10::OperatorHandle& op, c10::Stack* stack) {
   for (auto argument = arguments; argument != stack->end(); ++argument) {
     *argument = map_tensors(*argument, [&](const at::Tensor& tensor) {
       if (!tensor.defined() || !tensor.is_privateuseone()) return tensor;
-      const at::Tensor host = at::detail::empty_generic(tensor.sizes(), pinned_allocator(), kOnHost,
-                                                        tensor.scalar_type(), std::nullopt);
-      host.copy_(tensor.detach());
+      const at::Tensor host = host_copy(tensor.detach());
       if (writes && argument == arguments) outputs->add(tensor, host);
       return flat ? host.view(-1) : host;
     });
@@ -138,6 +150,12 @@ TORCH_LIBRARY_IMPL(c10d, PrivateUse1, library) {
     if (!c10::Dispatcher::singleton().findSchema({std::string("c10d::") + name, ""})) continue;
     library.impl(name, torch::CppFunction::makeFromBoxedFunction<run_staged>());
   }
+}
+
+// For sparse gradients. Gloo has no other collective for them.
+TORCH_LIBRARY_IMPL(c10d, SparsePrivateUse1, library) {
+  if (c10::Dispatcher::singleton().findSchema({"c10d::allreduce_", ""}))
+    library.impl("allreduce_", torch::CppFunction::makeFromBoxedFunction<run_staged>());
 }
 
 }  // namespace

@@ -36,7 +36,9 @@ void fall_back_sparse(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   const c10::FunctionSchema& schema = op.schema();
   const char* layout = OnHost == c10::DispatchKey::SparseCPU ? "COO" : "compressed";
   const bool is_view = !schema.is_mutable() && schema.hasAnyAliasInfo();
-  TORCH_CHECK_NOT_IMPLEMENTED(op.hasKernelForDispatchKey(OnHost) && !is_view, op.operator_name(),
+  // Another library's op, such as a collective, may write to a tensor without saying so.
+  const bool is_aten = schema.name().starts_with("aten::");
+  TORCH_CHECK_NOT_IMPLEMENTED(op.hasKernelForDispatchKey(OnHost) && is_aten && !is_view, op.operator_name(),
                               " doesn't take sparse ", layout, " tensors on metalops; call to_dense() first");
   note_fallback(c10::str(op.operator_name(), "(sparse)"));
 

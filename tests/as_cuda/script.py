@@ -92,6 +92,19 @@ def check_legacy_types():
     assert is_ours(*made, torch.ones(1).type("torch.cuda.IntTensor")) and isinstance(made[0], torch.cuda.FloatTensor)
     assert [each.dtype for each in made] == [torch.float32, torch.int64, torch.float16] and made[1].item() == 7
     assert torch.ones(1).type() == "torch.FloatTensor"
+    torch.set_default_tensor_type("torch.cuda.HalfTensor")
+    by_default = torch.ones(1)
+    torch.set_default_tensor_type(torch.FloatTensor)
+    assert isinstance(by_default, torch.cuda.HalfTensor) and isinstance(torch.ones(1), torch.FloatTensor)
+
+
+def check_data_parallel_moves_its_inputs():
+    assert is_ours(torch.nn.DataParallel(torch.nn.Linear(2, 2)).cuda()(torch.ones(1, 2)))
+
+
+def check_torchscript():
+    torch.jit.save(torch.jit.script(torch.nn.LSTM(1, 1)), file := io.BytesIO())
+    assert is_ours(*torch.jit.load(io.BytesIO(file.getvalue()), map_location="cuda").parameters())
 
 
 def check_generators():
@@ -173,6 +186,7 @@ def check_compilers():
     torch.testing.assert_close(compiled(x), step(x))
     with torch.compiler.set_stance("fail_on_recompile"):
         assert compiled(x).dtype == torch.float16
+    assert is_ours(torch.compile(lambda x: (x + 1).to(torch.cuda.current_device()), backend="eager")(torch.ones(1)))
 
 
 def check_libraries(folder):

@@ -30,6 +30,15 @@ def test_a_learned_bias_and_a_mask_of_documents(compiled):
     assert_same([got, grads[0]], [want, grads[1]], rtol=1e-4, atol=1e-4)
 
 
+def test_a_mask_made_while_compiling():
+    def attend(x):
+        return flex_attention(x, x, x, block_mask=create_block_mask(lambda b, h, i, j: i >= j, 1, 1, 8, 8, x.device))
+
+    x = torch.randn(1, 1, 8, 16)
+    got = torch.compile(attend, fullgraph=True)(x.to(DEVICE))
+    assert_same(got, F.scaled_dot_product_attention(x, x, x, is_causal=True), rtol=1e-4, atol=1e-4)
+
+
 def test_compiled_it_heeds_the_blocks_and_autocast():
     inputs, diagonal = operands(8), (torch.ones(1, 1, 2), torch.tensor([[[[0, 1], [1, 0]]]]))
     mask = BlockMask.from_kv_blocks(*(each.to(DEVICE, torch.int32) for each in diagonal), BLOCK_SIZE=4)

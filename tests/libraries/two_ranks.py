@@ -26,6 +26,15 @@ def gradients_match_one_process(rank, **options):
         torch.testing.assert_close([p.grad.cpu() for p in model.parameters()], [p.grad for p in alone.parameters()])
 
 
+def sparse_gradients_match_one_process(rank):
+    torch.manual_seed(0)
+    alone, rows = torch.nn.Embedding(9, 2, sparse=True), torch.tensor([[1, 4], [4, 7]])
+    model = torch.nn.parallel.DistributedDataParallel(copy.deepcopy(alone).to(DEVICE))
+    model(rows[rank].to(DEVICE)).square().mean().backward()
+    alone(rows).square().mean().backward()
+    torch.testing.assert_close(model.module.weight.grad.cpu().to_dense(), alone.weight.grad.to_dense())
+
+
 def batch_norm_sees_every_batch(rank, dtype):
     torch.manual_seed(0)
     alone, x, grad = torch.nn.BatchNorm1d(3), (torch.randn(5, 3, 4) + 2).to(dtype), torch.randn(5, 3, 4).to(dtype)
@@ -78,6 +87,7 @@ assert on_cpu.item() == 2
 assert not torch.metalops._initialized
 gradients_match_one_process(dist.get_rank())
 gradients_match_one_process(dist.get_rank(), device_ids=[0], find_unused_parameters=True, gradient_as_bucket_view=True)
+sparse_gradients_match_one_process(dist.get_rank())
 batch_norm_sees_every_batch(dist.get_rank(), torch.float32)
 batch_norm_sees_every_batch(dist.get_rank(), torch.float16)
 collectives(dist.get_rank())

@@ -21,6 +21,8 @@ def test_with_them_the_same_search_finds_ours_and_no_others():
         "torch._TorchCompileInductorWrapper.__call__",
         "torch.distributed.distributed_c10d.BackendConfig.__init__",
         "torch.nested._internal.ops.jagged_scaled_dot_product_attention",
+        "torch.nn.attention.flex_attention.create_block_mask",
+        "torch.nn.attention.flex_attention.create_mask",
         "torch.nn.parallel.data_parallel._get_available_device_type",
     }
     if not torch.metalops.get_device_properties()._details["float64"]:

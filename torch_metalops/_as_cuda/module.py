@@ -11,26 +11,9 @@ from .. import _C
 from .._api import device as _device
 from .._api import streams as _streams
 from .._api.graph import new_pool
+from . import legacy
 
 _ranges = threading.local()
-
-
-class LegacyType(type):
-    """The class of `torch.cuda.FloatTensor` and its kin."""
-
-    dtype: torch.dtype
-
-    @staticmethod
-    @functools.cache
-    def named(name: str) -> "LegacyType":
-        return LegacyType(name, (), {"dtype": getattr(torch, name).dtype})
-
-    def __call__(cls, *args: Any, device: Any = "metalops") -> Any:
-        on_host = [each.cpu() if isinstance(each, torch.Tensor) else each for each in args]
-        return getattr(torch, cls.__name__)(*on_host).to(device)
-
-    def __instancecheck__(cls, instance: Any) -> bool:
-        return isinstance(instance, torch.Tensor) and (instance.device.type, instance.dtype) == ("metalops", cls.dtype)
 
 
 class _Properties:
@@ -141,6 +124,6 @@ def find(module: str, name: str) -> Any:
     if name == "default_generators":
         return _generators()
     if name.endswith("Tensor") and module == "torch.cuda":
-        return LegacyType.named(name)
+        return legacy.named(name)
     is_shared = module.removeprefix("torch.cuda") in ("", ".graphs", ".memory", ".nvtx", ".random", ".streams")
     return (is_shared and (_OTHER_NAMES.get(name) or getattr(_device, name, None))) or _refusal(f"{module}.{name}")

@@ -11,9 +11,7 @@ import wrapt
 from torch.utils._device import _device_constructors
 
 from .. import _C
-from .._api import device as _device
 from .callers import Caller, caller
-from .module import LegacyType
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -30,6 +28,7 @@ _PARAMETERS = {
         "amp.GradScaler.__init__": "device",
         "amp.custom_fwd": "device_type",
         "amp.custom_bwd": "device_type",
+        "jit.load": "map_location",
         "random.fork_rng": "device_type",
         "profiler.profile.__init__": "activities",
     },
@@ -105,45 +104,9 @@ def _storage_to_device(self: Any, device: Any = None, non_blocking: bool = False
     return self.to(device=torch.device(_target(device)), non_blocking=non_blocking)
 
 
-def _tensor_type(self: torch.Tensor, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:
-    if isinstance(dtype, str) and dtype.startswith("torch.cuda."):
-        dtype = LegacyType.named(dtype.removeprefix("torch.cuda."))
-    if isinstance(dtype, LegacyType):
-        return _tensor_to_device(self).to(dtype.dtype)
-    return torch._C.TensorBase.type(self, dtype, *args, **kwargs)
-
-
 def _restore(storage: Any, location: str) -> Any:
     is_cuda = location != (ours := translated(location))
     return torch.serialization.default_restore_location(storage, ours) if is_cuda else None
-
-
-def _move_traced_tensors(module: Any) -> None:
-    """Those that `torch.compile` traces have a `cuda` of their own."""
-    module.FunctionalTensor.cuda = _tensor_to_device
-
-
-def _choose_for_pipelines(base: Any) -> None:
-    """To transformers' pipelines, an index is CUDA's or else the CPU, and the default is 0."""
-    base.is_torch_cuda_available = _device.is_available
-
-
-def _refuse_cuda_sources(module: Any) -> None:
-    def refuse(original: Callable[..., Any], instance: None, args: Any, kwargs: Any) -> Any:
-        given = inspect.signature(original).bind(*args, **kwargs).arguments
-        sources = given.get("sources", [])
-        has_cuda = any(
-            str(path).endswith((".cu", ".cuh")) for path in ([sources] if isinstance(sources, str) else sources)
-        )
-        if has_cuda or given.get("cuda_sources") or given.get("with_cuda"):
-            raise NotImplementedError(
-                f"'{given['name']}' is a CUDA extension, which metalops cannot run. "
-                "Its kernels can be written in Slang, for torch.metalops.compile_shader."
-            )
-        return original(*args, **kwargs)
-
-    for name in ("load", "load_inline"):
-        wrapt.wrap_function_wrapper(module, name, refuse)
 
 
 def install() -> None:
@@ -160,14 +123,9 @@ def install() -> None:
     for function in (torch.device, torch.Generator, torch.Stream, torch.Event, torch.get_autocast_dtype):
         _C.intercept(function, _outside_torch, False)
     _C.intercept(torch.is_autocast_enabled, _about_autocast, True)
-    methods: dict[str, Any] = {"cuda": _tensor_to_device, "type": _tensor_type}
-    for name, method in methods.items():
-        setattr(torch.Tensor, name, functools.wraps(getattr(torch.Tensor, name))(method))
+    setattr(torch.Tensor, "cuda", functools.wraps(torch.Tensor.cuda)(_tensor_to_device))  # noqa: B010
     for storage in (torch.UntypedStorage, torch.TypedStorage):
         setattr(storage, "cuda", _storage_to_device)  # noqa: B010
     torch.serialization.register_package(19, lambda storage: None, _restore)  # just before CUDA's own
     for module in _PARAMETERS:
         wrapt.register_post_import_hook(_translate_parameters, module)
-    wrapt.register_post_import_hook(_move_traced_tensors, "torch._subclasses.functional_tensor")
-    wrapt.register_post_import_hook(_choose_for_pipelines, "transformers.pipelines.base")
-    wrapt.register_post_import_hook(_refuse_cuda_sources, "torch.utils.cpp_extension")

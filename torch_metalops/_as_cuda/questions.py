@@ -22,6 +22,9 @@ class _OurType(str):
     def __eq__(self, other: object) -> bool:
         return other in ("metalops", "cuda") if caller() is Caller.SCRIPT else other == "metalops"
 
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, ("metalops",)
+
     def __ne__(self, other: object) -> bool:
         return other not in ("metalops", "cuda") if caller() is Caller.SCRIPT else other != "metalops"
 
