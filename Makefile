@@ -58,9 +58,9 @@ build/mesa/unpacked: scripts/unpack-mesa
 
 # The table in docs/libraries.md, and our kernels against torchvision's. The versions are those for torch 2.13.
 test-libraries: build driver build/libraries/installed
-	PYTHONPATH=build/libraries/shared:tests $(PYTEST) -p support.cuda_stand_in tests/ecosystem tests/ops/vision \
-		tests/ops/audio tests/patches/test_ultralytics_device.py tests/ops/test_manifest_ops.py \
-		-k "$(or $(ONLY),not test_manifest_ops or vision)"
+	PYTHONPATH=$(CURDIR)/build/libraries/shared:$(CURDIR)/tests/ecosystem $(PYTEST) -p cuda_stand_in tests/ecosystem \
+		tests/ops/vision tests/ops/audio tests/patches/test_ultralytics_device.py tests/ops/test_manifest_ops.py \
+		-k "not test_manifest_ops or vision" $(ARGS)
 
 # With their dependencies, these would replace torch, and Tortoise would replace transformers.
 build/libraries/installed: tests/ecosystem/shared.txt tests/ecosystem/tortoise.txt | $(VENV)/installed

@@ -19,6 +19,7 @@ void implement_library_op(torch::Library& library, const char* schema, Function*
 // Calls an op's device kernel directly, below autograd and autocast.
 template <class Result, class... Args>
 Result call_on_device(const char* name, Args... args) {
+  const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::DispatchKey::AutocastPrivateUse1);
   const auto op = c10::Dispatcher::singleton().findSchemaOrThrow(name, "").typed<Result(Args...)>();
   return op.redispatch(c10::DispatchKeySet(c10::DispatchKey::PrivateUse1), args...);
 }

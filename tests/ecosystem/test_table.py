@@ -34,7 +34,7 @@ def test_job(name):
 
 def test_tortoise_speaks_unedited(tmp_path):
     def speak(switch, precision):
-        paths = os.pathsep.join([str(ROOT / "build/libraries/tortoise"), os.environ["PYTHONPATH"]])
+        paths = os.pathsep.join([str(ROOT), str(ROOT / "build/libraries/tortoise"), os.environ["PYTHONPATH"]])
         script = Path(__file__).with_name("tortoise_speaks.py")
         output_of(script, tmp_path, precision, METALOPS_AS_CUDA=switch, PYTHONPATH=paths, CUDA_VISIBLE_DEVICES="")
         return torch.load(tmp_path / "result")

@@ -1,15 +1,12 @@
 """Tortoise as its README uses it, with small networks of random weights. Saves the wave, and where it was made."""
 
-import runpy
 import sys
 from pathlib import Path
 from unittest import mock
 
+import cuda_stand_in  # noqa: F401
 import torch
-
-runpy.run_path(str(Path(__file__).parents[1] / "support/cuda_stand_in.py"))
-
-from tortoise import api  # noqa: E402
+from tortoise import api
 
 SMALL = {
     "UnifiedVoice": {"layers": 1, "model_dim": 32, "heads": 2},

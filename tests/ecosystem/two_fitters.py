@@ -1,5 +1,6 @@
 """Lightning starts a second process on the same device. They must reach the weights of one on the CPU."""
 
+import cuda_stand_in  # noqa: F401
 import lightning
 import torch
 

@@ -5,7 +5,7 @@ import itertools
 import pytest
 import torch
 
-from support import assert_same, to_device
+from support import DEVICE, assert_same, to_device
 from support.libraries import library_op
 from torch_metalops._decompositions.vision import deform_conv
 
@@ -42,5 +42,6 @@ def test_values_and_gradients(whole, monkeypatch):
     inputs[2] = inputs[2].round() if whole else inputs[2]
     grad, ours = torch.randn(3, 4, 3, 5), to_device(inputs)
     want = by_definition(*(tensor.requires_grad_() for tensor in inputs))
-    got = [forward(*ours, *NUMBERS), *backward(to_device(grad), *ours, *NUMBERS)]
+    with torch.autocast(DEVICE, enabled=whole):  # which keeps both in float32
+        got = [forward(*ours, *NUMBERS), *backward(to_device(grad), *ours, *NUMBERS)]
     assert_same(got, [want.detach(), *torch.autograd.grad(want, inputs, grad)], rtol=1e-4, atol=1e-4)
