@@ -1,18 +1,13 @@
 #include "runtime/compiler.h"
 
 #include <c10/util/Exception.h>
-#include <c10/util/ScopeExit.h>
 #include <dlfcn.h>
 #include <slang.h>
-#include <unistd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
+#include <future>
 #include <map>
-#include <mutex>
-#include <thread>
 
+#include "runtime/compiler_threads.h"
 #include "runtime/reflection.h"
 #include "runtime/settings.h"
 
@@ -54,7 +49,7 @@ void* load_library() {
   return library;
 }
 
-// For one thread at a time.
+// Only for the thread that made it: Slang's reflection finds its session through a thread-local pointer.
 class Compiler {
  public:
   explicit Compiler(void* library) : reflection_(library) {
@@ -144,75 +139,26 @@ class Compiler {
   Reflection reflection_;
 };
 
-// One for each thread that is compiling. Each holds 200 MB, so all but one go once they have been idle a
-// while.
-class Compilers {
- public:
-  Compilers() : library_(load_library()) {}
-
-  // The last one used, which is the likeliest to have parsed shaders/lib.
-  std::unique_ptr<Compiler> take() {
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) return lock.unlock(), std::make_unique<Compiler>(library_);
-    std::unique_ptr<Compiler> last = std::move(idle_.back());
-    idle_.pop_back();
-    return last;
+// It holds 200 MB, and goes with its thread.
+Compiler& compiler_of_this_thread() {
+  static void* const library = load_library();
+  thread_local Compiler* own = nullptr;
+  if (!own) {
+    own = new Compiler(library);
+    at_compiler_thread_exit([] { delete own; });
   }
-
-  void give_back(std::unique_ptr<Compiler> compiler) {
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(compiler));
-    last_use_ = Clock::now();
-    if (idle_.size() > 1 && !std::exchange(is_watching_, true))
-      std::thread([this] { release_spare(); }).detach();
-  }
-
-  // Slang must not be in use while its library is torn down. A forked child has no other thread.
-  void stop() {
-    if (getpid() != process_) return;
-    const std::lock_guard lock(mutex_);
-    is_stopped_ = true;
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::seconds kIdleTime{3};
-
-  void release_spare() {
-    std::unique_lock lock(mutex_);
-    for (auto due = last_use_ + kIdleTime; Clock::now() < due; due = last_use_ + kIdleTime) {
-      lock.unlock();
-      std::this_thread::sleep_until(due);
-      lock.lock();
-    }
-    is_watching_ = false;
-    if (is_stopped_ || idle_.empty()) return;
-    idle_.erase(idle_.begin(), idle_.end() - 1);
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-  }
-
-  void* const library_;
-  const pid_t process_ = getpid();
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Compiler>> idle_;
-  Clock::time_point last_use_;
-  bool is_watching_ = false, is_stopped_ = false;
-};
-
-Compilers& compilers() {
-  static auto* all = new Compilers;
-  [[maybe_unused]] static const int registered = std::atexit([] { all->stop(); });
-  return *all;
+  return *own;
 }
 
 }  // namespace
 
 Compiled compile(const std::string& source, const CompileTarget& target, Product product) {
-  std::unique_ptr<Compiler> compiler = compilers().take();
-  const auto give_back = c10::make_scope_exit([&] { compilers().give_back(std::move(compiler)); });
-  return compiler->compile(source, target, product);
+  if (is_compiler_thread()) return compiler_of_this_thread().compile(source, target, product);
+  const auto task =
+      std::make_shared<std::packaged_task<Compiled()>>([&] { return compile(source, target, product); });
+  std::future<Compiled> result = task->get_future();
+  run_on_compiler_thread([task] { (*task)(); }, /*is_awaited=*/true);
+  return result.get();
 }
 
 }  // namespace metalops

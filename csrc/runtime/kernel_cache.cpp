@@ -1,10 +1,9 @@
 #include "runtime/kernel_cache.h"
 
-#include <c10/core/thread_pool.h>
 #include <c10/util/StringUtil.h>
 #include <c10/util/hash.h>
 
-#include "runtime/settings.h"
+#include "runtime/compiler_threads.h"
 
 namespace metalops {
 namespace {
@@ -26,12 +25,6 @@ std::string added_code(const Definition& d) {
   const std::string_view type = d.kind == Kind::Type ? d.text : "";
   if (type != "C64" && type != "C128") return "";
   return c10::str("#undef COMPLEX\n#define COMPLEX\nimport lib.complex", type.substr(1), ";\n");
-}
-
-// Never destroyed: a thread may be compiling at exit.
-c10::ThreadPool& compilers() {
-  static auto* pool = new c10::ThreadPool(settings().compiler_threads);
-  return *pool;
 }
 
 }  // namespace
@@ -80,9 +73,10 @@ const Kernel& KernelCache::get(const KernelKey& key, std::span<const Argument> a
   const auto [place, is_new] = by_source_.try_emplace(source, name_of(key), loop_fault(key.shader));
   Kernel& kernel = place->second;
   if (is_new && !at_once) {
-    compilers().run([this, &kernel, key, source, kept = std::vector(arguments.begin(), arguments.end())] {
-      build(kernel, key, source, kept);
-    });
+    run_on_compiler_thread(
+        [this, &kernel, key, source, kept = std::vector(arguments.begin(), arguments.end())] {
+          build(kernel, key, source, kept);
+        });
   } else {
     lock.unlock();
     if (is_new) build(kernel, key, source, std::nullopt);

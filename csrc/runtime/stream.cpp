@@ -80,6 +80,7 @@ void Stream::dispatch(const Dispatch& command) {
   ++queue_.counters.dispatches;
   // The profiler must learn now which op a command belongs to.
   if ((backlog_.holds_back() || !command.kernel.is_ready) && !tracer.load()) {
+    completed();  // which raises if the device is lost
     return backlog_.add(&command.kernel,
                         [this, &kernel = command.kernel, groups = command.groups, cost = command.cost,
                          arguments = std::vector(command.arguments.begin(), command.arguments.end()),
