@@ -84,7 +84,7 @@ def test_a_cache_is_updated_without_a_copy():
     def append(cache, position, x):
         return cache.index_copy_(1, position, x * 2).sum(2)
 
-    assert launches(append, whole(2, 8, 16), torch.tensor([3]), whole(2, 1, 16)) == 3
+    assert launches(append, whole(2, 8, 16), torch.tensor([3]), whole(2, 1, 16)) == 2
 
 
 def test_foreach_ops_fuse():

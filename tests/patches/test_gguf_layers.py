@@ -5,11 +5,13 @@ from transformers.integrations.gguf import utils
 
 from support import DEVICE, assert_same, working_bytes
 from support.blocks import TYPES, random_blocks
+from torch_metalops._patches import gguf_layers
 
 
 @pytest.fixture(autouse=True)
-def no_hub(monkeypatch):
+def patched_without_hub(monkeypatch):
     monkeypatch.setattr("transformers.integrations.gguf.kernels._gguf_kernel", False)
+    assert gguf_layers.apply()
 
 
 def linear():

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from .._gguf import kernel
+from . import gguf_layers
 from ._mechanism import Function, replaces
 
 
@@ -19,7 +20,7 @@ def _is_ours(device_map: object) -> bool:
 @replaces("transformers.quantizers.quantizer_gguf", "GgufHfQuantizer.validate_environment")
 def choose_kernel(original: Function, self: Any, *args: Any, **kwargs: Any) -> None:
     """It is called with the device map, and again once the file's header has been read."""
-    if _is_ours(kwargs.get("device_map")):
+    if _is_ours(kwargs.get("device_map")) and gguf_layers.apply():
         self.kernel = kernel
     if self.kernel is kernel and self.supported and self.header.has_quantized_weights:
         self.attn_requested = True  # or the model would get an attention kernel from the Hub, for another device
