@@ -53,7 +53,7 @@
   kernels:
     - when: {approximate: none}
       expr: self * math::quickNormalCdf(self)
-      dtypes: [float16, bfloat16]
+      dtypes: [float16, bfloat16, float32]
     - when: {approximate: none}
       expr: self * math::normalCdf(self)
     - when: {approximate: tanh}
@@ -69,7 +69,7 @@
   kernels:
     - when: {approximate: none}
       expr: grad_output * math::quickGeluSlope(self)
-      dtypes: [float16, bfloat16]
+      dtypes: [float16, bfloat16, float32]
     - when: {approximate: none}
       expr: grad_output * math::geluSlope(self)
     - when: {approximate: tanh}
@@ -96,12 +96,16 @@
 - op: mish
   dtypes: [floating]
   kernels:
+    - expr: self * math::quickMishGate(self)
+      dtypes: [float16, bfloat16]
     - expr: self * math::mishGate(self)
 
 - op: mish_backward
   dtypes: [floating]
   result: common
   kernels:
+    - expr: grad_output * math::quickMishSlope(self)
+      dtypes: [float16, bfloat16]
     - expr: grad_output * math::mishSlope(self)
 
 - op: softplus

@@ -5,6 +5,7 @@
 #include <ATen/ops/empty.h>
 
 #include "generated/conv/conv.h"
+#include "kernels/gemm_tiers.h"
 #include "kernels/matmul.h"
 #include "runtime/dtype.h"
 
@@ -15,8 +16,11 @@ namespace {
 constexpr int64_t kMinTiledFilters = 8;
 // ...but one thread shouldn't sum more products than this.
 constexpr int64_t kMaxDirectProducts = 1024;
-// Where there are several groups, the sliding kernels are faster up to this many filters in each.
-constexpr int64_t kMaxSlidingFilters = 16;
+// Where there are several groups, the sliding kernels take up to this many filters in each. On an H100 in
+// float16, they were twice as fast as a product with 8, and half as fast with 16.
+constexpr int64_t kMaxSlidingFilters = 8;
+// With cooperative matrices, the weight gradient is a product from this many channels in a group.
+constexpr int64_t kMinChannelsForMatrices = 8;
 // From this many pixels, a 1 x 1 convolution multiplies each image where it lies instead of repacking the
 // batch.
 constexpr int64_t kMinPixelsForMatmul = 512;
@@ -46,8 +50,7 @@ bool is_pointwise(const at::Tensor& out, const at::Tensor& input, const at::Tens
 }
 
 bool suits_sliding(int64_t filters, const Convolution& conv) {
-  const char* most = getenv("X_MOST");  // TEMP
-  return conv.groups > 1 ? filters <= (most ? atoi(most) : kMaxSlidingFilters) : filters < kMinTiledFilters;
+  return conv.groups > 1 ? filters <= kMaxSlidingFilters : filters < kMinTiledFilters;
 }
 
 void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Tensor& bias, Convolution conv) {
@@ -72,11 +75,15 @@ void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Ten
 void weight_gradient(at::Tensor out, at::Tensor input, at::Tensor gradient, Convolution conv) {
   // The gradient of a transposed convolution is that of the plain one from its output to its input.
   if (std::exchange(conv.transposed, false)) std::swap(input, gradient);
-  if (can_slide(input, conv) && gradient.numel() > 0 && suits_sliding(out.size(0) / conv.groups, conv))
+  const int64_t filters = out.size(0) / conv.groups;
+  const int64_t least = getenv("X_LEAST") ? atoi(getenv("X_LEAST")) : kMinChannelsForMatrices;  // TEMP
+  const bool on_matrices = conv.groups > 1 && std::min(filters, out.size(1)) >= least &&
+                           has_cooperative_matrices(out.scalar_type(), properties());
+  if (on_matrices && least < 8) return weight_gradient_by_gemm(out, input, gradient, conv);  // TEMP
+  if (can_slide(input, conv) && gradient.numel() > 0 && suits_sliding(filters, conv) && !on_matrices)
     return weight_gradient_by_sliding(out, input, gradient, conv);
   simplify(conv, out, input, gradient);
-  const bool direct =
-      out.size(0) / conv.groups < kMinTiledFilters && value_type(out.scalar_type()) == c10::kFloat;
+  const bool direct = filters < kMinTiledFilters && value_type(out.scalar_type()) == c10::kFloat;
   (direct ? weight_gradient_directly : weight_gradient_by_gemm)(out, input, gradient, conv);
 }
 

@@ -3,11 +3,13 @@
 
 #include "kernels/copy.h"
 #include "kernels/gemm.h"
-#include "kernels/gemm_tiers.h"  // TEMP
 #include "ops/conv/conv.h"
 
 namespace metalops::ops {
 namespace {
+
+// For the weight gradient, groups of up to so many filters are merged until they have those of a small tile.
+constexpr int64_t kMaxMergingFilters = 8, kMergedFilters = 32;
 
 // One spatial dimension of a product: it reads input[position step + tap tap_step + offset].
 struct Axis {
@@ -70,11 +72,6 @@ struct Product {
     const int64_t lines = per_group * phases, positions = out.size(0) * product(axes, &Axis::positions);
     const at::Tensor matrix = packed(filters);
     const bool channels_last = is_channels_last(out);
-    if (const char* text = getenv("X_TILING")) {  // TEMP
-      long v[7];
-      sscanf(text, "%ld,%ld,%ld,%ld,%ld,%ld,%ld", v, v + 1, v + 2, v + 3, v + 4, v + 5, v + 6);
-      gemm_tiers()[0].tilings[0] = {v[0], v[1], v[2], v[3], v[4], v[5], 1, v[6]};
-    }
     const Gemm gemm{.dtype = out.scalar_type(),
                     .batches = groups,
                     .m = channels_last ? positions : lines,
@@ -144,6 +141,23 @@ void convolve_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::
 
 void weight_gradient_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
                              const Convolution& conv) {
+  const int64_t filters = out.size(0) / conv.groups;
+  const int64_t target = getenv("X_MERGE") ? atoi(getenv("X_MERGE")) : kMergedFilters;  // TEMP
+  int64_t merged = filters > 0 && filters <= kMaxMergingFilters ? std::max<int64_t>(target / filters, 1) : 1;
+  while (conv.groups % merged) --merged;
+  if (merged > 1) {
+    // A merged group's gradient has those of its members on its diagonal.
+    Convolution fewer = conv;
+    fewer.groups /= merged;
+    at::DimVector sizes(out.sizes());
+    sizes[1] *= merged;
+    const at::Tensor wide = new_tensor(sizes, out.scalar_type());
+    weight_gradient_by_gemm(wide, input, gradient, fewer);
+    const at::Tensor blocks =
+        wide.unflatten(1, {merged, out.size(1)}).unflatten(0, {fewer.groups, merged, filters});
+    return copy_on_device(out.unflatten(0, {fewer.groups, merged, filters}),
+                          blocks.diagonal(0, 1, 3).movedim(-1, 1));
+  }
   const at::Tensor pixels = packed_pixels(input, conv.groups), factors = packed_pixels(gradient, conv.groups);
   const Axes axes = plain_axes(gradient.sizes(), out.sizes(), conv);
   const int64_t taps = product(axes, &Axis::taps), channels = out.size(1);

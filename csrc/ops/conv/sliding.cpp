@@ -11,11 +11,8 @@
 namespace metalops::ops {
 namespace {
 
-int64_t knob(const char* name, int64_t usual) {  // TEMP
-  const char* text = getenv(name);
-  return text ? atoi(text) : usual;
-}
-
+// On an H100, groups of 64 to 256 threads were within a twelfth of each other.
+constexpr int64_t kGroupSize = 128;
 // A thread has up to this many filters, which are one pack of float32.
 constexpr int64_t kMaxFilters = 4;
 // Longer rows of taps go in blocks, which bounds a kernel's code and its registers.
@@ -26,7 +23,7 @@ constexpr int64_t kMaxStride = 4;
 constexpr double kOperationsPerProduct = 4;
 // The weight gradient wants this many threads for each compute unit. Each should have enough tiles that
 // adding up the team's sums is a small part of its work, and not so many that its loop is long.
-constexpr int64_t kThreadsPerUnit = 1024, kMinTilesPerThread = 4, kMaxTilesPerThread = 256;
+constexpr int64_t kThreadsPerUnit = 512, kMinTilesPerThread = 4, kMaxTilesPerThread = 256;
 // In channels-last memory, this many neighbouring lanes read one pixel.
 constexpr int64_t kLanesPerPixel = 8;
 
@@ -86,7 +83,6 @@ struct Geometry {
     const int64_t per_group = output.size(1) / groups;
     launch.type("In", input.scalar_type()).flag("ChannelsLast", channels_last).constant("Filters", filters);
     launch.flag("ChannelEach", filters > per_group);
-    launch.constant("Mode", knob("X_MODE", 0));
     x.define(launch, {"OutputsX", "TapsX", "InputStrideX", "OutputStrideX", "OriginX"});
     y.define(launch, {"OutputsY", "TapsY", "InputStrideY", "OutputStrideY", "OriginY"});
     launch.operations(kOperationsPerProduct * output.numel() * channels_per_group() * x.taps * y.taps);
@@ -103,20 +99,25 @@ struct Geometry {
   Axis x, y;
 };
 
-Tile choose_tile(int64_t filters, const at::Tensor& output, const at::Tensor& weight, bool weight_gradient) {
-  if (filters == 1) return {1, output.size(2) == 1 ? 8 : 4, 4, kMaxTaps};
-  const bool few_taps = weight.size(2) * weight.size(3) <= 9;
-  if (weight_gradient) return {filters, 4, few_taps ? 2 : 1, few_taps ? kMaxTaps : 1};
-  return {filters, 4, 2, few_taps ? kMaxTaps : 1};
+// The larger tiles were the fastest of some ten on an H100. The smaller are those that Intel's registers
+// hold.
+Tile choose_tile(int64_t filters, bool channel_each, const at::Tensor& output, const at::Tensor& weight,
+                 bool weight_gradient) {
+  const bool few_taps = weight.size(2) * weight.size(3) <= 9, small = properties().has_few_registers();
+  const int64_t taps_y = few_taps ? kMaxTaps : 1;
+  if (filters == 1 && output.size(2) == 1) return {1, 8, 1, taps_y};
+  if (filters == 1) return small && weight_gradient && !few_taps ? Tile{1, 4, 1, 2} : Tile{1, 4, 4, kMaxTaps};
+  if (small) return {2, weight_gradient ? 2 : 4, 2, taps_y};
+  if (!weight_gradient) return {filters, 4, 2, taps_y};
+  if (!channel_each) return {filters, 4, 1, taps_y};
+  return few_taps ? Tile{2, 4, 4, taps_y} : Tile{filters, 7, 1, taps_y};
 }
 
 Geometry plan(const at::Tensor& output, const at::Tensor& input, const at::Tensor& weight,
               const Convolution& conv, bool channels_last, bool weight_gradient) {
   const bool channel_each = channels_last && output.size(1) == conv.groups && input.size(1) == conv.groups;
-  const int64_t filters =
-      std::gcd(channel_each ? conv.groups : output.size(1) / conv.groups, knob("X_FILTERS", kMaxFilters));
-  Tile tile = choose_tile(filters, output, weight, weight_gradient);
-  tile = {filters, knob("X_X", tile.x), knob("X_Y", tile.y), knob("X_TAPS", tile.taps_y)};  // TEMP
+  const int64_t filters = std::gcd(channel_each ? conv.groups : output.size(1) / conv.groups, kMaxFilters);
+  const Tile tile = choose_tile(filters, channel_each, output, weight, weight_gradient);
   return {output,
           input,
           conv.groups,
@@ -139,9 +140,8 @@ at::Tensor grouped_weight(const at::Tensor& weight, const Convolution& conv, boo
   if (conv.transposed) grouped = grouped.transpose(1, 2);
   if (!adjacent_filters) return grouped;
   const auto sizes = grouped.sizes();
-  const at::Tensor copy = new_tensor({sizes[2], sizes[3], sizes[4], sizes[0], sizes[1]},
-                                     knob("X_FLOAT", 1) ? c10::kFloat : weight.scalar_type())
-                              .permute({3, 4, 0, 1, 2});
+  const at::Tensor copy =
+      new_tensor({sizes[2], sizes[3], sizes[4], sizes[0], sizes[1]}, c10::kFloat).permute({3, 4, 0, 1, 2});
   copy_on_device(copy, grouped);
   return copy;
 }
@@ -153,7 +153,7 @@ bool can_slide(const at::Tensor& input, const Convolution& conv) {
   for (int64_t d = 0; conv.transposed && d < conv.dims(); ++d) {
     if (conv.stride[d] > (conv.dilation[d] == 1 ? kMaxStride : 1)) return false;
   }
-  return knob("X_SLIDE", 1);
+  return true;
 }
 
 void convolve_by_sliding(const at::Tensor& out, const at::Tensor& given, const at::Tensor& weight,
@@ -161,12 +161,11 @@ void convolve_by_sliding(const at::Tensor& out, const at::Tensor& given, const a
   const bool channels_last = is_channels_last(out);
   const at::Tensor input = laid_out(given, channels_last);
   const Geometry geometry = plan(out, input, weight, conv, channels_last, false);
-  const at::Tensor taps = grouped_weight(weight, conv, geometry.filters > 1 && !knob("X_FLAT", 0));
+  const at::Tensor taps = grouped_weight(weight, conv, geometry.filters > 1);
   const int64_t count = geometry.tiles() * geometry.filter_blocks(), direction = conv.transposed ? -1 : 1;
   const int64_t last_tap = (taps.size(3) - 1) * taps.stride(3) + (taps.size(4) - 1) * taps.stride(4);
   Launch launch("ops/conv/sliding");
   launch.type("Weight", taps.scalar_type())
-      .flag("Flat", knob("X_FLAT", 0))
       .flag("Ragged", geometry.x.taps % geometry.x.block || geometry.y.taps % geometry.y.block)
       .write("output", out)
       .read("input", input)
@@ -176,8 +175,7 @@ void convolve_by_sliding(const at::Tensor& out, const at::Tensor& given, const a
       .u32("firstTap", conv.transposed ? last_tap : 0);
   for (int64_t d = 0; d < taps.dim(); ++d)
     launch.i32("weightStrides", taps.stride(d) * (d < 3 ? 1 : direction));
-  const int64_t group_size = knob("X_GROUP", 128);
-  launch.nested("geometry", geometry).run(ceil_div(count, group_size), group_size);
+  launch.nested("geometry", geometry).run(ceil_div(count, kGroupSize), kGroupSize);
 }
 
 void weight_gradient_by_sliding(const at::Tensor& out, const at::Tensor& given_input,
@@ -186,14 +184,13 @@ void weight_gradient_by_sliding(const at::Tensor& out, const at::Tensor& given_i
   const at::Tensor input = laid_out(given_input, channels_last);
   const at::Tensor gradient = laid_out(given_gradient, channels_last);
   const Geometry geometry = plan(gradient, input, out, conv, channels_last, true);
-  const int64_t across = channels_last ? knob("X_ACROSS", kLanesPerPixel) : 1, tiles = geometry.tiles();
-  const int64_t bands = ceil_div(geometry.filter_blocks(), across), group_size = knob("X_GROUP", 128);
+  const int64_t across = channels_last ? kLanesPerPixel : 1, tiles = geometry.tiles();
+  const int64_t bands = ceil_div(geometry.filter_blocks(), across);
   const int64_t sums = bands * across * out.size(1) * geometry.x.blocks() * geometry.y.blocks();
-  const int64_t tiles_per_thread =
-      std::clamp(tiles * sums / (knob("X_THREADS", kThreadsPerUnit) * properties().compute_units),
-                 kMinTilesPerThread, kMaxTilesPerThread);
+  const int64_t tiles_per_thread = std::clamp(tiles * sums / (kThreadsPerUnit * properties().compute_units),
+                                              kMinTilesPerThread, kMaxTilesPerThread);
   const int64_t sharers = ceil_div(tiles, tiles_per_thread);
-  const int64_t team = std::min<int64_t>(std::bit_ceil<uint64_t>(sharers), group_size / across);
+  const int64_t team = std::min<int64_t>(std::bit_ceil<uint64_t>(sharers), kGroupSize / across);
   const int64_t tiles_per_split = round_up(ceil_div(tiles, ceil_div(sharers, team)), team);
   at::DimVector sizes{ceil_div(tiles, tiles_per_split)};
   sizes.append(out.sizes().begin(), out.sizes().end());
@@ -211,7 +208,7 @@ void weight_gradient_by_sliding(const at::Tensor& out, const at::Tensor& given_i
       .divisor("blocksY", geometry.y.blocks())
       .divisor("bands", bands)
       .nested("geometry", geometry)
-      .run(ceil_div(sizes[0] * sums * team, group_size), group_size);
+      .run(ceil_div(sizes[0] * sums * team, kGroupSize), kGroupSize);
   reduce(kSum, out, partials, DimMask(1), c10::kFloat);
 }
 

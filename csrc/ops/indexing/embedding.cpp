@@ -11,8 +11,8 @@ namespace metalops::ops {
 namespace {
 
 // A group keeps this many rows of a table in shared memory, which takes 16 KiB. Each block of so many goes
-// through all the indices, so there are few blocks.
-constexpr int64_t kSharedRows = 32, kGroupSize = 128, kMaxBlocks = 4;
+// through all the indices, and on an H100 four blocks were slower than sorting.
+constexpr int64_t kSharedRows = 32, kGroupSize = 128, kMaxBlocks = 2;
 // A split has enough indices for each row that its partial sums are little to write, and a short loop.
 constexpr int64_t kMinIndicesPerRow = 8, kMinIndicesPerSplit = 32, kMaxIndicesPerSplit = 4096;
 constexpr int64_t kThreadsPerUnit = 1536;

@@ -13,13 +13,11 @@ using at::Tensor;
 using Optional = const std::optional<Tensor>&;
 
 constexpr DimMask kRows(1), kColumns(2);
-int64_t knob(const char* name, int64_t usual) {  // TEMP
-  const char* text = getenv(name);
-  return text ? atoi(text) : usual;
-}
 // The input's gradient sums those of the parameters on its way, if each team then has enough rows to make its
 // partial sums little to write. The rows are shared between this many threads for each compute unit.
 constexpr int64_t kMinTurns = 4, kMaxTurns = 256, kThreadsPerUnit = 512;
+// Of the partial sums: one sector of memory, which leaves the most groups.
+constexpr int64_t kColumnsPerGroup = 8;
 
 struct Shape {
   Shape(const char* op, const Tensor& input, at::IntArrayRef normalized, at::TensorList parameters)
@@ -119,17 +117,30 @@ struct Gradients {
   // Reads the tensors once for all the gradients, and returns the input's; or nothing, if that doesn't pay.
   Tensor of_all(const Tensor& of_weight, const Tensor& of_bias) const {
     static const Reducer kPair("ops/norm/group_norm", "SumPair", {"x", "y"}, {}, {.numbers = 2});
-    const int64_t held = knob("X_HELD", 4);
-    if (!held || !fit(held)) return {};
-    const Rows rows(shape.columns, held, {input, grad}, {weight});
-    const int64_t threads = knob("X_THREADS", kThreadsPerUnit) * properties().compute_units;
+    // It holds four rows' worth. Where registers allow, it still takes the smaller teams of two, which on an
+    // H100 were a tenth faster.
+    if (!fit(4)) return {};
+    const Rows rows(shape.columns, properties().has_few_registers() ? 4 : 2, {input, grad}, {weight});
+    const int64_t threads = kThreadsPerUnit * properties().compute_units;
     const int64_t turns = std::min(ceil_div(shape.rows * rows.team(), threads), kMaxTurns);
     if (turns < kMinTurns) return {};
     const int64_t teams = rows.groups(turns) * rows.group_size() / rows.team();
     const Tensor partials = new_tensor({teams, of_bias.defined() ? 2 : 1, shape.columns}, rstd.scalar_type());
     const Tensor result = new_tensor(input.sizes(), input.scalar_type());
     launch(rows, result, partials, turns);
-    if (of_bias.defined()) {
+    if (!getenv("X_REDUCE")) {  // TEMP
+      Launch("ops/norm/column_sums")
+          .type("Parameter", shape.parameter_type)
+          .type("Statistic", partials.scalar_type())
+          .constant("Across", kColumnsPerGroup)
+          .write("ofWeight", of_weight)
+          .write("ofBias", of_bias)
+          .read("partials", partials)
+          .u32("rows", teams)
+          .u32("width", partials.stride(0))
+          .u32("columns", shape.columns)
+          .run(ceil_div(partials.stride(0), kColumnsPerGroup));
+    } else if (of_bias.defined()) {
       reduce(kPair, {of_weight, of_bias}, partials.unbind(1), kRows, partials.scalar_type());
     } else {
       reduce(kSum, of_weight, partials.squeeze(1), kRows, partials.scalar_type());

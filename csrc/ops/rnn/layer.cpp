@@ -14,16 +14,12 @@ namespace {
 
 using at::Tensor;
 
-int64_t knob(const char* name, int64_t usual) {  // TEMP
-  const char* text = getenv(name);
-  return text ? atoll(text) : usual;
-}
-
 // A step with more multiply-adds than this, and more rows than a team has, leaves them to a tiled product.
-constexpr int64_t kMaxFusedWork = 1 << 27;
+// On an H100, fusing won at these, tied at twice the first, and lost at four times the second.
+constexpr int64_t kMaxFusedWork = 1 << 28, kMaxFusedHalfWork = 1 << 26;
 // A team's rows, and the elements of each that a thread loads at once.
 constexpr int64_t kTeamRows = 8, kFewTeamRows = 4, kWidth = 4;
-// Teams grow until each compute unit has this many threads.
+// Teams grow until each compute unit has this many threads. On an H100, half or twice as many were slower.
 constexpr int64_t kThreadsPerUnit = 384;
 // So many lanes read a whole cache line of float32.
 constexpr int64_t kMinTeam = 8;
@@ -68,25 +64,25 @@ class StepProduct {
       : left_(left), right_(right), hidden_(hidden), depth_(right.size(1)) {
     const gpu::Properties& gpu = properties();
     if (value_type(left.scalar_type()) != c10::kFloat ||
-        (batch > kTeamRows && batch * right.numel() > knob("X_FUSE", kMaxFusedWork))) {
+        (batch > kTeamRows &&
+         batch * right.numel() > (left.element_size() == 2 ? kMaxFusedHalfWork : kMaxFusedWork))) {
       products_ = new_tensor({batch, right.size(0)}, left.scalar_type());
       return;
     }
     right_ = right.contiguous();
     const bool few = batch <= kFewTeamRows || gpu.has_few_registers() || gpu.subgroup_size < kTeamRows;
-    rows_ = batch == 1 ? 1 : few ? kFewTeamRows : knob("X_ROWS", kTeamRows);
+    rows_ = batch == 1 ? 1 : few ? kFewTeamRows : kTeamRows;
     units_ = backward ? 4 : 1;
     width_ = depth_ % kWidth == 0 && Region(right_).address % Chunking::kPackBytes == 0 ? kWidth : 1;
     const int64_t teams = ceil_div(batch, rows_) * ceil_div(hidden, units_);
-    const int64_t wanted = std::min(ceil_div(knob("X_THREADS", kThreadsPerUnit) * gpu.compute_units, teams),
-                                    ceil_div(depth_, width_));
-    group_size_ = knob("X_GROUP", Launch::kGroupSize);
+    const int64_t wanted =
+        std::min(ceil_div(kThreadsPerUnit * gpu.compute_units, teams), ceil_div(depth_, width_));
     // Each cell needs a thread.
     team_ = std::clamp<int64_t>(std::bit_ceil<uint64_t>(wanted), std::max(kMinTeam, rows_ * units_),
-                                group_size_ / 4);
+                                Launch::kGroupSize / 4);
     // A tile that is nearly square loads the least.
-    while (down_ * rows_ < batch && 2 * down_ * down_ * rows_ <= 4 * group_size_ / team_) down_ *= 2;
-    across_ = group_size_ / team_ / down_;
+    while (down_ * rows_ < batch && 2 * down_ * down_ * rows_ <= 4 * Launch::kGroupSize / team_) down_ *= 2;
+    across_ = Launch::kGroupSize / team_ / down_;
   }
 
   // Passes the product of `count` rows from `first` on, then the rest of the arguments, and runs.
@@ -108,13 +104,13 @@ class StepProduct {
     pass_the_rest();
     if (rows_ == 0) return launch.run_threads(batch * hidden_);
     launch.operations(4.0 * round_up(count, rows_) * right_.numel());
-    launch.run(tiles_across * ceil_div(batch, down_ * rows_), group_size_);
+    launch.run(tiles_across * ceil_div(batch, down_ * rows_), Launch::kGroupSize);
   }
 
  private:
   Tensor left_, right_, products_;
   int64_t hidden_, depth_;
-  int64_t rows_ = 0, units_ = 1, width_ = 1, team_ = 1, down_ = 1, across_ = 1, group_size_ = 0;
+  int64_t rows_ = 0, units_ = 1, width_ = 1, team_ = 1, down_ = 1, across_ = 1;
 };
 
 // What both passes know of one direction.

@@ -11,7 +11,7 @@ namespace metalops::ops {
 namespace {
 
 // A tensor with more chunks than this takes longer to move than to launch.
-constexpr int64_t kMaxChunksInTable = 1 << 17;
+constexpr int64_t kMaxChunksInTable = 1 << 20;
 // The pieces that fit in any device's push constants, and in the largest block of arguments.
 constexpr size_t kPieceBytes = 16, kFewPieces = 4, kManyPieces = Launch::kMaxArgumentBytes / kPieceBytes - 4;
 

@@ -3,14 +3,21 @@
 // Past this, e^x is 0 or infinite.
 static const Real ExpLimit = Real(Bias + MantissaBits + 3) * 0.7;
 
-// e^(x + tail) = 2^n (1 + result), by a series in what is left of x after n ln 2.
+// e^(x + tail) = 2^n (1 + result), by a series in what is left of x after n ln 2. x is within ExpLimit, and n is the low
+// bits of `shifted`.
+Real boundedExp(Real x, Real tail, out Real shifted) {
+  shifted = fma(x, Log2E, 1.5 * powerOfTwo(MantissaBits));
+  let whole = shifted - 1.5 * powerOfTwo(MantissaBits);
+  let r = fma(whole, -Ln2Low, fma(whole, -Ln2High, x)) + tail;
+  return fma(r * r, polynomial(r, ExpSeries), r);
+}
+
 Real reducedExp(Real x, Real tail, out int n) {
   let clamped = x > ExpLimit ? ExpLimit : x < -ExpLimit ? -ExpLimit : x;
-  let shifted = fma(clamped, Log2E, 1.5 * powerOfTwo(MantissaBits));
-  let whole = shifted - 1.5 * powerOfTwo(MantissaBits);
+  Real shifted;
+  let fraction = boundedExp(clamped, clamped == x ? tail : 0, shifted);
   n = int(bitsOf(shifted) << 16) >> 16;
-  let r = fma(whole, -Ln2Low, fma(whole, -Ln2High, clamped)) + (clamped == x ? tail : 0);
-  return fma(r * r, polynomial(r, ExpSeries), r);
+  return fraction;
 }
 
 Real wideExp(Real x, Real tail) {
@@ -34,12 +41,18 @@ public Real expm1(Real x) {
   return x == 0 ? x : fma(fraction, powerOfTwo(n), powerOfTwo(n) - 1);
 }
 
-// x = 2^n (1 + result), with 1 + result between sqrt(1/2) and sqrt(2).
+// A normal x = 2^n (1 + result), with 1 + result between sqrt(1/2) and sqrt(2).
+Real reducedNormalLog(Real x, out Real n) {
+  let bits = bitsOf(x) + (bitsOf(1) - bitsOf(SqrtHalf));
+  n = Real(int(bits >> MantissaBits) - Bias);
+  return realOf((bits & MantissaMask) + bitsOf(SqrtHalf)) - 1;
+}
+
 Real reducedLog(Real x, out Real n) {
   let subnormal = bitsOf(x) <= MantissaMask;
-  let bits = bitsOf(subnormal ? Real(bitsOf(x)) : x) + (bitsOf(1) - bitsOf(SqrtHalf));
-  n = Real(int(bits >> MantissaBits) - Bias - (subnormal ? Bias - 1 + MantissaBits : 0));
-  return realOf((bits & MantissaMask) + bitsOf(SqrtHalf)) - 1;
+  let f = reducedNormalLog(subnormal ? Real(bitsOf(x)) : x, n);
+  n -= subnormal ? Real(Bias - 1 + MantissaBits) : 0;
+  return f;
 }
 
 // ln(1 + f) = 2 atanh(s) with s = f / (2 + f), and 2s = f - sf.
@@ -53,17 +66,26 @@ Real withLogEdges(Real x, Real ordinary) {
   return signBit(x) ? notANumber() : isFinite(x) ? ordinary : x;
 }
 
-// The high part is an upper half.
-Wide wideLog(Real x) {
-  Real n;
-  let f = reducedLog(x, n);
-  let inverse = 1 / (2 + f);
+// Of 2^n (1 + f). The high part is an upper half. The inverse may be rough, since `sLow` mends it.
+Wide wideLog(Real f, Real n) {
+  let inverse = MantissaBits > 23 ? 1 / (2 + f) : ::rsqrt((2 + f) * (2 + f));
   let sHigh = upperHalf(f * inverse);
   let sLow = fma(-sHigh, f - upperHalf(f), fma(-sHigh, upperHalf(f), fma(-2, sHigh, f))) * inverse;
   let s = sHigh + sLow;
   let rest = fma(s * s * s, polynomial(s * s, LogSeries), fma(n, Ln2Low, 2 * sLow));
   let high = upperHalf(fma(n, Ln2High, fma(2, sHigh, rest)));
   return { high, fma(2, sHigh, fma(n, Ln2High, -high)) + rest };
+}
+
+Wide wideLog(Real x) {
+  Real n;
+  let f = reducedLog(x, n);
+  return wideLog(f, n);
+}
+
+// y times such a logarithm.
+Wide times(Wide natural, Real y) {
+  return { natural.high * upperHalf(y), fma(natural.high, y - upperHalf(y), natural.low * y) };
 }
 
 public Real log(Real x) {
@@ -97,12 +119,19 @@ public Real pow(Real x, Real y) {
     let square = x * x;
     return ((int(y) & 1) != 0 ? x : 1) * ((int(y) & 2) != 0 ? square : 1) * (y >= 4 ? square * square : 1);
   }
-  let natural = wideLog(abs(x));
-  var magnitude = wideExp(natural.high * upperHalf(y), fma(natural.high, y - upperHalf(y), natural.low * y));
-  if (x > 0 && isFinite(x) && isFinite(y)) return magnitude;
+  // Most powers have a normal, positive base and a normal result, and need none of the care below.
+  Real n, shifted;
+  let f = reducedNormalLog(x, n);
+  var exponent = times(wideLog(f, n), y);
+  let fraction = boundedExp(exponent.high, exponent.low, shifted);
+  if (bitsOf(x) - (MantissaMask + 1) < InfinityBits - (MantissaMask + 1) && ::abs(exponent.high) < Real(Bias - 3) * 0.69) {
+    return realOf(bitsOf(1 + fraction) + (bitsOf(shifted) << MantissaBits));
+  }
 
   if (y == 0 || x == 1) return 1;
   if (isNan(x) || isNan(y) || (x < 0 && isFinite(x) && !whole)) return notANumber();
+  exponent = times(wideLog(abs(x)), y);
+  var magnitude = wideExp(exponent.high, exponent.low);
   if (x == 0 || isInfinite(x) || isInfinite(y)) magnitude = abs(x) == 1 ? 1 : (abs(x) > 1) == (y > 0) ? infinity() : 0;
   return whole && round(y * 0.5) != y * 0.5 ? copySign(magnitude, x) : magnitude;
 }

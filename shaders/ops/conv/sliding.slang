@@ -3,7 +3,6 @@
 
 typealias Weight = given::Weight;
 static const bool Ragged = given::Ragged;  // an axis's last block has fewer taps
-static const bool Flat = given::Flat;  // TEMP
 
 struct Args {
   Output<In> output;
@@ -103,14 +102,6 @@ void kernel(uint group, uint lane) {
         let left = uint2(geometry.x.taps - tapX, geometry.y.taps - tapY);
         let block = weights + tapY * args.weightStrides[3] + tapX * args.weightStrides[4];
         RowOfTaps taps[TapsY];
-        if (Flat) {
-          var pack = Pack<Weight>();
-          [ForceUnroll]
-          for (int n = 0; n < Filters * TapsY * TapsX; n++) {
-            if (n % Filters == 0) pack = args.weight.from(filter * TapsY * TapsX).loadPack<Filters>(n);
-            taps[n / TapsX % TapsY][n % TapsX][n / TapsX / TapsY] = pack.get(n % Filters);
-          }
-        }
         [ForceUnroll]
         for (int i = 0; i < WindowY; i++) {
           // A row of taps is loaded just before its first use, which keeps few of them in registers.
@@ -118,7 +109,7 @@ void kernel(uint group, uint lane) {
           [ForceUnroll]
           for (int n = 0; n < InputStrideY; n++) {
             let t = clamp(newest - n, 0, TapsY - 1);
-            if (!Flat && t == newest - n) taps[t] = loadTaps(block + (Ragged ? min(t, left.y - 1) : t) * args.weightStrides[3], left.x);
+            if (t == newest - n) taps[t] = loadTaps(block + (Ragged ? min(t, left.y - 1) : t) * args.weightStrides[3], left.x);
           }
           let row = loadRow(geometry.inputs(args.input, plane, first, i));
           [ForceUnroll]

@@ -15,7 +15,6 @@ static const int TapsX = given::TapsX, TapsY = given::TapsY;
 static const int InputStrideX = given::InputStrideX, InputStrideY = given::InputStrideY;
 static const int OutputStrideX = given::OutputStrideX, OutputStrideY = given::OutputStrideY;
 static const int OriginX = given::OriginX, OriginY = given::OriginY;
-static const int Mode = given::Mode;  // TEMP
 
 static const int WindowX = (TapsX - 1 + (OutputsX - 1) * OutputStrideX - OriginX) / InputStrideX + 1;
 static const int WindowY = (TapsY - 1 + (OutputsY - 1) * OutputStrideY - OriginY) / InputStrideY + 1;
@@ -56,16 +55,10 @@ struct Line {
 
   // Zeros outside the row. `Count` is 1, for a value that the filters share, or `Filters`.
   Values load<let Count : int>(int i) {
-    let at = uint(first) + i * (Mode == 2 ? 1 : spacing);
-    let inside = present && at < size;
-    var pack = Pack<In>();
-    if (Mode == 0) {
-      pack = Pack<In>(select(bool4(inside), memory.loadPack<Count>(start + min(at, size - 1) * stride).words, uint4(0)));
-    } else if (Mode == 1) {
-      if (inside) pack = memory.loadPack<Count>(start + at * stride);
-    } else {
-      if (inside) pack = memory.from(start + first * stride).loadPack<Count>(ChannelsLast ? i * stride : i);
-    }
+    // A load from inside the row, and a select: on an H100, a branch made the weight gradient a third slower.
+    let at = uint(first) + i * spacing;
+    let loaded = memory.loadPack<Count>(start + min(at, size - 1) * stride);
+    let pack = Pack<In>(select(bool4(present && at < size), loaded.words, uint4(0)));
     Values values;
     [ForceUnroll]
     for (int f = 0; f < Filters; f++) values[f] = pack.get(f % Count);

@@ -142,13 +142,19 @@ LAYOUTS = pytest.mark.parametrize("last", [False, True], ids=["contiguous", "cha
         (1, 1, 4, [1, 5], {"stride": (2, 4)}),  # the longest stride within a tile
         (1, 1, 4, [1, 5], {"stride": (2, 5)}),
         (8, 8, 3, [3, 3], {"padding": 1, "dtype": torch.float16}),
-        (2, 16, 2, [3, 3], {}),  # the most filters that slide
-        (2, 17, 2, [3, 3], {}),
+        (7, 8, 2, [3, 3], {"dtype": torch.float16}),  # too few channels for cooperative matrices
+        (2, 9, 2, [3, 3], {}),  # too many filters to slide
     ],
     ids=str,
 )
 def test_few_filters_in_a_group(channels, filters, groups, taps, options, last):
     assert_exact(3, channels, filters, [13, 18], taps, groups=groups, last=last, **options)
+
+
+@LAYOUTS
+@pytest.mark.parametrize(("filters", "groups"), [(8, 6), (8, 5), (9, 6)])
+def test_weight_gradient_of_merged_groups(filters, groups, last):
+    assert_exact(2, 3, filters, [3, 4, 5], [2, 2, 2], groups=groups, last=last)
 
 
 def test_depthwise_on_views():

@@ -39,7 +39,7 @@ def test_parameter_gradients_of_many_rows_are_summed_on_the_way(columns, bias, d
         )
 
     units = torch.metalops.get_device_properties().multi_processor_count
-    for rows in 3, 2048 * units * 16 // columns + 1:
+    for rows in 3, 2048 * units * 24 // columns + 1:
         operands = *whole(2, rows, columns, dtype=dtype), whole(rows, 1), whole(columns)
         got = gradients(*to_device(operands))
         grad, x, mean, _ = (t.float() for t in operands)

@@ -27,7 +27,7 @@ def test_forward_derivatives_of_glu():
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
-@pytest.mark.parametrize("function", [F.gelu, partial(F.gelu, approximate="tanh"), F.silu])
+@pytest.mark.parametrize("function", [F.gelu, partial(F.gelu, approximate="tanh"), F.silu, F.mish])
 def test_every_half_value_is_within_a_last_place(function, dtype):
     def both(x):
         y = function(x.requires_grad_())
@@ -36,3 +36,8 @@ def test_every_half_value_is_within_a_last_place(function, dtype):
     x = torch.arange(2**16).to(torch.int16).view(dtype)
     x = x[x.abs() < 1e12]  # beyond it, the cube overflows in float32
     torch.testing.assert_close(both(x.to(DEVICE)), both(x.double()), rtol=torch.finfo(dtype).eps, atol=1e-6)
+
+
+def test_gelu_in_float32_is_as_near_as_a_sum_with_erf():
+    x = torch.linspace(-30, 30, 60001)
+    check(lambda x: (F.gelu(x), torch.ops.aten.gelu_backward(torch.ones_like(x), x)), x, rtol=3e-7, atol=3e-7)

@@ -54,6 +54,9 @@ def test_binary(name, dtype):
 @DTYPES
 def test_pow(dtype):
     assert_accurate(torch.pow, (torch.rand(30001) * 40).to(dtype), (torch.randn(30001) * 4).to(dtype))
+    x = spread(dtype, 2001)
+    assert_accurate(torch.pow, x, torch.randn(len(x), dtype=dtype))
+    assert_accurate(torch.pow, x, torch.randint(-3, 0, x.shape).to(dtype))
 
 
 @DTYPES

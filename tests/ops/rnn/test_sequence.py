@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from torch.utils._pytree import tree_leaves
 
-from support import DEVICE, check
+from support import DEVICE, check, whole
 from support.gradients import check_module
 from torch_metalops import _C
 
@@ -41,12 +41,16 @@ def test_each_height_of_a_team(kind, batch, hidden):
     check_module(kind(3, hidden, bias=False), torch.randn(3, batch, 3))
 
 
-@pytest.mark.parametrize(("batch", "fused"), [(128, True), (129, False)])
-def test_each_side_of_the_fused_product(batch, fused):
-    module, x = nn.LSTM(2, 512).requires_grad_(False), torch.randn(2, batch, 2)
+@pytest.mark.parametrize("fused", [True, False])
+@pytest.mark.parametrize(("dtype", "most"), [(torch.float32, 256), (torch.bfloat16, 64)], ids=str)
+def test_each_side_of_the_fused_product(dtype, most, fused):
+    """Whole numbers make the product exact."""
+    module, batch = nn.LSTM(2, 512, bias=False, dtype=dtype).requires_grad_(False), most + (not fused)
+    for weight in module.parameters():
+        weight.copy_(whole(*weight.shape, limit=1) / 16)
     _C.testing.watch_kernels()
-    check(lambda x: copy.deepcopy(module).to(x.device)(x), x)
-    module.to(DEVICE)(x.to(DEVICE))
+    operands = whole(1, batch, 2, dtype=dtype, limit=1), *whole(2, 1, batch, 512, dtype=dtype, limit=1)
+    check(lambda x, *states: copy.deepcopy(module).to(x)(x, states), *operands)
     assert ("Rows=0" not in _C.testing.last_kernel()) == fused
 
 

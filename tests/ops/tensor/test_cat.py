@@ -30,7 +30,7 @@ def test_layouts(dim):
     check_exact(joined, torch.randn(4, 4, 4, 4))
 
 
-@pytest.mark.parametrize(("length", "kernel"), [(2**19, "tensor/cat"), (2**19 + 4, "map")])
+@pytest.mark.parametrize(("length", "kernel"), [(2**22, "tensor/cat"), (2**22 + 4, "map")])
 def test_large_tensors_are_copied_one_by_one(length, kernel):
     x = torch.randn(2, length)
     rows = x.to(DEVICE).unbind()
