@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 
 from support import DEVICE, check_exact, to_device, whole
-from support.gradients import with_gradients
+from support.gradients import check_module, with_gradients
 from torch_metalops import _C
 
 DTYPES = pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
@@ -54,6 +54,25 @@ def test_the_matrix_tier_even_if_it_is_emulated():
 def test_convolutions(dtype, groups):
     images, filters = whole(2, 32, 14, 14, dtype=dtype), whole(32, 32 // groups, 3, 3, dtype=dtype)
     check_near(partial(F.conv2d, padding=1, groups=groups), images / 8, filters / 8)
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+@pytest.mark.parametrize(("per_group", "taps"), [(1, 3), (1, 5), (4, 3)])
+def test_small_groups(per_group, taps, layout):
+    images, filters = whole(3, 12, 19, 21).contiguous(memory_format=layout), whole(12, per_group, taps, taps)
+    check_exact(with_gradients(partial(F.conv2d, padding=1, groups=12 // per_group)), images, filters)
+
+
+@pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU])
+def test_recurrent_layers(kind):
+    check_module(kind(4, 68), torch.randn(3, 9, 4))
+
+
+def test_norm_of_many_rows():
+    rows = 700 * torch.metalops.get_device_properties().multi_processor_count
+    grad, x = whole(2, rows, 64)
+    operands = grad, x, [64], torch.zeros(rows, 1), torch.ones(rows, 1), *whole(2, 64), [True] * 3
+    check_exact(torch.ops.aten.native_layer_norm_backward, *operands)
 
 
 @DTYPES
