@@ -132,6 +132,7 @@ def cases():
         yield f"cholesky {size}", lambda size=size: torch.linalg.cholesky_ex(new(size, size))
         yield f"lu {size}", lambda size=size: torch.linalg.lu_factor_ex(new(size, min(size, 128)))
         yield f"qr {size}", lambda size=size: torch.geqrf(new(size, min(size, 128)))
+    yield "fft 1021", lambda: torch.fft.fft(new(512, 1021, dtype=torch.complex64))
     yield "scatter amax", lambda: new(4096).scatter_reduce_(0, new(65536, dtype=torch.long), new(65536), "amax")
     yield "index_put", lambda: new(4096, 64).index_put_((new(999, dtype=torch.long),), new(999, 64), True)
     yield "scatter_add", lambda: new(4096).scatter_add_(0, new(65536, dtype=torch.long), new(65536))

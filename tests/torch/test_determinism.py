@@ -24,7 +24,8 @@ def test_only_the_kernels_tested_here_use_atomics():
         for file in (ROOT / "shaders").rglob("*.slang")
         if "atomicAdd" in file.read_text() or "Atomic<" in file.read_text()
     }
-    assert users == {"atomic", "indexed", "grid_sample_backward"}
+    counters = {"radix_pass", "select"}  # their sums are of integers, and so the same in any order
+    assert users - counters == {"atomic", "indexed", "grid_sample_backward"}
 
 
 @pytest.mark.parametrize("warn_only", [False, True])

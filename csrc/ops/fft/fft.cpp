@@ -1,13 +1,9 @@
 // Fourier transforms, one dimension at a time. Mirrors shaders/ops/fft/fft.slang.
 #include "generated/fft/fft.h"
 
-#include <ATen/ops/arange.h>
-#include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/polar.h>
 #include <ATen/ops/view_as_complex.h>
 
 #include <bit>
-#include <numbers>
 #include <numeric>
 
 #include "kernels/copy.h"
@@ -18,16 +14,14 @@ namespace {
 
 using at::Tensor;
 
-int64_t tuned(const char* name, int64_t usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoll(text) : usual;
-}
-
 // A thread's share of its group's numbers, which fill 32 KiB.
-#define kBytesPerThread tuned("T_FFT_BYTES", 128)
+constexpr int64_t kBytesPerThread = 128;
+// Lines that are dense need no more threads together. 16384 real ones of 1024 take 81 us on an H100, and 89
+// in groups of 256.
+constexpr int64_t kMinGroupSize = 64;
 // A line that doesn't fit takes several passes, each with neighbouring transforms enough to read 32 bytes
 // together. A short line has as many threads, for the same reason.
-#define kMinNeighbours tuned("T_FFT_NEIGHBOURS", 4)
+constexpr int64_t kMinNeighbours = 4;
 // The largest factor whose butterfly a thread does in registers.
 constexpr int64_t kLargestButterfly = 16;
 // A larger prime p costs p products for each number. Above this, Bluestein's three transforms cost less.
@@ -89,37 +83,23 @@ struct Transform {
   int64_t length;
   bool forward;
   double scale = 1;
+  // If given, they multiply each line of the input, which is then padded with zeros, and of the output.
+  Tensor input_weights = {}, output_weights = {};
 
   // The output may be the input.
   void write(const Tensor& output, const Tensor& input) const {
     if (output.numel() == 0) return;
     const std::optional<Factors> primes = primes_of(length);
-    if (!primes) return by_convolution(output, input);
     const int64_t fits = slots(input) * Launch::kGroupSize;
-    if (length % 2 == 0 && length / 2 <= fits && input.is_complex() != output.is_complex()) {
+    if (length % 2 == 0 && input.is_complex() != output.is_complex() && !input_weights.defined() &&
+        !output_weights.defined()) {
+      if (!primes || length / 2 > fits) return by_pairs(output, input);
       return input.is_complex() ? pass(as_pairs(output), input, length / 2, 1, Pairs::InOutput)
                                 : pass(output, as_pairs(input), length / 2, 1, Pairs::InInput);
     }
-    if (length <= fits) return pass(output, input, length, 1);
-
-    Tensor lines = input.contiguous();
-    int64_t done = 1, size = 1;
-    for (const int64_t prime : *primes) {
-      if (size * prime > fits / kMinNeighbours) {
-        const Tensor next = new_lines(input);
-        Transform{length, forward}.pass(next, lines, size, done);
-        lines = next;
-        done *= std::exchange(size, 1);
-      }
-      size *= prime;
-    }
-    write_contiguous(output, [&](const Tensor& dense) { pass(dense, lines, size, done); });
-  }
-
-  Tensor operator()(const Tensor& input) const {
-    const Tensor output = new_lines(input);
-    write(output, input);
-    return output;
+    if (!primes) return by_convolution(output, input);
+    length <= fits ? pass(output, input, length, 1)
+                   : in_passes(output, input, *primes, fits / kMinNeighbours);
   }
 
  private:
@@ -130,21 +110,64 @@ struct Transform {
     return kBytesPerThread / c10::elementSize(complex_type(tensor));
   }
 
-  Tensor new_lines(const Tensor& like) const {
+  static Tensor new_lines(const Tensor& like, int64_t length) {
     at::DimVector sizes(like.sizes());
     sizes.back() = length;
     return new_tensor(sizes, complex_type(like));
   }
 
-  // With a size of 1 it only converts, mirrors, scales and cuts.
+  static Launch& with_types(Launch&& launch, const Tensor& like) {
+    return launch.type("Work", complex_type(like)).type("Part", c10::toRealValueType(like.scalar_type()));
+  }
+
+  // Of about equal sizes.
+  void in_passes(const Tensor& output, const Tensor& input, const Factors& primes, int64_t largest) const {
+    const double enough = std::pow(length, 1 / std::ceil(std::log2(length) / std::log2(largest))) - 0.5;
+    Tensor lines = input.contiguous();
+    int64_t done = 1, size = 1;
+    for (const int64_t prime : primes) {
+      if (size >= enough || size * prime > largest) {
+        const Tensor next = new_lines(input, length);
+        Transform{length, forward, 1, done == 1 ? input_weights : Tensor()}.pass(next, lines, size, done);
+        lines = next;
+        done *= std::exchange(size, 1);
+      }
+      size *= prime;
+    }
+    write_contiguous(output, [&](const Tensor& dense) {
+      Transform{length, forward, scale, {}, output_weights}.pass(dense, lines, size, done);
+    });
+  }
+
+  // For real lines whose pairs take more than one pass.
+  void by_pairs(const Tensor& output, const Tensor& input) const {
+    const int64_t size = length / 2;
+    const Tensor pairs = new_lines(input, size);
+    const auto convert = [&](const Tensor& to, const Tensor& from) {
+      with_types(Launch("ops/fft/pairs"), input)
+          .flag("ToPairs", input.is_complex())
+          .write("output", to)
+          .read("input", from)
+          .u32("size", size)
+          .u32("count", to.numel())
+          .divisor("outputLength", to.size(-1))
+          .run_threads(to.numel());
+    };
+    if (input.is_complex()) {
+      convert(pairs, input.contiguous());
+      Transform{size, forward, scale}.write(as_pairs(output), pairs);
+    } else {
+      Transform{size, forward, scale / 2}.write(pairs, as_pairs(input));
+      write_contiguous(output, [&](const Tensor& dense) { convert(dense, pairs); });
+    }
+  }
+
+  // With a size of 1 it only mirrors.
   void pass(const Tensor& output, const Tensor& input, int64_t size, int64_t done,
             Pairs pairs = Pairs::Nowhere) const {
-    const c10::ScalarType work = complex_type(input), part = c10::toRealValueType(work);
     const Steps steps(size, slots(input));
-    const Tensor twiddles = new_tensor({3 * size}, work);
-    Launch("ops/fft/twiddles")
-        .type("Work", work)
-        .type("Part", part)
+    const Tensor twiddles = new_tensor({3 * size}, complex_type(input));
+    with_types(Launch("ops/fft/twiddles"), input)
         .write("table", twiddles)
         .u64("factors.bytes", steps.bytes)
         .u32("size", size)
@@ -164,25 +187,26 @@ struct Transform {
     const int64_t team =
         std::bit_ceil<uint64_t>(std::max(ceil_div(size, slots(input)), std::min(size / 4, kMinNeighbours)));
     const int64_t group_size =
-        reads_across || writes_across ? Launch::kGroupSize : std::max(team, tuned("T_FFT_GROUP", 256));
+        reads_across || writes_across ? Launch::kGroupSize : std::max(team, kMinGroupSize);
     if (lines.dims.size() < 2) lines.dims.resize(2);  // one variant for the usual ranks
-    Launch("ops/fft/fft")
-        .type("Work", work)
-        .type("Part", part)
+    with_types(Launch("ops/fft/fft"), input)
         .type("In", input.scalar_type())
         .type("Out", output.scalar_type())
         .constant("Slots", slots(input))
-        .constant("Swizzle", tuned("T_SWIZZLE", 2))
         .constant("Steps", steps.kinds)
         .constant("Rank", lines.rank())
         .flag("Twiddled", done > 1)
-        .flag("Mirrored", pairs == Pairs::Nowhere && input.size(-1) < length)
+        .flag("Mirrored", pairs == Pairs::Nowhere && input.size(-1) < length && !input_weights.defined())
+        .flag("WeighsInput", input_weights.defined())
+        .flag("WeighsOutput", output_weights.defined())
         .flag("FromPairs", pairs == Pairs::InInput)
         .flag("ToPairs", pairs == Pairs::InOutput)
         .write("output", output)
         .read("input", input)
         .read("twiddles", twiddles)
-        .scalar("scale", scale, part)
+        .read("inputWeights", input_weights)
+        .read("outputWeights", output_weights)
+        .scalar("scale", scale, c10::toRealValueType(input.scalar_type()))
         .u64("factors.bytes", steps.bytes)
         .u32("size", size)
         .u32("transforms", transforms)
@@ -204,20 +228,21 @@ struct Transform {
   // Bluestein's: as 2 j k = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp, between two
   // others.
   void by_convolution(const Tensor& output, const Tensor& input) const {
-    const Tensor whole = new_lines(input);
-    Transform{length, forward}.pass(whole, input, 1, 1);
-    const Tensor k = at::arange(1 - length, length, input.options().dtype(c10::kLong));
-    const Tensor angles =
-        ((k * k + length) % (2 * length) - length).to(c10::toRealValueType(whole.scalar_type())) *
-        ((forward ? -std::numbers::pi : std::numbers::pi) / length);
-    const Tensor one = angles.new_ones({}), chirp = at::polar(one, angles.slice(0, length - 1));
     const int64_t padded = std::bit_ceil<uint64_t>(2 * length - 1);
-    const auto spectrum = [&](const Tensor& x) {
-      return Transform{padded, true}(at::constant_pad_nd(x, {0, padded - x.size(-1)}));
-    };
-    const Tensor product = spectrum(whole * chirp).mul_(spectrum(at::polar(one, -angles)));
-    pass(output, Transform{padded, false, 1.0 / padded}(product).narrow(-1, length - 1, length) * chirp, 1,
-         1);
+    const Tensor chirps = new_tensor({2, padded}, complex_type(input));
+    with_types(Launch("ops/fft/chirp"), input)
+        .write("chirps", chirps)
+        .u32("length", length)
+        .u32("padded", padded)
+        .run_threads(padded);
+    const Tensor chirp = chirps[forward ? 0 : 1], filter = chirps[forward ? 1 : 0];
+    Transform{padded, true}.write(filter, filter);
+
+    const Tensor whole = input.size(-1) < length ? new_lines(input, length) : input,
+                 product = new_lines(input, padded);
+    if (!whole.is_same(input)) Transform{length, forward}.pass(whole, input, 1, 1);
+    Transform{padded, true, 1, chirp, filter}.write(product, whole);
+    Transform{padded, false, scale / padded, {}, chirp}.write(output, product);
   }
 };
 

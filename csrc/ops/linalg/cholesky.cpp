@@ -30,7 +30,7 @@ class Cholesky {
   }
 
  private:
-  static constexpr int64_t kTeam = Launch::kGroupSize;
+  const int64_t kTeam = tuned("T_CHOLESKY_TEAM", 128);
 
   void factor(int64_t first, int64_t last) const {
     if (last - first <= width_) return factor_panel(first, last);
@@ -53,6 +53,7 @@ class Cholesky {
                   .updates("triangle", teams > 1 ? triangles_.narrow(2, first, width_) : columns)
                   .write("info", info_)
                   .nested("panel", panel)
+                  .constant("Block", tuned("T_BLOCK", 16))
                   .u32("offset", first)
                   .divisor("teams", teams));
   }

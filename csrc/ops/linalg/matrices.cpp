@@ -14,18 +14,21 @@ using at::Tensor;
 // A margin below a driver's limit, for the loops that a caller doesn't count.
 constexpr int64_t kUncountedIterations = 5535;
 constexpr int64_t kSmallGroup = 64, kMaxElementsForSmallGroup = 16 * 16;
-// The part of a panel that a thread holds: half of its registers.
+// The part of a panel that a thread holds: a quarter of its registers.
 int64_t held_bytes() {
-  return properties().has_few_registers() ? 128 : tuned("T_HELD", 256);
+  return properties().has_few_registers() ? 128 : 256;
 }
+// Teams wait for each other at every step, so a group has few.
+constexpr int64_t kMinPanelGroup = 128;
+constexpr int64_t kLargeTeam = 512;
 // Panels are no narrower, which saves variants. Nor does a member have more rows.
 constexpr int64_t kMinWidth = 4, kMaxRowsPerMember = 16;
 
 }  // namespace
 
 int64_t largest_team() {
-  const int64_t large = tuned("T_TEAM", 512);
-  return properties().has_few_registers() || properties().max_group_size < large ? Launch::kGroupSize : large;
+  return properties().has_few_registers() || properties().max_group_size < kLargeTeam ? Launch::kGroupSize
+                                                                                      : kLargeTeam;
 }
 
 Panel::Panel(const Tensor& matrices, int64_t widest)
@@ -50,7 +53,7 @@ void Panel::pass_to(Launch& launch) const {
 
 void Panel::run(Launch& launch) const {
   constexpr double kStepCost = 100;  // a thread's, besides those
-  const int64_t group_size = std::max(team, Launch::kGroupSize);
+  const int64_t group_size = std::max(team, kMinPanelGroup);
   launch.operations(items * team * columns * (kStepCost + 2 * rows_per_member * width))
       .run(ceil_div(items * team, group_size), group_size);
 }

@@ -14,11 +14,8 @@ using at::Tensor;
 constexpr int64_t kBlockReflectors = 128;
 // A team that shares a column grows until a member has this many rows.
 constexpr int64_t kRowsPerMember = 8;
-// With up to so many elements to reflect, or so few reflectors, products aren't worth their launches.
-#define kMaxElementsOneByOne tuned("T_ONE_BY_ONE", 1 << 21)
-constexpr int64_t kMaxReflectorsOneByOne = 32;
 // A row of a panel, all of whose columns are summed over the team together.
-#define kPanelRowBytes tuned("T_QR_ROW", 32)
+constexpr int64_t kPanelRowBytes = 32;
 
 int64_t team_for(int64_t rows, int64_t group_size) {
   return std::min<int64_t>(std::bit_ceil<uint64_t>(ceil_div(rows, kRowsPerMember)), group_size);
@@ -42,7 +39,7 @@ void apply_reflectors(const Tensor& v, const Tensor& tau, const Tensor& c, bool 
   if (c.numel() == 0 || count == 0) return;
   const int64_t held =
       rows <= team * kRowsPerMember || c.element_size() > 4 ? kRowsPerMember : 2 * kRowsPerMember;
-  if (rows <= team * held && (count <= kMaxReflectorsOneByOne || c.numel() <= kMaxElementsOneByOne)) {
+  if (rows <= team * held && count <= kBlockReflectors / 2) {
     const int64_t items = c.size(0) * c.size(2), group_size = std::max(team, Launch::kGroupSize);
     return MatrixLaunch("ops/linalg/reflect", c.scalar_type())
         .reads("v", v)

@@ -11,8 +11,8 @@ namespace {
 
 using at::Tensor;
 
-// The elements that one thread scans by itself.
-#define kRun (std::getenv("T_RUN") ? int64_t{std::atoi(std::getenv("T_RUN"))} : int64_t{8})
+// The elements that one thread scans by itself. For 2^24 floats on an H100, 4 take 6% longer and 16 take 15%.
+constexpr int64_t kRun = 8;
 // Lanes that take neighbouring lines, where those lie side by side in memory.
 constexpr int64_t kLanesAcross = 32;
 

@@ -12,22 +12,22 @@ namespace {
 
 using at::Tensor;
 
-int64_t tuned(const char* name, int64_t usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoll(text) : usual;
-}
-
 // A digit is a byte.
 constexpr int64_t kRadix = 256;
-// A row with fewer than two elements for each of a group's threads is not worth a radix pass.
-#define kMaxNetworkColumns tuned("T_NETWORK", 512)
+// On an H100 the network sorts 16384 rows of 512 in 365 us, and radix passes in 642. It takes 342 us to find
+// their 8 largest, and radix select 171.
+constexpr int64_t kMaxSortedByNetwork = 512, kMaxSelectedByNetwork = 256;
 constexpr int64_t kNetworkTile = 1024;
-// The keys that a thread of a radix sort holds, beside as many positions and slots.
-#define kKeyBytesPerThread tuned("T_KEYBYTES", properties().has_few_registers() ? 48 : 64)
+// The keys that a thread of a radix sort holds, beside as many positions and slots. With half as many, 2^24
+// floats take 31% longer on an H100. Intel's compiler spills at 64.
+int64_t key_bytes_per_thread() {
+  return properties().has_few_registers() ? 48 : 64;
+}
 // Each subgroup has a count of each digit in shared memory: 16 KiB for these.
 constexpr int64_t kMaxSubgroups = 16;
-// A row of up to so many tiles needs no scan of their counts: each group adds them up.
-#define kMaxUnsummedTiles tuned("T_UNSUMMED", 96)
+// A row of up to so many tiles needs no scan of their counts: each group adds them up. On an H100 that saves
+// a third of the time at 75 tiles, and nothing at 245.
+constexpr int64_t kMaxUnsummedTiles = 128;
 // The longest row that one group selects in, where there are rows for every unit and where there aren't.
 constexpr int64_t kMaxWholeRow = 1 << 17, kMaxWholeRowOfFew = 1 << 14;
 // A longer row is cut into spans. Each group adds up the tallies of those before its own.
@@ -50,7 +50,6 @@ struct Rows {
     const bool signed_integer = c10::isIntegralType(dtype, false) && c10::isSignedType(dtype);
     return launch.type("Bits", bits_type(passes()))
         .type("KeyType", bits_type(key_size()))
-        .flag("Match", tuned("T_MATCH", 0))
         .flag("Floating", input.is_floating_point())
         .read("input", input)
         .u64("order.infinity", infinity_bits(dtype))
@@ -82,7 +81,7 @@ void sort_by_network(const Tensor& values, const Tensor& indices, const Rows& ro
 void sort_by_radix(const Tensor& values, const Tensor& indices, const Rows& rows) {
   const int64_t group_size =
       std::min<int64_t>(Launch::kGroupSize, kMaxSubgroups * properties().subgroup_size);
-  const int64_t most_items = kKeyBytesPerThread / rows.key_size(), elements = rows.input.numel();
+  const int64_t most_items = key_bytes_per_thread() / rows.key_size(), elements = rows.input.numel();
   if (rows.columns <= most_items * group_size) {
     Launch launch("ops/sort/radix_row");
     launch.constant("Items", most_items).write("values", values).write("indices", indices);
@@ -93,10 +92,7 @@ void sort_by_radix(const Tensor& values, const Tensor& indices, const Rows& rows
         .run(rows.count, group_size);
   }
 
-  // Tiles are smaller where that occupies more units, and even.
-  const int64_t spread = std::clamp(elements / (group_size * properties().compute_units),
-                                    most_items / tuned("T_SPREAD", 2), most_items);
-  const int64_t items = ceil_div(rows.columns, ceil_div(rows.columns, spread * group_size) * group_size);
+  const int64_t items = ceil_div(rows.columns, ceil_div(rows.columns, most_items * group_size) * group_size);
   const int64_t tiles = ceil_div(rows.columns, items * group_size);
   const bool summed = tiles > kMaxUnsummedTiles, spare = rows.passes() > 1;
   const Tensor spare_values = spare ? new_tensor({elements}, values.scalar_type()) : Tensor();
@@ -162,7 +158,8 @@ void select_by_radix(const Tensor& values, const Tensor& indices, const Rows& ro
 void choose_in_rows(const Tensor& values, const Tensor& indices, const Tensor& input, const Choice& choice) {
   const Rows rows(input, choice.descending);
   const int64_t wanted = values.size(-1);
-  if (rows.columns <= kMaxNetworkColumns) return sort_by_network(values, indices, rows, choice);
+  if (rows.columns <= (wanted == rows.columns ? kMaxSortedByNetwork : kMaxSelectedByNetwork))
+    return sort_by_network(values, indices, rows, choice);
   if (wanted == rows.columns) return sort_by_radix(values, indices, rows);
   if (wanted == 1) return select_by_radix(values, indices, rows, choice);
 

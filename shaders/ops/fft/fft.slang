@@ -16,6 +16,8 @@ static const uint Steps = given::Steps;  // bit f is set if f is a factor, and b
 static const uint Rank = given::Rank;
 static const bool Twiddled = given::Twiddled;  // `done` is over 1
 static const bool Mirrored = given::Mirrored;  // past `inputLength`, a line is the conjugate of its start in reverse
+static const bool WeighsInput = given::WeighsInput;  // and past `inputLength`, a line is zero
+static const bool WeighsOutput = given::WeighsOutput;
 static const bool FromPairs = given::FromPairs;
 static const bool ToPairs = given::ToPairs;
 
@@ -23,6 +25,8 @@ struct Args {
   Output<Out> output;
   Input<In> input;
   Input<Work> twiddles;
+  Input<Work> inputWeights;  // for each place in a line
+  Input<Work> outputWeights;
   Scalar<Part> scale;
   Factors factors;
   uint size;
@@ -64,8 +68,7 @@ struct Member {
   // Shuffled, so that strides of a power of two spread over the banks.
   uint placeOf(uint element) {
     let place = team * args.size + element;
-    let SWIZZLE = given::Swizzle;
-    return SWIZZLE == 0 ? place : place ^ (SWIZZLE == 1 ? place >> 4 : place >> 4 ^ place >> 8) & 15;
+    return place ^ (place >> 4 ^ place >> 8) & 15;
   }
 
   __subscript(uint element) -> Number {
@@ -75,22 +78,12 @@ struct Member {
   }
 }
 
-// The spectrum of a real line's pairs of neighbours, from that of the line.
-Number pairsFromSpectrum(Number own, Number opposite, uint element) {
-  let a = Number(own.x, element == 0 ? 0 : own.y);
-  let b = Number(opposite.x, element == 0 ? 0 : -opposite.y);
-  return a + b - timesMinusI(times(a - b, conjugate(halfRoot(element))));
-}
-
-// The reverse, up to a factor of 2.
-Number spectrumFromPairs(Member member, uint element) {
-  let a = member[element == args.size ? 0 : element];
-  let b = conjugate(member[element == 0 ? 0 : args.size - element]);
-  return a + b + timesMinusI(times(a - b, halfRoot(element)));
+Number spectrumAt(Member member, uint k) {
+  return spectrumFromPairs(member[k == args.size ? 0 : k], member[k == 0 ? 0 : args.size - k], halfRoot(k));
 }
 
 void read(Member member, uint group) {
-  static const uint InFlight = Twiddled || ToPairs ? 4 : Slots;
+  static const uint InFlight = Twiddled || ToPairs || WeighsInput ? 4 : Slots;
   var line = min(member.transform(group), args.transforms - 1);
   let j = args.perLine.split(line);
   let k = j - args.done.quotient(j) * args.done.value;
@@ -102,8 +95,11 @@ void read(Member member, uint group) {
       let element = min(member.share(first + i), args.size - 1);
       let at = j + element * args.perLine.value;
       let mirrors = Mirrored && at >= args.inputLength;
-      z[i] = loadNumber(input, (mirrors ? args.size * args.perLine.value - at : at) * args.inputStride);
-      if (ToPairs) z[i] = pairsFromSpectrum(z[i], loadNumber(input, (args.size - at) * args.inputStride), at);
+      let source = mirrors ? args.size * args.perLine.value - at : WeighsInput ? min(at, args.inputLength - 1) : at;
+      z[i] = loadNumber(input, source * args.inputStride);
+      if (WeighsInput) z[i] = times(z[i], loadNumber(args.inputWeights, source));
+      if (WeighsInput && at != source) z[i] = Number(0);
+      if (ToPairs) z[i] = pairsFromSpectrum(z[i], loadNumber(input, (args.size - at) * args.inputStride), halfRoot(at), at);
       if (mirrors != (args.inverse != 0)) z[i].y = -z[i].y;
     }
     [ForceUnroll]
@@ -121,18 +117,20 @@ void write(Member member, uint group) {
   let k = j - args.done.quotient(j) * args.done.value;
   let output = args.output.from(args.lines.offsets(line)[1]);
   let scale = Number(1, args.inverse != 0 ? -1 : 1) * (FromPairs ? Real(0.5) : Real(1)) * args.scale.value;
+  let start = (j - k) * args.size + k;
   let count = FromPairs ? args.size + 1 : args.size;
   for (uint first = 0; member.share(first) < count; first += 4) {
     Number z[4];
     [ForceUnroll]
     for (uint i = 0; i < 4; i++) {
       let element = min(member.share(first + i), count - 1);
-      z[i] = (FromPairs ? spectrumFromPairs(member, element) : member[element]) * scale;
+      z[i] = (FromPairs ? spectrumAt(member, element) : member[element]) * scale;
+      if (WeighsOutput) z[i] = times(z[i], loadNumber(args.outputWeights, start + element * args.done.value));
     }
     [ForceUnroll]
     for (uint i = 0; i < 4; i++) {
       let element = member.share(first + i);
-      let at = FromPairs ? element : (j - k) * args.size + k + element * args.done.value;
+      let at = FromPairs ? element : start + element * args.done.value;
       if (element < count && at < args.outputLength) storeNumber(output, at * args.outputStride, z[i]);
       let opposite = 2 * args.size - at;
       if (FromPairs && at < args.size && opposite < args.outputLength) storeNumber(output, opposite * args.outputStride, conjugate(z[i]));

@@ -30,6 +30,19 @@ Number w(uint i, uint n) {
   return (quarters & 2) != 0 ? -z : z;
 }
 
+// Number k of the spectrum of a real line's n pairs of neighbours, times 2. It comes from numbers k and n - k of the line's
+// own spectrum, and w(k, 2 n).
+Number pairsFromSpectrum(Number own, Number opposite, Number root, uint k) {
+  let a = Number(own.x, k == 0 ? 0 : own.y);
+  let b = Number(opposite.x, k == 0 ? 0 : -opposite.y);
+  return a + b - timesMinusI(times(a - b, conjugate(root)));
+}
+
+// The reverse, times 2 again.
+Number spectrumFromPairs(Number own, Number opposite, Number root) {
+  return own + conjugate(opposite) + timesMinusI(times(own - conjugate(opposite), root));
+}
+
 // A byte each, from the lowest.
 struct Factors {
   uint64_t bytes;

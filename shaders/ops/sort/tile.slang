@@ -14,20 +14,9 @@ static const uint DigitsPerThread = Radix / GroupSize;
 
 // Each subgroup's count of each digit, and later one word of each element.
 groupshared uint words[Items * GroupSize > Subgroups * Radix ? Items * GroupSize : Subgroups * Radix];
-static const bool Match = given::Match;
-groupshared Atomic<uint> matches[Match ? Subgroups * Radix : 1];
 
 // The lanes that have the same digit.
-Lanes peersOf(uint digit, uint lane) {
-  if (Match) {
-  let at = lane / SUBGROUP_SIZE * Radix + digit;
-  matches[at].or(1u << lane % SUBGROUP_SIZE);
-  GroupMemoryBarrierWithWaveSync();
-  let found = matches[at].load();
-  GroupMemoryBarrierWithWaveSync();
-  matches[at].store(0);
-  return { uint2(found, 0) };
-  }
+Lanes peersOf(uint digit) {
   var peers = Lanes.which(true);
   [ForceUnroll]
   for (uint bit = 1; bit < Radix; bit *= 2) {
@@ -48,16 +37,12 @@ struct Tile {
   [ForceInline]
   uint[DigitsPerThread] rank(inout uint digits[Items]) {
     let counts = lane / SUBGROUP_SIZE * Radix;
-    OVER_COUNTS for (uint first = 0; first < Radix; first += SUBGROUP_SIZE) {
-      let digit = first + lane % SUBGROUP_SIZE;
-      words[counts + digit] = 0;
-      if (Match) matches[counts + digit].store(0);
-    }
+    OVER_COUNTS for (uint first = 0; first < Radix; first += SUBGROUP_SIZE) words[counts + first + lane % SUBGROUP_SIZE] = 0;
     GroupMemoryBarrierWithWaveSync();
     [ForceUnroll]
     for (uint i = 0; i < Items; i++) {
       if (i < items) {
-        let peers = peersOf(digits[i], lane);
+        let peers = peersOf(digits[i]);
         let earlier = words[counts + digits[i]];
         let before = peers.countBefore(lane);
         GroupMemoryBarrierWithWaveSync();

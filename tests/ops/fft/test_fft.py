@@ -9,7 +9,7 @@ from support import DEVICE
 from support.gradients import with_gradients
 
 # One pass, up to its limits for complex and for real lines; two; the largest prime factor, and Bluestein's beyond it.
-LENGTHS = [1, 2, 3, 400, 4096, 8192, 8232, 127 * 3, 131, 2 * 1031]
+LENGTHS = [1, 2, 3, 400, 4096, 8192, 8232, 127 * 3, 131, 2 * 1031, 2053]
 
 
 def assert_near(got, want):
@@ -49,6 +49,11 @@ def test_real_transforms_of_several_dimensions():
     x = torch.randn(3, 4, 7)
     assert_accurate(lambda x: torch.fft.rfftn(x, dim=(2, 0), norm="ortho"), x)
     assert_accurate(lambda x: torch._fft_r2c(x, [0, 1], 2, False), x)
+
+
+@pytest.mark.parametrize("length", [16, 16384])
+def test_both_sides_of_a_real_line(length):
+    assert_accurate(torch.fft.fft, torch.randn(2, length))
 
 
 def test_lines_of_any_layout():

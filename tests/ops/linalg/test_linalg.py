@@ -143,7 +143,7 @@ def test_deprecated_cholesky():
     check_near(lambda a: (torch.cholesky(a), torch.cholesky(a, upper=True)), a @ a.mH)
 
 
-@pytest.mark.parametrize("shape", [(70, 3), (1, 256), (2, 257), (1, 500)], ids=str)
+@pytest.mark.parametrize("shape", [(70, 3), (1, 128), (2, 129), (1, 300)], ids=str)
 def test_cholesky_by_one_team_and_by_several(shape):
     a = tame(shape[0], size=shape[1], dtype=F32)
     check_near(lambda a: (linalg.cholesky(a), linalg.cholesky(a, upper=True)), a @ a.mT)
@@ -173,15 +173,9 @@ def test_qr(size, dtype):
     check_near(results, tame(2, size=size, dtype=dtype), torch.randn(2, size, size, dtype=dtype))
 
 
-@pytest.mark.parametrize(("count", "columns"), [(33, 32768), (32, 32769), (33, 32769)])
-def test_reflectors_one_by_one_and_as_products(count, columns):
-    """Over 32 go as products, if there are over 2^21 elements to reflect."""
-    check_near(torch.ormqr, *torch.geqrf(torch.randn(64, count)), torch.randn(64, columns))
-
-
 def test_two_blocks_of_reflectors():
-    a, tau = torch.geqrf(torch.randn(8200, 132))
-    check_near(lambda *args: [torch.ormqr(*args, transpose=t) for t in (True, False)], a, tau, torch.randn(8200, 5))
+    a, tau = torch.geqrf(torch.randn(132, 132))
+    check_near(lambda *args: [torch.ormqr(*args, transpose=t) for t in (True, False)], a, tau, torch.randn(132, 132))
 
 
 @pytest.mark.parametrize("rows", [4096, 4097])
@@ -236,7 +230,12 @@ def test_svd_of_oblong_matrices(full_matrices):
     assert_svd(a.mH, full_matrices=full_matrices)
 
 
+def test_complex_eigh_in_rounds():
+    assert_eigh(torch.randn(67, 67, dtype=C64))
+
+
 def test_values_without_vectors():
+    check_near(linalg.eigvalsh, torch.randn(70, 70))
     a = torch.randn(12, 12)
     check_near(lambda a: (linalg.svdvals(a), linalg.eigvalsh(a)), a)
     assert_same_set(*on_device(linalg.eigvals, a), linalg.eigvals(a.double()))

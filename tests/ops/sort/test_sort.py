@@ -31,9 +31,9 @@ def test_sort_is_stable(shape):
     check_exact(both_ways, whole(*shape, limit=300))
 
 
-@pytest.mark.parametrize("length", [96 * TILE, 96 * TILE + 1])
+@pytest.mark.parametrize("length", [128 * TILE, 128 * TILE + 1])
 def test_sort_of_many_tiles(length):
-    """Past 96 their counts are scanned."""
+    """Past 128 their counts are scanned."""
     check_exact(lambda x: x.sort(stable=True), any_bits(2, length, dtype=torch.int16))
 
 
@@ -76,7 +76,7 @@ def assert_selects_as_a_stable_sort(x):
         assert_same(tuple(ours.kthvalue(k + 1)), tuple(t[:, k] for t in ascending), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("length", [512, 513, 16384, 16385])
+@pytest.mark.parametrize("length", [256, 257, 16384, 16385])
 def test_selection_among_ties(length):
     """By a network, by radix in one group, and in several."""
     assert_selects_as_a_stable_sort(torch.stack([whole(length, limit=9), SPECIAL[torch.randint(10, (length,))]]))
