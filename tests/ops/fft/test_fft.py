@@ -8,8 +8,8 @@ from torch.utils._pytree import tree_leaves
 from support import DEVICE
 from support.gradients import with_gradients
 
-# One pass, up to its limits for complex and for real lines; two; the largest prime factor, and Bluestein's beyond it.
-LENGTHS = [1, 2, 3, 400, 4096, 8192, 8232, 127 * 3, 131, 2 * 1031, 2053]
+# One pass, up to its limit for real lines; two; and Bluestein's, for odd and for even real lines.
+LENGTHS = [1, 2, 15, 400, 8192, 8232, 131, 2 * 131]
 
 
 def assert_near(got, want):
@@ -31,13 +31,13 @@ def test_lengths(length):
     assert_accurate(lambda x: torch.fft.irfft(x, length), x)
 
 
-@pytest.mark.parametrize("length", [11 * 13, 2 * 17, 4116, 1 << 20, 1 << 21])
+@pytest.mark.parametrize("length", [11 * 13, 127 * 3, 4096, 4116, 1 << 20, 1 << 21, 2053])
 def test_more_complex_lengths(length):
-    """The largest butterflies and the next prime; just past one pass; the limit of two, and three."""
+    """The largest butterflies and prime; the limits of one pass and of two; Bluestein's in two."""
     assert_accurate(torch.fft.fft, torch.randn(length, dtype=torch.complex64))
 
 
-@pytest.mark.parametrize("length", [2048, 2100, 131])
+@pytest.mark.parametrize("length", [2048, 4096, 131])
 def test_double_precision(length):
     """Against NumPy, so that the reference doesn't depend on which of MKL's kernels a processor gets."""
     x = torch.randn(3, length, dtype=torch.complex128)
