@@ -132,7 +132,9 @@ void visit(uint block, uint lane) {
       let value = Pack<Element>(packs[u].words).get(0);
       if (Action == Scatter) targetAt(fars[u]).storePack<Bytes>(0, packs[u]);
       if (Action == Add) add(place, value);
-      if (Action == AddInGroup) addToCopy(fars[u] << args.copyShift | lane & (1u << args.copyShift) - 1, uint(value.toBits()));
+      if (Action == AddInGroup) {
+        addToCopy(fars[u] << args.copyShift | lane & (1u << args.copyShift) - 1, uint(value.toBits()));
+      }
       if (Action == Maximum || Action == Minimum) keepExtreme(place, value);
     }
   }

@@ -73,7 +73,9 @@ uint firstGoingTo(uint place, uint low, uint last) {
 }
 
 // Any `Radix` rows leave two partial results at most: of the run at their start, and of the one at their end.
-Output<Partial> partialsAt(uint row) { return args.partials.from((row / Radix * 2 + uint(row % Radix != 0)) * args.columns); }
+Output<Partial> partialsAt(uint row) {
+  return args.partials.from((row / Radix * 2 + uint(row % Radix != 0)) * args.columns);
+}
 
 [ForceInline]
 T[Width] valuesAt(uint row, uint columns[Width]) {
@@ -115,7 +117,9 @@ void kernel(uint group, uint lane) {
   let isWhole = startsRun && !goesTo(end, place);
   if (isWhole) {
     [ForceUnroll]
-    for (uint i = 0; i < Width; i++) totals[i] = combine(args.table.load(place + args.column.offsets(columns[i])[1]), totals[i]);
+    for (uint i = 0; i < Width; i++) {
+      totals[i] = combine(args.table.load(place + args.column.offsets(columns[i])[1]), totals[i]);
+    }
   }
   [ForceUnroll]
   for (uint i = 0; i < Width; i++) {

@@ -17,8 +17,8 @@ public void atomicAdd(Output<I32> memory, uint index, int value) {
 INTEGER_EXTREME(I32, int)
 INTEGER_EXTREME(I64, int64_t)
 
-// A float's bits are in its order as signed integers if it is positive, and in reverse as unsigned ones if negative. A NaN
-// gets the sign with which it wins, and one that is there already stays.
+// A float's bits are in its order as signed integers if it is positive, and in reverse as unsigned ones if negative. A
+// NaN gets the sign with which it wins, and one that is there already stays.
 #define FLOAT_EXTREME(Dtype, T, Signed, Unsigned, Infinity)                                         \
   public void atomicExtreme(Output<Dtype> memory, uint index, T value, bool larger) {               \
     let asSigned = (Atomic<Signed>*)memory.addressOf(index);                                        \
@@ -37,8 +37,8 @@ FLOAT_EXTREME(F32, float, int, uint, 0x7f800000)
 FLOAT_EXTREME(F64, double, int64_t, uint64_t, 0x7ff0000000000000ll)
 
 // For floats that a device cannot add atomically. Repeating a compare-exchange takes quadratic time where many threads
-// meet, so those that lose the first one merge their values: within a subgroup by a sum, and between subgroups by taking
-// out what is there, putting in the total, and adding in the same way whatever that displaces. The `|` changes
+// meet, so those that lose the first one merge their values: within a subgroup by a sum, and between subgroups by
+// taking out what is there, putting in the total, and adding in the same way whatever that displaces. The `|` changes
 // nothing, but without an integer op there, Mesa 22 fails to compile the exchange of a float64.
 #define ADD_BY_EXCHANGE(Dtype, T, Word)                                                   \
   public void atomicAdd(Output<Dtype> memory, uint index, T value) {                      \

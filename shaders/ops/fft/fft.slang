@@ -1,10 +1,10 @@
-// One pass of Stockham's FFT, over strided lines of `size` times `perLine` numbers. After earlier passes whose sizes multiply
-// to `done`, transform j of a line, with k = j mod done, makes
+// One pass of Stockham's FFT, over strided lines of `size` times `perLine` numbers. After earlier passes whose sizes
+// multiply to `done`, transform j of a line, with k = j mod done, makes
 //
 //   out[(j - k) size + k + q done] = sum over r of in[j + r perLine] w(r k, done size) w(r q, size)
 //
-// A team does one such transform in shared memory, by the same algorithm with a step for each of the `factors` of its size.
-// An inverse transform is a forward one between two conjugations.
+// A team does one such transform in shared memory, by the same algorithm with a step for each of the `factors` of its
+// size. An inverse transform is a forward one between two conjugations.
 //
 // A real line of even length, if it takes one pass, is read or written as a complex one of half that length.
 #include "ops/fft/butterflies.slang"
@@ -99,13 +99,17 @@ void read(Member member, uint group) {
       z[i] = loadNumber(input, source * args.inputStride);
       if (WeighsInput) z[i] = times(z[i], loadNumber(args.inputWeights, source));
       if (WeighsInput && at != source) z[i] = Number(0);
-      if (ToPairs) z[i] = pairsFromSpectrum(z[i], loadNumber(input, (args.size - at) * args.inputStride), halfRoot(at), at);
+      if (ToPairs) {
+        z[i] = pairsFromSpectrum(z[i], loadNumber(input, (args.size - at) * args.inputStride), halfRoot(at), at);
+      }
       if (mirrors != (args.inverse != 0)) z[i].y = -z[i].y;
     }
     [ForceUnroll]
     for (uint i = 0; i < InFlight; i++) {
       let element = member.share(first + i);
-      if (element < args.size) member[element] = Twiddled ? times(z[i], w(element * k, args.done.value * args.size)) : z[i];
+      if (element < args.size) {
+        member[element] = Twiddled ? times(z[i], w(element * k, args.done.value * args.size)) : z[i];
+      }
     }
   }
 }
@@ -133,7 +137,9 @@ void write(Member member, uint group) {
       let at = FromPairs ? element : start + element * args.done.value;
       if (element < count && at < args.outputLength) storeNumber(output, at * args.outputStride, z[i]);
       let opposite = 2 * args.size - at;
-      if (FromPairs && at < args.size && opposite < args.outputLength) storeNumber(output, opposite * args.outputStride, conjugate(z[i]));
+      if (FromPairs && at < args.size && opposite < args.outputLength) {
+        storeNumber(output, opposite * args.outputStride, conjugate(z[i]));
+      }
     }
   }
 }
@@ -146,7 +152,9 @@ void stepOf<let Factor : uint>(Member member, uint factor, uint done) {
   let count = args.size / Factor;
   Number roots[Factor];
   [ForceUnroll]
-  for (uint i = 0; i < Factor; i++) roots[i] = Factor % 2 == 1 && i > 0 && i <= Factor / 2 ? halfRoot(2 * i * count) : Number(0);
+  for (uint i = 0; i < Factor; i++) {
+    roots[i] = Factor % 2 == 1 && i > 0 && i <= Factor / 2 ? halfRoot(2 * i * count) : Number(0);
+  }
 
   Number z[Rounds][Factor];
   [ForceUnroll]
@@ -192,7 +200,9 @@ Number largeButterfly(Member member, uint element, uint factor, uint done) {
 void largeStep(Member member, uint factor, uint done) {
   Number z[Slots];
   [ForceUnroll]
-  for (uint i = 0; i < Slots; i++) z[i] = member.share(i) < args.size ? largeButterfly(member, member.share(i), factor, done) : Number(0);
+  for (uint i = 0; i < Slots; i++) {
+    z[i] = member.share(i) < args.size ? largeButterfly(member, member.share(i), factor, done) : Number(0);
+  }
   GroupMemoryBarrierWithGroupSync();
   [ForceUnroll]
   for (uint i = 0; i < Slots; i++) {

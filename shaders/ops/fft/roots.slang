@@ -30,8 +30,8 @@ Number w(uint i, uint n) {
   return (quarters & 2) != 0 ? -z : z;
 }
 
-// Number k of the spectrum of a real line's n pairs of neighbours, times 2. It comes from numbers k and n - k of the line's
-// own spectrum, and w(k, 2 n).
+// Number k of the spectrum of a real line's n pairs of neighbours, times 2. It comes from numbers k and n - k of the
+// line's own spectrum, and w(k, 2 n).
 Number pairsFromSpectrum(Number own, Number opposite, Number root, uint k) {
   let a = Number(own.x, k == 0 ? 0 : own.y);
   let b = Number(opposite.x, k == 0 ? 0 : -opposite.y);

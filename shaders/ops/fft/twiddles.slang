@@ -1,5 +1,5 @@
-// The table for transforms of `size` numbers, of three times that length. A step of factor f, after others whose product
-// is d, finds w(r k, d f) at r d + k, for 0 < r < f and k < d. From `size` on follows w(i, 2 size).
+// The table for transforms of `size` numbers, of three times that length. A step of factor f, after others whose
+// product is d, finds w(r k, d f) at r d + k, for 0 < r < f and k < d. From `size` on follows w(i, 2 size).
 #include "ops/fft/roots.slang"
 
 struct Args {

@@ -1,4 +1,5 @@
-// Which of `bins` equal parts of the range a value is in. The last holds its upper end, and one more all that lies outside.
+// Which of `bins` equal parts of the range a value is in. The last holds its upper end, and one more all that lies
+// outside.
 struct Bin : IFunctor {
   T x, low, high, bins;
   T apply() {

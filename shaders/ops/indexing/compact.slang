@@ -1,5 +1,5 @@
-// Packs what belongs to a dense mask's true elements, in two launches. The first counts those of each tile. The second has
-// the running sum of the counts, and writes their coordinates or the elements of `input`.
+// Packs what belongs to a dense mask's true elements, in two launches. The first counts those of each tile. The second
+// has the running sum of the counts, and writes their coordinates or the elements of `input`.
 import lib.index;
 import lib.memory;
 #include "lib/prefix.slang"

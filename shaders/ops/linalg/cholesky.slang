@@ -1,5 +1,5 @@
-// a = L L^H, for a panel that starts on the diagonal at row `offset` of its matrix. A tall one has several teams. Each factors
-// the triangle on top for itself, and has some of the rows below.
+// a = L L^H, for a panel that starts on the diagonal at row `offset` of its matrix. A tall one has several teams. Each
+// factors the triangle on top for itself, and has some of the rows below.
 #include "ops/linalg/matrices.slang"
 #include "ops/linalg/panel.slang"
 

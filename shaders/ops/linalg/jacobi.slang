@@ -1,8 +1,8 @@
 // Jacobi's method: rotates pairs of columns of a square matrix until they are orthogonal or, if it is Hermitian,
 // pairs of columns and of rows until it is diagonal. Rows below it, which start as the identity, collect the rotations.
 //
-// A team has one pair. A round is one step, or if Hermitian two: columns, then rows. Only a matrix that has one group may
-// take several in a launch.
+// A team has one pair. A round is one step, or if Hermitian two: columns, then rows. Only a matrix that has one group
+// may take several in a launch.
 #define SUMS 3
 #include "ops/linalg/rotations.slang"
 

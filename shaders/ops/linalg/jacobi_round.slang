@@ -1,5 +1,6 @@
-// One round of Jacobi's method on a large Hermitian matrix, from one copy of it to another. A thread rotates blocks of 2 x 2
-// from both sides, and those of the rows below the matrix from the right. Each group works out the rotations that it needs.
+// One round of Jacobi's method on a large Hermitian matrix, from one copy of it to another. A thread rotates blocks of
+// 2 x 2 from both sides, and those of the rows below the matrix from the right. Each group works out the rotations that
+// it needs.
 #include "ops/linalg/rotations.slang"
 
 // A group's pairs.

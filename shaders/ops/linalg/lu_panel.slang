@@ -1,5 +1,5 @@
-// Gaussian elimination of a panel that starts on the diagonal at row `offset` of its matrix. Rows stay where they are, and
-// only their positions are swapped: swap_rows then moves them.
+// Gaussian elimination of a panel that starts on the diagonal at row `offset` of its matrix. Rows stay where they are,
+// and only their positions are swapped: swap_rows then moves them.
 #include "ops/linalg/matrices.slang"
 #include "ops/linalg/panel.slang"
 
@@ -32,7 +32,9 @@ void kernel(uint group, uint lane) {
     Largest best = { 0, k };
     [ForceUnroll]
     for (uint r = 0; r < Rows; r++) {
-      if (args.pivoting != 0 && positions[r] >= k && positions[r] < panel.rows) best.offer(taxicab(own[r][0]), positions[r]);
+      if (args.pivoting != 0 && positions[r] >= k && positions[r] < panel.rows) {
+        best.offer(taxicab(own[r][0]), positions[r]);
+      }
     }
     let chosen = mergeTeam(best, lane, panel.team).index;
     [ForceUnroll]

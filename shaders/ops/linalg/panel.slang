@@ -1,11 +1,12 @@
-// A panel of up to `Width` columns, in the registers of a team: each member has `Rows` of its rows. A step finishes the first
-// column and shifts the others left, so that registers are indexed by constants. What is shifted in is never stored.
-// Mirrors the host's Panel.
+// A panel of up to `Width` columns, in the registers of a team: each member has `Rows` of its rows. A step finishes the
+// first column and shifts the others left, so that registers are indexed by constants. What is shifted in is never
+// stored. Mirrors the host's Panel.
 
 static const uint Rows = given::Rows;
 static const uint Width = given::Width;
 
-// A row that a member shows to its team, which has at least `Width` lanes. Steps take turns with two, to save a barrier.
+// A row that a member shows to its team, which has at least `Width` lanes. Steps take turns with two, to save a
+// barrier.
 groupshared T shown[2][GroupSize / Width][Width];
 
 struct Panel {

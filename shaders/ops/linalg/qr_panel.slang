@@ -52,7 +52,9 @@ void kernel(uint group, uint lane) {
     for (uint j = 1; j < Width; j++) {
       let share = -conj(h.tau) * (panel.seen(j, k, lane) + math::divide(products.values[j], conj(h.divisor)));
       [ForceUnroll]
-      for (uint r = 0; r < Rows; r++) own[r][j - 1] = r > 0 || panel.rowOf(lane, 0) >= k ? fma(v[r], share, own[r][j]) : own[r][j];
+      for (uint r = 0; r < Rows; r++) {
+        own[r][j - 1] = r > 0 || panel.rowOf(lane, 0) >= k ? fma(v[r], share, own[r][j]) : own[r][j];
+      }
     }
   }
 }

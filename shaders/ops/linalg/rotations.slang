@@ -1,5 +1,5 @@
-// Jacobi's rotations, for a square matrix whose size is even and whose largest element is near 1. In a sweep of size - 1 rounds
-// every two columns meet, as in a round-robin tournament.
+// Jacobi's rotations, for a square matrix whose size is even and whose largest element is near 1. In a sweep of size -
+// 1 rounds every two columns meet, as in a round-robin tournament.
 #include "ops/linalg/matrices.slang"
 
 uint2 columnsOf(uint pair, uint round, uint size) {
@@ -20,7 +20,8 @@ struct Rotation {
   T second(T x, T y) { return y + fma(sine, x, times(y, -versine)); }
 }
 
-// What diagonalises [[left, cross], [conj(cross), right]]: a block of a Hermitian matrix, or the products of two columns.
+// What diagonalises [[left, cross], [conj(cross), right]]: a block of a Hermitian matrix, or the products of two
+// columns.
 struct Diagonalisation {
   bool rotates;
   bool matters;

@@ -1,5 +1,5 @@
-// Makes the swaps that some of LU's pivots list, or undoes them. A team has one column, and makes half as many swaps at once
-// as it has members: each takes one row of one swap, and traces where that row's new element is now.
+// Makes the swaps that some of LU's pivots list, or undoes them. A team has one column, and makes half as many swaps at
+// once as it has members: each takes one row of one swap, and traces where that row's new element is now.
 import lib.index;
 import lib.memory;
 

@@ -24,7 +24,9 @@ struct Series<D : IDtype, let Writable : bool> {
   Memory<D, Writable> values;
   Memory<I64, Writable> indices;  // if null, each element's position
 
-  Accumulator load(uint place, uint position, bool convert = false) { return stateOf(values.load(place), place, position, convert); }
+  Accumulator load(uint place, uint position, bool convert = false) {
+    return stateOf(values.load(place), place, position, convert);
+  }
 
   Accumulator stateOf(D.Value value, uint place, uint position, bool convert) {
     let index = Indexed && !indices.isNull ? uint(indices.load(place)) : position;
@@ -85,7 +87,9 @@ Accumulator mergeEarlier(Accumulator own, uint lane, uint team, uint spacing) {
   let stride = max(spacing, SUBGROUP_SIZE);
   let last = lane | (stride - spacing);  // of the team in this subgroup
   var distant = Accumulator.identity();
-  for (var other = last & ~(extent - stride); other < last; other += stride) distant = distant.merge(posted<Accumulator>(other));
+  for (var other = last & ~(extent - stride); other < last; other += stride) {
+    distant = distant.merge(posted<Accumulator>(other));
+  }
   return distant.merge(earlier);
 }
 

@@ -1,5 +1,5 @@
-// Sorts short dense rows with a bitonic network, as many as fill a tile in shared memory, and keeps the chosen elements of
-// each. An element becomes a key and its position, so that no two are equal and the sort is stable.
+// Sorts short dense rows with a bitonic network, as many as fill a tile in shared memory, and keeps the chosen elements
+// of each. An element becomes a key and its position, so that no two are equal and the sort is stable.
 #include "ops/sort/keys.slang"
 
 static const uint Tile = given::Tile;

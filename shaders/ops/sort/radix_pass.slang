@@ -29,7 +29,9 @@ groupshared uint shifts[Counting ? 1 : Radix];  // from a digit's slots to its p
 void noteNeededPasses(Key differences, uint lane) {
   uint passes = 0;
   [ForceUnroll]
-  for (uint pass = 0; pass < Passes; pass++) passes |= Lanes.which(digitOf(differences, pass) != 0).count != 0 ? 1u << pass : 0;
+  for (uint pass = 0; pass < Passes; pass++) {
+    passes |= Lanes.which(digitOf(differences, pass) != 0).count != 0 ? 1u << pass : 0;
+  }
   let needed = (Atomic<uint>*)args.needed.addressOf(0);
   if (lane % SUBGROUP_SIZE == 0 && (passes & ~needed.load()) != 0) needed.or(passes);
 }
@@ -47,7 +49,9 @@ void countDigits(Tile tile, Key elements[Items], uint count, uint group) {
     if (i < tile.items && tile.slot(i) < count) histogram[digitOf(key, args.pass)].add(1);
   }
   GroupMemoryBarrierWithGroupSync();
-  for (var digit = tile.lane; digit < Radix; digit += GroupSize) args.counts.store(group * Radix + digit, histogram[digit].load());
+  for (var digit = tile.lane; digit < Radix; digit += GroupSize) {
+    args.counts.store(group * Radix + digit, histogram[digit].load());
+  }
   if (!Floating && args.pass == 0 && !args.needed.isNull) noteNeededPasses(differences, tile.lane);
 }
 
@@ -101,7 +105,9 @@ void kernel(uint group, uint lane) {
   let places = placesOf(row, number, lane);
   uint slots[Items];
   [ForceUnroll]
-  for (uint i = 0; i < Items; i++) slots[i] = tile.slot(i) < count ? digitOf(args.order.keyOf(elements[i]), args.pass) : Radix - 1;
+  for (uint i = 0; i < Items; i++) {
+    slots[i] = tile.slot(i) < count ? digitOf(args.order.keyOf(elements[i]), args.pass) : Radix - 1;
+  }
   let starts = tile.rank(slots);
   [ForceUnroll]
   for (uint d = 0; d < DigitsPerThread; d++) shifts[lane * DigitsPerThread + d] = start + places[d] - starts[d];

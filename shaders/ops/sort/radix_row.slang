@@ -1,4 +1,5 @@
-// Sorts dense rows that fit in a tile, a group to a row. Slots past the end of a row have the last key, and so stay last.
+// Sorts dense rows that fit in a tile, a group to a row. Slots past the end of a row have the last key, and so stay
+// last.
 #include "ops/sort/tile.slang"
 
 struct Args {

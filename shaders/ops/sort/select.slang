@@ -1,8 +1,9 @@
 // Radix select. From the highest digit down, a histogram of the keys that are still in question gives one more digit of
 // the key that has the chosen rank. That element is written, or all up to it: unsorted, but with equal ones in order.
 //
-// A group does this for a whole dense row, unless rows are Split. Then it has one span, and each launch takes one `step`:
-// a histogram for each digit, the tally of each span, and the writing. Every launch retraces the steps before it.
+// A group does this for a whole dense row, unless rows are Split. Then it has one span, and each launch takes one
+// `step`: a histogram for each digit, the tally of each span, and the writing. Every launch retraces the steps before
+// it.
 #include "ops/sort/keys.slang"
 #include "lib/prefix.slang"
 
@@ -86,26 +87,34 @@ bool find(out Target target, Span span, uint row, uint lane) {
       return false;
     }
     let count = Split ? totals.load(lane) : histogram[lane].load();
-    if (step == 0) target.rank = args.choice.lastRank(args.columns, args.columns - (Split ? totals.load(Radix) : histogram[Radix].load()));
+    if (step == 0) {
+      let nans = Split ? totals.load(Radix) : histogram[Radix].load();
+      target.rank = args.choice.lastRank(args.columns, args.columns - nans);
+    }
     let before = prefixSum(count, lane).before;
     if (target.rank - before < count) chosen = uint3(lane, before, count);
     GroupMemoryBarrierWithGroupSync();
     let found = chosen;
-    target = { target.known | Key(Radix - 1) << (8 * pass), target.key | Key(found.x) << (8 * pass), target.rank - found.y };
+    target.known |= Key(Radix - 1) << (8 * pass);
+    target.key |= Key(found.x) << (8 * pass);
+    target.rank -= found.y;
     // Lower digits don't matter once every tie is wanted.
     if (found.z == (args.choice.kind == Choice.UpToRank ? target.rank + 1 : 1)) break;
   }
   return !Split || args.step >= TallyStep;
 }
 
-// A tally is of the keys before the target, and of those that tie with it. This is one thread's, of its subgroup's span.
+// A tally is of the keys before the target, and of those that tie with it. This is one thread's, of its subgroup's
+// span.
 uint2 tally(Span span, Target target, uint lane) {
   var own = uint2(0);
   for (var position = span.first + lane % SUBGROUP_SIZE; position < span.end; position += Unroll * SUBGROUP_SIZE) {
     let keys = span.keysFrom(position, SUBGROUP_SIZE);
     [ForceUnroll]
     for (uint u = 0; u < Unroll; u++) {
-      if (position + u * SUBGROUP_SIZE < span.end) own += uint2(uint(target.isAfter(keys[u])), uint(target.ties(keys[u])));
+      if (position + u * SUBGROUP_SIZE < span.end) {
+        own += uint2(uint(target.isAfter(keys[u])), uint(target.ties(keys[u])));
+      }
     }
   }
   return own;
@@ -160,7 +169,9 @@ void kernel(uint group, uint lane) {
       return;
     }
     var others = uint2(0);
-    for (var other = lane; other < number; other += GroupSize) others += uint2(tallies.load(2 * other), tallies.load(2 * other + 1));
+    for (var other = lane; other < number; other += GroupSize) {
+      others += uint2(tallies.load(2 * other), tallies.load(2 * other + 1));
+    }
     earlier += uint2(prefixSum(others.x, lane).total, prefixSum(others.y, lane).total);
   }
   let writes = (args.choice.kind == Choice.UpToRank && own.x != 0) || (own.y != 0 && earlier.y <= target.rank);

@@ -33,11 +33,14 @@ struct Tile {
   // A subgroup has consecutive slots.
   uint slot(uint item) { return (lane / SUBGROUP_SIZE * items + item) * SUBGROUP_SIZE + lane % SUBGROUP_SIZE; }
 
-  // Replaces each digit with the slot that its element moves to. Returns the first slots of this thread's share of the digits.
+  // Replaces each digit with the slot that its element moves to. Returns the first slots of this thread's share of the
+  // digits.
   [ForceInline]
   uint[DigitsPerThread] rank(inout uint digits[Items]) {
     let counts = lane / SUBGROUP_SIZE * Radix;
-    OVER_COUNTS for (uint first = 0; first < Radix; first += SUBGROUP_SIZE) words[counts + first + lane % SUBGROUP_SIZE] = 0;
+    OVER_COUNTS for (uint first = 0; first < Radix; first += SUBGROUP_SIZE) {
+      words[counts + first + lane % SUBGROUP_SIZE] = 0;
+    }
     GroupMemoryBarrierWithWaveSync();
     [ForceUnroll]
     for (uint i = 0; i < Items; i++) {
@@ -54,7 +57,9 @@ struct Tile {
     GroupMemoryBarrierWithGroupSync();
 
     uint total = 0;
-    OVER_COUNTS for (uint at = 0; at < DigitsPerThread * Subgroups; at++) total += words[countAt(at / Subgroups, at % Subgroups)];
+    OVER_COUNTS for (uint at = 0; at < DigitsPerThread * Subgroups; at++) {
+      total += words[countAt(at / Subgroups, at % Subgroups)];
+    }
     var next = prefixSum(total, lane).before;
     uint starts[DigitsPerThread];
     [ForceUnroll]
