@@ -1,8 +1,10 @@
 """What programs written for CUDA do. Run with the switch on, it prints each check that fails."""
 
 import copy
+import faulthandler
 import io
 import pickle
+import sys
 import threading
 import traceback
 import types
@@ -103,6 +105,8 @@ def check_data_parallel_moves_its_inputs():
 
 
 def check_torchscript():
+    if not hasattr(torch.jit, "load"):  # the newest releases have none
+        return
     torch.jit.save(torch.jit.script(torch.nn.LSTM(1, 1)), file := io.BytesIO())
     assert is_ours(*torch.jit.load(io.BytesIO(file.getvalue()), map_location="cuda").parameters())
 
@@ -189,12 +193,16 @@ def check_compilers():
     assert is_ours(torch.compile(lambda x: (x + 1).to(torch.cuda.current_device()), backend="eager")(torch.ones(1)))
 
 
-def check_libraries(folder):
+def check_bitsandbytes():
     import bitsandbytes
+
+    assert is_ours(bitsandbytes.nn.Linear4bit(64, 64).cuda()(torch.ones(1, 64).cuda()))
+
+
+def check_hugging_face(folder):
     import safetensors.torch
     import transformers
 
-    assert is_ours(bitsandbytes.nn.Linear4bit(64, 64).cuda()(torch.ones(1, 64).cuda()))
     config = transformers.GPT2Config(n_layer=1, n_head=1, n_embd=8, vocab_size=8, n_positions=8)
     transformers.GPT2LMHeadModel(config).save_pretrained(folder)
     assert is_ours(*transformers.GPT2LMHeadModel.from_pretrained(folder, device_map="cuda").parameters())
@@ -204,8 +212,7 @@ def check_libraries(folder):
 
 
 if __name__ == "__main__":
-    import sys
-
+    faulthandler.enable()
     warnings.simplefilter("ignore", FutureWarning)
     for name, check in list(globals().items()):
         if name.startswith("check_"):

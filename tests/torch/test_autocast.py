@@ -12,7 +12,7 @@ def ops_of(key):
 
 
 def test_the_ops_are_cudas():
-    assert ops_of("AutocastPrivateUse1") == {
+    assert {op for op in ops_of("AutocastPrivateUse1") if op.startswith("aten::")} == {
         op for op in ops_of("AutocastCUDA") if op.startswith("aten::") and "cudnn" not in op
     }
 

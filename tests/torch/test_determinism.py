@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from support import DEVICE, ROOT, assert_same, check_exact
+from support.libraries import library_op
 
 
 @contextlib.contextmanager
@@ -25,7 +26,7 @@ def test_only_the_kernels_tested_here_use_atomics():
         if "atomicAdd" in file.read_text() or "Atomic<" in file.read_text()
     }
     counters = {"radix_pass", "select"}  # their sums are of integers, and so the same in any order
-    assert users - counters == {"atomic", "indexed", "grid_sample_backward"}
+    assert users - counters == {"atomic", "indexed", "grid_sample_backward", "roi_align"}
 
 
 @pytest.mark.parametrize("warn_only", [False, True])
@@ -69,6 +70,12 @@ def test_grid_sample_names_itself():
             F.grid_sample(image, grid, align_corners=False).sum().backward()
     with deterministic(warn_only=True), pytest.warns(UserWarning, match="grid_sampler_2d_backward does not have"):
         F.grid_sample(image, grid, align_corners=False).sum().backward()
+
+
+def test_roi_align_names_itself():
+    grad, rois = torch.ones(1, 1, 1, 1, device=DEVICE), torch.zeros(1, 5, device=DEVICE)
+    with deterministic(), pytest.raises(RuntimeError, match="roi_align_backward does not have a deterministic"):
+        library_op("torchvision::_roi_align_backward")(grad, rois, 1.0, 1, 1, 1, 1, 2, 2, 1, False)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.int64], ids=str)

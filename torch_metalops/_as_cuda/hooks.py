@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,18 @@ import wrapt
 from torch.utils._pytree import tree_map_only
 
 from .._api import device as _device
+
+
+def after_import(change: Callable[[Any], None], name: str) -> None:
+    """This runs inside someone else's import, which must go on."""
+
+    def attempt(module: Any) -> None:
+        try:
+            change(module)
+        except Exception as error:
+            warnings.warn(f"METALOPS_AS_CUDA doesn't cover all of {name}, which has changed: {error}", stacklevel=1)
+
+    wrapt.register_post_import_hook(attempt, name)
 
 
 def _move_traced_tensors(module: Any) -> None:
@@ -63,8 +76,8 @@ def _choose_for_pipelines(base: Any) -> None:
 
 
 def install() -> None:
-    wrapt.register_post_import_hook(_move_traced_tensors, "torch._subclasses.functional_tensor")
-    wrapt.register_post_import_hook(_break_graphs, "torch._dynamo")
-    wrapt.register_post_import_hook(_move_inputs, "torch.nn.parallel.data_parallel")
-    wrapt.register_post_import_hook(_refuse_cuda_sources, "torch.utils.cpp_extension")
-    wrapt.register_post_import_hook(_choose_for_pipelines, "transformers.pipelines.base")
+    after_import(_move_traced_tensors, "torch._subclasses.functional_tensor")
+    after_import(_break_graphs, "torch._dynamo")
+    after_import(_move_inputs, "torch.nn.parallel.data_parallel")
+    after_import(_refuse_cuda_sources, "torch.utils.cpp_extension")
+    after_import(_choose_for_pipelines, "transformers.pipelines.base")

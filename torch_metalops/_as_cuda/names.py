@@ -12,6 +12,7 @@ from torch.utils._device import _device_constructors
 
 from .. import _C
 from .callers import Caller, caller
+from .hooks import after_import
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -28,10 +29,10 @@ _PARAMETERS = {
         "amp.GradScaler.__init__": "device",
         "amp.custom_fwd": "device_type",
         "amp.custom_bwd": "device_type",
-        "jit.load": "map_location",
         "random.fork_rng": "device_type",
         "profiler.profile.__init__": "activities",
     },
+    "torch.jit": {"load": "map_location"} if hasattr(torch.jit, "load") else {},
     "torch.distributed.distributed_c10d": {"init_process_group": "backend", "new_group": "backend"},
     "torch.distributed": {"init_process_group": "backend", "new_group": "backend"},
     "torch.distributed.device_mesh": {"init_device_mesh": "device_type", "DeviceMesh.__init__": "device_type"},
@@ -128,4 +129,4 @@ def install() -> None:
         setattr(storage, "cuda", _storage_to_device)  # noqa: B010
     torch.serialization.register_package(19, lambda storage: None, _restore)  # just before CUDA's own
     for module in _PARAMETERS:
-        wrapt.register_post_import_hook(_translate_parameters, module)
+        after_import(_translate_parameters, module)

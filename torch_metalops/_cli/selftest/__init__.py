@@ -72,7 +72,7 @@ def _failures(op: schemas.Op, every_dtype: bool) -> Iterator[str]:
 def _names(op: schemas.Op) -> set[str]:
     """What picks an op on the command line: its own name, its family's, or its manifest file's."""
     stem = op.entry.file.stem
-    return {op.entry.op, op.entry.family, stem, _FORMER_FILES.get(op.entry.op, _FORMER_FILES.get(stem, stem))}
+    return {op.entry.title, op.entry.family, stem, _FORMER_FILES.get(op.entry.op, _FORMER_FILES.get(stem, stem))}
 
 
 def run(names: list[str], every_dtype: bool) -> int:
