@@ -15,6 +15,12 @@ from .._api import streams as _streams
 from ._mechanism import Function, on_import, replace
 
 _TRAINER = "trainer.connectors.accelerator_connector"
+_CONNECTORS = (
+    f"lightning.pytorch.{_TRAINER}",
+    f"pytorch_lightning.{_TRAINER}",
+    "lightning.fabric.connector",
+    "lightning_fabric.connector",
+)
 
 
 class _Accelerator:
@@ -80,34 +86,17 @@ def _ddp_devices(original: Function, self: Any) -> Any:
     return None if self.root_device.type == "metalops" else original(self)
 
 
-@on_import(
-    (
-        f"lightning.pytorch.{_TRAINER}",
-        "lightning.fabric.connector",
-        f"pytorch_lightning.{_TRAINER}",
-        "lightning_fabric.connector",
-    )
-)
+@on_import(_CONNECTORS)
 def add_accelerator(module: Any) -> None:
     if module.__name__.endswith(_TRAINER):
-        package, connector, registry = (
-            module.__name__.removesuffix(_TRAINER),
-            module._AcceleratorConnector,
-            module.AcceleratorRegistry,
-        )
+        connector, registry = module._AcceleratorConnector, module.AcceleratorRegistry
         precision, plugin, ddp_devices = "_precision_flag", "_precision_plugin_flag", "determine_ddp_device_ids"
     else:
-        package, connector, registry = (
-            module.__name__.removesuffix("connector"),
-            module._Connector,
-            module.ACCELERATOR_REGISTRY,
-        )
+        connector, registry = module._Connector, module.ACCELERATOR_REGISTRY
         precision, plugin, ddp_devices = "_precision_input", "_precision_instance", "_determine_ddp_device_ids"
-    strategies, mixed, report = (
-        importlib.import_module(f"{package}strategies"),
-        module.MixedPrecision,
-        module.rank_zero_info,
-    )
+    package = module.__name__.removesuffix(_TRAINER).removesuffix("connector")
+    strategies = importlib.import_module(f"{package}strategies")
+    mixed, report = module.MixedPrecision, module.rank_zero_info
     # A spawned process unpickles it by this name.
     accelerator = type("MetalOpsAccelerator", (_Accelerator, module.Accelerator), {"__module__": module.__name__})
     accelerator()  # raises if the base class asks for more
@@ -121,11 +110,8 @@ def add_accelerator(module: Any) -> None:
 
     def choose_precision(original: Function, self: Any) -> Any:
         is_mixed = getattr(self, precision) in ("16-mixed", "bf16-mixed") and getattr(self, plugin) is None
-        if (
-            isinstance(self.accelerator, _Accelerator)
-            and is_mixed
-            and not isinstance(self.strategy, strategies.FSDPStrategy)
-        ):
+        is_sharded = isinstance(self.strategy, strategies.FSDPStrategy)  # which has a plugin of its own
+        if isinstance(self.accelerator, _Accelerator) and is_mixed and not is_sharded:
             setattr(self, plugin, mixed(getattr(self, precision), "metalops"))
         return original(self)
 
