@@ -16,7 +16,7 @@ class Cholesky {
       : a_(a),
         info_(info),
         size_(a.size(1)),
-        width_(Panel(a.narrow(1, 0, std::min(size_, kMaxSide)), tuned("T_CHOLESKY", 64)).width) {}
+        width_(Panel(a.narrow(1, 0, std::min(size_, kMaxSide))).width) {}
 
   void run() {
     const int64_t tall = size_ > kTeam ? ceil_div(size_ - kTeam, width_) : 0;
@@ -30,7 +30,8 @@ class Cholesky {
   }
 
  private:
-  const int64_t kTeam = tuned("T_CHOLESKY_TEAM", 128);
+  // For 2048 x 2048 on an H200, teams of 256 take 16% longer.
+  static constexpr int64_t kTeam = 128;
 
   void factor(int64_t first, int64_t last) const {
     if (last - first <= width_) return factor_panel(first, last);
@@ -53,7 +54,6 @@ class Cholesky {
                   .updates("triangle", teams > 1 ? triangles_.narrow(2, first, width_) : columns)
                   .write("info", info_)
                   .nested("panel", panel)
-                  .constant("Block", tuned("T_BLOCK", 16))
                   .u32("offset", first)
                   .divisor("teams", teams));
   }

@@ -71,7 +71,8 @@ class Jacobi {
   }
 
   void sweep_both_sides(const at::Tensor& info) const {
-    const int64_t kTileRows = 32, kTileColumns = tuned("T_ROUND", 16);  // of pairs
+    // Of pairs. For 512 x 512 on an H200, 8 or 32 columns are within 6% of these.
+    constexpr int64_t kTileRows = 32, kTileColumns = 16;
     const int64_t down = ceil_div(work_.size(1) / 2, kTileRows), across = ceil_div(side_ / 2, kTileColumns);
     // There is an odd number of rounds.
     at::Tensor from = work_.clone(), to = work_;

@@ -11,11 +11,6 @@
 
 namespace metalops::ops {
 
-inline int64_t tuned(const char* name, int64_t usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atoll(text) : usual;
-}
-
 // A panel in memory is halved while a thread's loops would take more iterations than this: one group uses
 // little of a GPU.
 constexpr int64_t kPanelIterations = 1024;

@@ -3,9 +3,6 @@
 #include "ops/linalg/matrices.slang"
 #include "ops/linalg/panel.slang"
 
-// Columns that are skipped together once they are past the end.
-static const uint Block = given::Block;
-
 struct Args {
   Matrix a;
   Matrix triangle;  // gets the top: it is `a`, unless other teams have yet to read that
@@ -38,15 +35,7 @@ void kernel(uint group, uint lane) {
     if (stores && row >= k) output[row, k] = row == k ? T(root) : result;
     let share = times(result, -inverse);
     [ForceUnroll]
-    for (uint block = 0; block < Width; block += Block) {
-      if (block + k + 1 < panel.columns) {
-        [ForceUnroll]
-        for (uint i = 0; i < Block; i++) {
-          let j = block + i;
-          if (j + 1 < Width) own[j] = fma(share, panel.seen(j + 1, k, lane), own[j + 1]);
-        }
-      }
-    }
+    for (uint j = 1; j < Width; j++) own[j - 1] = fma(share, panel.seen(j, k, lane), own[j]);
   }
   if (stores && row == 0 && args.info.load(batch) == 0) args.info.store(batch, failed);
 }
