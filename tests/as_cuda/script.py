@@ -101,7 +101,9 @@ def check_legacy_types():
 
 
 def check_data_parallel_moves_its_inputs():
-    assert is_ours(torch.nn.DataParallel(torch.nn.Linear(2, 2)).cuda()(torch.ones(1, 2)))
+    with mock.patch("torch.cuda.is_available", lambda: True):  # even where there truly is CUDA
+        model = torch.nn.DataParallel(torch.nn.Linear(2, 2))
+    assert is_ours(model.cuda()(torch.ones(1, 2)))
 
 
 def check_torchscript():
