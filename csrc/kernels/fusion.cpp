@@ -22,8 +22,8 @@ Fusion::Fusion(std::string_view source, at::TensorList operands, at::IntArrayRef
   for (const int64_t dtype : dtypes) results.push_back(new_tensor(shape, kDtypes[dtype]));
 }
 
-void Fusion::pass_to(Launch& launch) const {
-  launch.source("fused", source_);
+void Fusion::pass_to(Launch& launch, bool along_line) const {
+  launch.source("fused", source_).flag("AlongLine", along_line);
   for (size_t i = 0; i < operands_.size(); ++i) launch.read(kOperands[i], operands_[i]);
   for (size_t i = 0; i < results.size(); ++i) launch.write(kResults[i], results[i]);
   launch.u64("fusion.zero", 0);

@@ -63,7 +63,8 @@ void check_same_dtype(const at::Tensor& a, const at::Tensor& b) {
 }
 
 void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const at::Tensor& addend,
-              const at::Scalar& beta, const at::Scalar& alpha, const Fusion* fusion) {
+              const at::Scalar& beta, const at::Scalar& alpha, const Fusion* fusion = nullptr,
+              int64_t line = -1) {
   // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
   const int64_t rows = out.size(-2), columns = out.size(-1);
   const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
@@ -75,9 +76,10 @@ void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, c
 
   const c10::ScalarType dtype = a.scalar_type();
   const Strides steps = strides_of(out, swap);
-  // A fusion finds its column as if in a row that is added.
-  const Strides added_steps = fusion ? Strides{0, swap, !swap} : strides_of(added, swap);
-  const bool in_runs = steps[2] == 1 && (!(added.defined() || fusion) || added_steps[2] == 1);
+  // A fusion finds the place in its shorter operands as if they were added.
+  const bool along_columns = swap != (line == -1);
+  const Strides added_steps = fusion ? Strides{0, !along_columns, along_columns} : strides_of(added, swap);
+  const bool in_runs = steps[2] == 1 && (!added.defined() || added_steps[2] == 1);
   const int64_t boundaries =
       Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
   const Gemm gemm{dtype,
@@ -100,7 +102,7 @@ void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, c
     launch.scalar("alpha", alpha, dtype).scalar("beta", beta, dtype);
     for (const int64_t stride : steps) launch.u32("outputStrides", stride);
     for (const int64_t stride : added_steps) launch.u32("addendStrides", stride);
-    if (fusion) fusion->pass_to(launch);
+    if (fusion) fusion->pass_to(launch, along_columns);
   });
 }
 
@@ -112,12 +114,13 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   for (const at::Tensor* other : {&b, &addend, widens ? &a : &out}) check_same_dtype(a, *other);
   if (out.numel() == 0) return;
   if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
-  multiply(out, a, b, addend, beta, alpha, nullptr);
+  multiply(out, a, b, addend, beta, alpha);
 }
 
-void multiply_matrices(const at::Tensor& a, const at::Tensor& b, const Fusion& fusion) {
+void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const Fusion& fusion,
+                       int64_t line) {
   check_same_dtype(a, b);
-  if (fusion.results[0].numel()) multiply(fusion.results[0], a, b, {}, 1, 1, &fusion);
+  if (out.numel()) multiply(out, a, b, {}, 1, 1, &fusion, line);
 }
 
 }  // namespace metalops

@@ -13,7 +13,9 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
                        const at::Tensor& addend = {}, const at::Scalar& beta = 1,
                        const at::Scalar& alpha = 1);
 
-// Gives the sums of a b, of two matrices, to the fusion.
-void multiply_matrices(const at::Tensor& a, const at::Tensor& b, const Fusion& fusion);
+// Gives the sums of a b to the fusion. `out` is a view of its first result, and its shorter operands run
+// along that one's dimension `line`, which is -1 or -2.
+void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const Fusion& fusion,
+                       int64_t line);
 
 }  // namespace metalops

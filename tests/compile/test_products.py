@@ -76,6 +76,43 @@ def test_an_input_that_is_updated_is_read_first():
     check(step, whole(9, 5), whole(5, 8), whole(9, 8), launches=3)
 
 
+def same_launches(function, plain, *inputs):
+    """A convolution also packs its operands."""
+    ours, before = to_device(inputs), torch.metalops.dispatch_count()
+    plain(*ours)
+    check(function, *inputs, launches=torch.metalops.dispatch_count() - before)
+
+
+@pytest.mark.parametrize(
+    "size, taps, layout",
+    [
+        ((6, 6), 3, torch.contiguous_format),
+        ((5, 7), 3, torch.channels_last),
+        ((1, 1), 3, torch.contiguous_format),
+        ((24, 24), 1, torch.contiguous_format),  # which is a matrix product
+        ((21,), 3, torch.contiguous_format),
+    ],
+)
+def test_a_convolution_takes_them_too(size, taps, layout):
+    def convolve(x, weight, bias, *_):
+        return (F.conv1d, F.conv2d)[len(size) - 1](x, weight, bias, padding=taps // 2)
+
+    def block(x, weight, bias, scale, rest):
+        return F.leaky_relu(convolve(x, weight, bias) * scale + rest, 0.25)
+
+    x, rest = (whole(2, channels, *size).contiguous(memory_format=layout) for channels in (4, 12))
+    weights = whole(12, 4, *[taps] * len(size)), whole(12), whole(12, *[1] * len(size))
+    same_launches(block, convolve, x, *weights, rest)
+
+
+def test_a_block_of_a_resnet():
+    layers = torch.nn.Conv2d(8, 8, 3, stride=2), torch.nn.BatchNorm2d(8), torch.nn.ReLU(), torch.nn.Conv2d(8, 7, 1)
+    model, x = torch.nn.Sequential(*layers, torch.nn.ReLU()).eval().requires_grad_(False), torch.randn(2, 8, 9, 9)
+    model[1].running_mean.normal_()
+    want = model(x)
+    assert_same(torch.compile(model.to(DEVICE))(x.to(DEVICE)), want, rtol=1e-4, atol=1e-4)
+
+
 def test_gradients():
     inputs = [whole(9, 20).requires_grad_(), whole(24, 20).requires_grad_(), whole(24).requires_grad_()]
 

@@ -83,7 +83,7 @@ def gated():
           }
         }"""
     x, gain, blocks = new(1, 4096, dtype=torch.half), new(4096, dtype=torch.half), new(14336, 2304, dtype=torch.uint8)
-    products._FUSED(x, blocks, 12, blocks, gain, 1e-5, "import lib.memory;\n" + source, [], [1])
+    products._LINEAR(x, blocks, 12, blocks, gain, 1e-5, "import lib.memory;\n" + source, [], [1])
 
 
 def cases():

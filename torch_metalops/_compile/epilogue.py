@@ -1,6 +1,7 @@
 """The pointwise ops that follow a product, as the `struct Fusion` of csrc/kernels/fusion.h."""
 
 import heapq
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,38 +11,43 @@ from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .._api.shader import DTYPE_NAMES
-from .nodes import CAST, RESHAPES
+from .nodes import CAST, RESHAPES, call_before, erase_unused
 from .values import Value, Values, slang_type
 
 aten = torch.ops.aten
 
 # In the order that the host numbers them.
 DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+# The first two are the host's limits.
 _MAX_OPERANDS, _MAX_RESULTS, _MAX_NODES = 6, 2, 48
 # ATen's ops, as Inductor's scalar ones.
 _OPS = {getattr(aten, name).Tensor: name for name in ("add", "sub", "mul", "div")}
 _OPS |= {getattr(aten, name).default: name for name in ("neg", "exp", "erf", "tanh", "sigmoid", "relu")}
-_OPS |= {aten.clamp_min.default: "maximum", aten.clamp_max.default: "minimum"}
+_OPS |= {aten.clamp_min.default: "maximum", aten.clamp_max.default: "minimum", aten.where.self: "where"}
+_COMPARISONS = {aten.gt.Scalar: "gt", aten.lt.Scalar: "lt"}
 
 
 def same_sizes(first: Any, second: Any) -> bool:
     return len(first) == len(second) and all(statically_known_true(a == b) for a, b in zip(first, second, strict=True))
 
 
-def is_plain(value: object) -> bool:
-    """Whether it is a tensor of floats on the device, and is known to be contiguous."""
+def is_plain(value: object, channels_last: bool = False) -> bool:
+    """Whether it is a tensor of floats on the device, and is known to be dense in that order."""
     if not isinstance(value, torch.Tensor) or value.dtype not in DTYPES or value.device.type != "metalops":
         return False
-    step: Any = 1
-    for size, stride in reversed([*zip(value.shape, value.stride(), strict=True)]):
+    dims, step = [*zip(value.shape, value.stride(), strict=True)], 1
+    for size, stride in reversed([*dims[:1], *dims[2:], *dims[1:2]] if channels_last else dims):
         if not (statically_known_true(size == 1) or statically_known_true(stride == step)):
             return False
         step *= size
     return True
 
 
-def is_row(value: Any, columns: Any) -> bool:
-    return is_plain(value) and same_sizes(value.shape, [*[1] * (value.dim() - 1), columns])
+def is_line(value: Any, length: Any, dims_after: int = 0) -> bool:
+    """Whether it has one element for each column of a matrix, or for each channel before so many dimensions."""
+    if not is_plain(value):
+        return False
+    return same_sizes(value.shape, [*[1] * (value.dim() - 1 - dims_after), length, *[1] * dims_after])
 
 
 @dataclass
@@ -54,6 +60,17 @@ class Epilogue:
     # Of each node that has another shape than the product: the argument of the view that gave it.
     shapes: dict[Node, Any] = field(default_factory=dict)
 
+    @property
+    def _product(self) -> Any:
+        return self.nodes[0].meta["val"]
+
+    @property
+    def channels_last(self) -> bool:
+        return self._product.dim() > 2 and statically_known_true(self._product.stride(1) == 1)
+
+    def _is_line(self, node: Node) -> bool:
+        return node is self.bias or is_line(node.meta["val"], self._product.shape[1], self._product.dim() - 2)
+
     @classmethod
     def after(cls, product: Node, bias: Node | None) -> "Epilogue":
         """The one that stores the least, and so the longest of those. It may be the product alone."""
@@ -61,8 +78,8 @@ class Epilogue:
         for node in grown._grow():
             results = grown.results()
             size = sum(result.meta["val"].itemsize for result in results)
-            computes = any(each.target not in (*RESHAPES, CAST) for each in grown.nodes[1:]) or _narrows(node)
-            if computes and len(results) <= _MAX_RESULTS and size <= least and not any(map(_widens, results)):
+            computes = any(each.target not in (*RESHAPES, CAST) for each in grown.nodes[1:]) or node.target is CAST
+            if computes and len(results) <= _MAX_RESULTS and size <= least and all(map(_is_worth_storing, results)):
                 best, least = len(grown.nodes), size
         return cls(grown.nodes[:best], bias, shapes=grown.shapes)
 
@@ -83,54 +100,68 @@ class Epilogue:
             yield node
 
     def _admit(self, node: Node) -> bool:
-        value, columns = node.meta.get("val"), self.nodes[0].meta["val"].shape[1]
-        if value is None or not is_plain(value) or node.kwargs or not same_sizes(value.shape[-1:], [columns]):
+        value = node.meta.get("val")
+        if node.kwargs or value is None or not (node.target in _COMPARISONS or is_plain(value, self.channels_last)):
             return False
         if node.target in RESHAPES:
+            if self._product.dim() > 2 or not same_sizes(value.shape[-1:], self._product.shape[1:]):
+                return False
             self.shapes[node] = node.args[1]
         else:
             is_power = node.target is aten.pow.Tensor_Scalar and node.args[1] in (2, 3)
-            if not (node.target in _OPS or node.target is CAST or is_power):
+            if not (node.target in _OPS or node.target in _COMPARISONS or node.target is CAST or is_power):
                 return False
             for each in node.all_input_nodes:
-                given = each.meta["val"]
-                is_whole = is_plain(given) and same_sizes(given.shape, value.shape)
-                if not (is_whole or (each not in self.nodes and is_row(given, columns))):
+                given, is_inside = each.meta["val"], each in self.nodes
+                is_whole = (is_inside or is_plain(given, self.channels_last)) and same_sizes(given.shape, value.shape)
+                if not (is_whole or (not is_inside and self._is_line(each))):
                     return False
             self.shapes[node] = self.shapes.get(next(each for each in node.all_input_nodes if each in self.nodes))
         self.nodes.append(node)
         return True
 
     def operands(self) -> list[Node]:
-        read = [
-            self.bias,
-            *(each for node in self.nodes[1:] if node.target not in RESHAPES for each in node.all_input_nodes),
-        ]
+        computed = (node for node in self.nodes[1:] if node.target not in RESHAPES)
+        read = [self.bias, *(each for node in computed for each in node.all_input_nodes)]
         return [each for each in dict.fromkeys(read) if each and each not in self.nodes and each is not self.twin]
 
-    def exits(self) -> list[Node]:
+    def _exits(self) -> list[Node]:
         return [node for node in self.nodes if any(user not in self.nodes for user in node.users)]
 
-    def source_of(self, node: Any) -> Node:
+    def _source_of(self, node: Any) -> Node:
         """The node whose memory it shares."""
-        return self.source_of(node.args[0]) if node.target in RESHAPES else node
+        return self._source_of(node.args[0]) if node.target in RESHAPES else node
 
     def results(self) -> list[Node]:
-        return list(dict.fromkeys(map(self.source_of, self.exits())))
+        return list(dict.fromkeys(map(self._source_of, self._exits())))
 
     def place(self) -> Node:
         """The node before which it can run."""
         return min([self.nodes[-1], *(user for node in self.nodes for user in node.users if user not in self.nodes)])
 
-    def source(self) -> str:
-        writer, columns = _Writer(), self.nodes[0].meta["val"].shape[1]
-        members, loads, stores, values = [], [], [], {}
+    def arguments(self) -> tuple[str, list[Node], list[int]]:
+        """The last three of a fused op."""
+        return self._source(), self.operands(), [DTYPES.index(result.meta["val"].dtype) for result in self.results()]
+
+    def replace_with(self, fused: Node) -> None:
+        """That op, which stands at `place`."""
+        place = fused.next
+        stored = {result: call_before(place, operator.getitem, fused, i) for i, result in enumerate(self.results())}
+        for node in self._exits():
+            value, shape = stored[self._source_of(node)], self.shapes.get(node)
+            value = call_before(place, aten.reshape.default, value, shape) if shape else value
+            node.replace_all_uses_with(value, lambda user: user not in self.nodes)
+        erase_unused(self.nodes)
+
+    def _source(self) -> str:
+        writer, members, loads, stores, values = _Writer(), [], [], [], {}
         for i, operand in enumerate(self.operands()):
-            dtype, index = operand.meta["val"].dtype, "column" if is_row(operand.meta["val"], columns) else "place"
+            dtype, is_whole = operand.meta["val"].dtype, not self._is_line(operand)
+            count = "Count" if is_whole else "(given::AlongLine ? Count : 1)"
             members.append(f"Input<{DTYPE_NAMES[dtype]}> operand{i};")
-            loads.append(f"let in{i} = loadValues<float, Count>(operand{i}, {index});")
-            values[operand] = Value(f"in{i}[k]", dtype)
-        dtype, sums = self.nodes[0].meta["val"].dtype, Value("sums[k]", torch.float32)
+            loads.append(f"let in{i} = loadValues<float, {count}>(operand{i}, {'place' if is_whole else 'column'});")
+            values[operand] = Value(f"in{i}[k % {count}]", dtype)
+        dtype, sums = self._product.dtype, Value("sums[k]", torch.float32)
         # Rounded as the product's own result would be.
         values[self.nodes[0]] = writer.to_dtype(writer.add(sums, values[self.bias]) if self.bias else sums, dtype)
         if self.twin:
@@ -150,12 +181,12 @@ class Epilogue:
         ])  # fmt: skip
 
 
-def _widens(node: Any) -> bool:
-    return node.target is CAST and bool(node.meta["val"].itemsize > node.args[0].meta["val"].itemsize)
+def widens(node: Any) -> bool:
+    return getattr(node, "target", None) is CAST and bool(node.meta["val"].itemsize > node.args[0].meta["val"].itemsize)
 
 
-def _narrows(node: Node) -> bool:
-    return node.target is CAST and not _widens(node)
+def _is_worth_storing(node: Node) -> bool:
+    return node.target not in _COMPARISONS and not widens(node)
 
 
 class _Writer(Values):
@@ -177,4 +208,4 @@ class _Writer(Values):
         if node.target is aten.pow.Tensor_Scalar:
             square = self.square(operands[0])
             return square if operands[1] == 2 else self.mul(square, operands[0])
-        return getattr(self, _OPS[node.target])(*operands)  # type: ignore[no-any-return]
+        return getattr(self, (_OPS | _COMPARISONS)[node.target])(*operands)  # type: ignore[no-any-return]

@@ -39,6 +39,16 @@ def call_before(place: torch.fx.Node, op: Any, *operands: Any, **options: Any) -
     return node
 
 
+def erase_unused(nodes: list[torch.fx.Node]) -> None:
+    """And so on, what only they used."""
+    waiting = [*nodes]
+    while waiting:
+        node = waiting.pop()
+        if not (node._erased or node.users or node.is_impure()):
+            waiting += node.all_input_nodes
+            node.graph.erase_node(node)
+
+
 def run_eagerly(node: torch.fx.Node) -> None:
     node.meta["should_fallback"] = True
 

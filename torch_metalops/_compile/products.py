@@ -1,6 +1,6 @@
-"""Moves a matrix product's neighbours into its kernel: the pointwise ops after it, and for few rows the norm before."""
+"""Moves pointwise ops into the matrix product or convolution before them, and a norm into a product of few rows."""
 
-import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import torch
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from .epilogue import DTYPES, Epilogue, is_plain, is_row, same_sizes
+from .epilogue import DTYPES, Epilogue, is_line, is_plain, same_sizes, widens
 from .nodes import CAST, RESHAPES, call_before, is_transpose, operand_of
 
 aten = torch.ops.aten
@@ -16,17 +16,37 @@ aten = torch.ops.aten
 # The kernel for so few streams the weight, and can take a norm and a twin: `kMaxVectorRows` in csrc/ops/packed.
 _FEW_ROWS = 8
 
+# With fewer, a convolution is not a tiled product: `kMinTiledFilters` in csrc/ops/conv.
+_MIN_FILTERS = 8
+
 _LIBRARY = torch.library.Library("torch_metalops", "FRAGMENT")
-_LIBRARY.define(
-    "_fused_linear(Tensor x, Tensor weight, int? type, Tensor? twin, Tensor? gain, float eps, str source, "
-    "Tensor[] operands, int[] dtypes) -> Tensor[]"
-)
-_LIBRARY.impl(
+
+
+def _define(name: str, parameters: str, like: Callable[..., torch.Tensor]) -> Any:
+    """`like` makes a tensor with the results' sizes and strides."""
+    _LIBRARY.define(f"{name}({parameters}, str source, Tensor[] operands, int[] dtypes) -> Tensor[]")
+    _LIBRARY.impl(name, lambda *all_: [like(*all_[:-3]).to(DTYPES[i], copy=True) for i in all_[-1]], "Meta")
+    return getattr(torch.ops.torch_metalops, name).default
+
+
+def _like_convolution(x: Any, weight: Any, stride: Any, padding: Any, dilation: Any, channels_last: bool) -> Any:
+    axes = zip(x.shape[2:], weight.shape[2:], stride, padding, dilation, strict=True)
+    sizes = [(size + 2 * pad - spacing * (taps - 1) - 1) // step + 1 for size, taps, step, pad, spacing in axes]
+    if channels_last:
+        return x.new_empty(x.shape[0], *sizes, weight.shape[0]).movedim(-1, 1)
+    return x.new_empty(x.shape[0], weight.shape[0], *sizes)
+
+
+_LINEAR = _define(
     "_fused_linear",
-    lambda x, weight, *rest: [x.new_empty(x.shape[0], weight.shape[0], dtype=DTYPES[i]) for i in rest[-1]],
-    "Meta",
+    "Tensor x, Tensor weight, int? type, Tensor? twin, Tensor? gain, float eps",
+    lambda x, weight, *_: x.new_empty(x.shape[0], weight.shape[0]),
 )
-_FUSED = torch.ops.torch_metalops._fused_linear.default
+_CONVOLUTION = _define(
+    "_fused_convolution",
+    "Tensor x, Tensor weight, int[] stride, int[] padding, int[] dilation, bool channels_last",
+    _like_convolution,
+)
 
 
 @dataclass
@@ -43,7 +63,7 @@ class _Product:
             return None
         if node.target is aten.mm.default or str(node.target) == "torch_metalops._gguf_linear.default":
             return _Product(node, *node.args)
-        if node.target is aten.addmm.default and is_row(node.args[0].meta["val"], value.shape[1]):
+        if node.target is aten.addmm.default and is_line(node.args[0].meta["val"], value.shape[1]):
             return _Product(node, node.args[1], node.args[2], bias=node.args[0])
         return None
 
@@ -89,6 +109,10 @@ def _uncast(node: Any) -> Any:
     return node
 
 
+def _unwidened(node: Any) -> Any:
+    return node.args[0] if widens(node) else node
+
+
 def _factors(node: Any) -> list[tuple[Any, Any]]:
     """Either way round."""
     both = node.args if getattr(node, "target", None) is aten.mul.Tensor else ()
@@ -101,7 +125,7 @@ def _epsilon(scale: Any, x: Node) -> float | None:
     mean = operand_of(shifted, aten.add.Tensor, aten.add.Scalar)
     square = operand_of(mean, aten.mean.dim)
     base = operand_of(square, aten.pow.Tensor_Scalar)
-    if base is None or _uncast(base) is not x or square.args[1] != 2 or shifted.kwargs or mean.kwargs:
+    if base is None or _unwidened(base) is not x or square.args[1] != 2 or shifted.kwargs or mean.kwargs:
         return None
     is_by_row = mean.args[1:] in (([-1], True), ([x.meta["val"].dim() - 1], True))
     return float(shifted.args[1]) if is_by_row and isinstance(shifted.args[1], float) else None
@@ -111,8 +135,8 @@ def _norm_before(product: _Product) -> tuple[Node, Node, float] | None:
     """The input, the gain and the epsilon of an RMS norm."""
     given = product.x.meta["val"]
     for gain, normed in _factors(_uncast(_unshaped(product.x))):
-        for operand, scale in _factors(_uncast(normed)) if is_row(gain.meta["val"], given.shape[1]) else ():
-            x = _uncast(operand)
+        for operand, scale in _factors(_uncast(normed)) if is_line(gain.meta["val"], given.shape[1]) else ():
+            x = _unwidened(operand)
             value = x.meta["val"]
             is_alike = is_plain(value) and value.dtype == given.dtype and same_sizes(value.shape[-1:], given.shape[1:])
             if is_alike and (epsilon := _epsilon(scale, x)) is not None:
@@ -136,41 +160,40 @@ def _twin(product: _Product, epilogue: Epilogue) -> _Product | None:
     return None
 
 
-def _fuse(product: _Product, first_write: Node) -> None:
-    epilogue = Epilogue.after(product.node, product.bias)
+def _fuse_linear(product: _Product, epilogue: Epilogue) -> None:
     norm, twin = (_norm_before(product), _twin(product, epilogue)) if product.is_streamed() else (None, None)
-    results, exits, place = epilogue.results(), epilogue.exits(), epilogue.place()
-    if not results or place > first_write or not (norm or len(epilogue.nodes) > 1):
+    if not norm and len(epilogue.nodes) == 1:
         return
-    x, gain, epsilon = norm or (product.x, None, 0.0)
+    place, (x, gain, epsilon) = epilogue.place(), norm or (product.x, None, 0.0)
     if norm:
         x = call_before(place, aten.reshape.default, x, [-1, product.x.meta["val"].shape[1]])
-    fused = call_before(
-        place, _FUSED, x, product.weight(place), product.block_type,
-        twin and twin.weight(place), gain, epsilon, epilogue.source(), epilogue.operands(),
-        [DTYPES.index(result.meta["val"].dtype) for result in results],
-    )  # fmt: skip
-    stored = {result: call_before(place, operator.getitem, fused, i) for i, result in enumerate(results)}
-    for node in exits:
-        value, shape = stored[epilogue.source_of(node)], epilogue.shapes.get(node)
-        value = call_before(place, aten.reshape.default, value, shape) if shape else value
-        node.replace_all_uses_with(value, lambda user: user not in epilogue.nodes)
-    _erase_unused(epilogue.nodes)
+    weights = product.weight(place), product.block_type, twin and twin.weight(place)
+    epilogue.replace_with(call_before(place, _LINEAR, x, *weights, gain, epsilon, *epilogue.arguments()))
 
 
-def _erase_unused(nodes: list[Node]) -> None:
-    """And so on, what only they used."""
-    waiting = [*nodes]
-    while waiting:
-        node = waiting.pop()
-        if not (node._erased or node.users or node.is_impure()):
-            waiting += node.all_input_nodes
-            node.graph.erase_node(node)
+def _is_tiled_convolution(node: Any) -> bool:
+    if node.target is not aten.convolution.default or node.args[6] or node.args[8] != 1:  # transposed, or grouped
+        return False
+    value, sizes = node.meta["val"], [*node.args[3], *node.args[4], *node.args[5]]
+    is_dense = is_plain(value, statically_known_true(value.stride(1) == 1))
+    is_spelt_out = len(sizes) == 3 * (value.dim() - 2) and all(isinstance(size, int) for size in sizes)
+    return is_dense and is_spelt_out and statically_known_true(value.shape[1] >= _MIN_FILTERS)
+
+
+def _fuse_convolution(node: Node, epilogue: Epilogue) -> None:
+    if len(epilogue.nodes) > 1:
+        operands = *node.args[:2], *node.args[3:6], epilogue.channels_last, *epilogue.arguments()
+        epilogue.replace_with(call_before(epilogue.place(), _CONVOLUTION, *operands))
 
 
 def fuse_into_products(graph: torch.fx.Graph) -> None:
     # A product moves down to its last operand, and so must not pass a write.
-    writes = [node for node in graph.nodes if getattr(getattr(node.target, "_schema", None), "is_mutable", False)]
+    writes = (node for node in graph.nodes if getattr(getattr(node.target, "_schema", None), "is_mutable", False))
+    limit = next(writes, graph.output_node())
     for node in list(graph.nodes):
-        if not node._erased and (product := _Product.of(node)):
-            _fuse(product, writes[0] if writes else graph.output_node())
+        product = _Product.of(node)
+        if node._erased or not node.users or not (product or _is_tiled_convolution(node)):
+            continue
+        epilogue = Epilogue.after(node, product.bias if product else node.args[2])
+        if epilogue.results() and epilogue.place() <= limit:
+            _fuse_linear(product, epilogue) if product else _fuse_convolution(node, epilogue)

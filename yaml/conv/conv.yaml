@@ -25,3 +25,12 @@
     - "t(2, 4, 9), t(3, 4, 3), None, [0], [0], [1], False, [0], 1"
     - "t(2, 4, 9), t(4, 3, 3), None, [2], [0], [1], True, [2], 1"
     - "t(2, 4, 2), t(4, 3, 3), None, [1], [5], [1], True, [0], 1"
+
+# With the pointwise ops that torch.compile has moved into it. torch_metalops/_compile/products.py defines the op.
+- op: torch_metalops::_fused_convolution
+  schema: >-
+    (Tensor x, Tensor weight, int[] stride, int[] padding, int[] dilation, bool channels_last, str source,
+    Tensor[] operands, int[] dtypes) -> Tensor[]
+  dtypes: [float16, bfloat16, float32]
+  kernels: [function: fused_convolution]
+  tested_in: compile/test_products.py

@@ -5,6 +5,7 @@
 #include <ATen/ops/empty.h>
 
 #include "generated/conv/conv.h"
+#include "kernels/fusion.h"
 #include "kernels/gemm_tiers.h"
 #include "kernels/matmul.h"
 #include "runtime/dtype.h"
@@ -64,6 +65,7 @@ void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Ten
   if (is_pointwise(out, input, weight, conv) && out.is_contiguous() && input.is_contiguous() &&
       out.stride(1) >= kMinPixelsForMatmul) {
     const at::Tensor matrix = weight.flatten(1);
+    if (conv.fusion) return multiply_matrices(out.flatten(2), matrix, input.flatten(2), *conv.fusion, -2);
     return multiply_matrices(out.flatten(2), conv.transposed ? matrix.t() : matrix, input.flatten(2),
                              bias.defined() ? bias.unsqueeze(1) : bias);
   }
@@ -116,6 +118,28 @@ at::Tensor convolution(const at::Tensor& input, const at::Tensor& weight,
   convolve(out, input, weight, bias.value_or(at::Tensor()),
            {at::DimVector(stride), at::DimVector(padding), at::DimVector(dilation), groups, transposed});
   return out;
+}
+
+std::vector<at::Tensor> fused_convolution(const at::Tensor& x, const at::Tensor& weight,
+                                          at::IntArrayRef stride, at::IntArrayRef padding,
+                                          at::IntArrayRef dilation, bool channels_last,
+                                          std::string_view source, at::TensorList operands,
+                                          at::IntArrayRef dtypes) {
+  check_dtypes(x, weight, "weight");
+  TORCH_INTERNAL_ASSERT(weight.size(0) >= kMinTiledFilters);
+  std::vector<int64_t> sizes =
+      at::native::conv_output_size(x.sizes(), weight.sizes(), padding, stride, dilation);
+  std::vector<at::Tensor> in_order = operands.vec();
+  if (channels_last) {
+    std::rotate(sizes.begin() + 1, sizes.begin() + 2, sizes.end());
+    for (at::Tensor& operand : in_order)
+      operand = operand.dim() == x.dim() ? operand.movedim(1, -1) : operand;
+  }
+  Fusion fusion(source, in_order, sizes, dtypes);
+  for (at::Tensor& result : fusion.results) result = channels_last ? result.movedim(-1, 1) : result;
+  convolve(fusion.results[0], x, weight, {},
+           {at::DimVector(stride), at::DimVector(padding), at::DimVector(dilation), 1, false, &fusion});
+  return fusion.results;
 }
 
 std::tuple<at::Tensor, at::Tensor, at::Tensor> convolution_backward(

@@ -3,6 +3,10 @@
 
 #include <ATen/core/Tensor.h>
 
+namespace metalops {
+class Fusion;
+}
+
 namespace metalops::ops {
 
 struct Convolution {
@@ -11,6 +15,7 @@ struct Convolution {
   at::DimVector stride, padding, dilation;
   int64_t groups;
   bool transposed;
+  const Fusion* fusion = nullptr;  // takes the sums of a tiled one that is not transposed
 };
 
 // Each writes all of `out`, whose size may be any that the input leads to. The bias may be undefined.

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "kernels/copy.h"
+#include "kernels/fusion.h"
 #include "kernels/gemm.h"
 #include "ops/conv/conv.h"
 
@@ -67,12 +68,12 @@ struct Product {
            (channels_last ? filters.size(1) : product(axes, &Axis::positions));
   }
 
-  void run(const at::Tensor& pixels, const at::Tensor& bias) const {
+  void run(const at::Tensor& pixels, const at::Tensor& bias, const Fusion* fusion = nullptr) const {
     const int64_t groups = filters.size(0), per_group = filters.size(1);
     const int64_t lines = per_group * phases, positions = out.size(0) * product(axes, &Axis::positions);
     const at::Tensor matrix = packed(filters);
     const bool channels_last = is_channels_last(out);
-    const Gemm gemm{.dtype = out.scalar_type(),
+    const Gemm gemm{.dtype = pixels.scalar_type(),
                     .batches = groups,
                     .m = channels_last ? positions : lines,
                     .n = channels_last ? lines : positions,
@@ -80,7 +81,10 @@ struct Product {
                     .interleave = channels_last ? 1 : phases,
                     .boundaries = boundaries(channels_last)};
     gemm.run(channels_last ? "ops/conv/gemm_nhwc" : "ops/conv/gemm_nchw", [&](Launch& launch) {
-      launch.write("output", out).read("input", pixels).read("filters", matrix).read("bias", bias);
+      launch.write("output", fusion ? Region() : Region(out))
+          .read("input", pixels)
+          .read("filters", matrix)
+          .read("bias", bias);
       pass_patches(launch, pixels, axes);
       launch.divisor("phases", phases)
           .i32("shift", shift)
@@ -89,6 +93,7 @@ struct Product {
           .u32("batchStride", out.stride(0))
           .u32("channelStride", out.stride(1));
       for (int64_t d = out.dim() - 1; d >= 2; --d) launch.u32("strides", out.stride(d));
+      if (fusion) fusion->pass_to(launch, channels_last);
     });
   }
 };
@@ -132,8 +137,8 @@ void convolve_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::
   const at::Tensor pixels = packed_pixels(input, conv.groups);
   const at::Tensor grouped = weight.unflatten(0, {conv.groups, weight.size(0) / conv.groups});
   if (!conv.transposed) {
-    return Product{out, grouped.movedim(2, -1), plain_axes(out.sizes(), weight.sizes(), conv)}.run(pixels,
-                                                                                                   bias);
+    return Product{out, grouped.movedim(2, -1), plain_axes(out.sizes(), weight.sizes(), conv)}.run(
+        pixels, bias, conv.fusion);
   }
   const DisjointWrites together(out);
   for_each_phase({out, grouped.movedim(1, -1)}, conv, [&](const Product& phase) { phase.run(pixels, bias); });

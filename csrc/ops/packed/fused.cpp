@@ -14,7 +14,7 @@ std::vector<Tensor> fused_linear(const Tensor& x, const Tensor& weight, std::opt
                                  at::IntArrayRef dtypes) {
   const Fusion fusion(source, operands, {x.size(0), weight.size(0)}, dtypes);
   if (!type && !twin && !gain) {
-    multiply_matrices(x, weight.t(), fusion);
+    multiply_matrices(fusion.results[0], x, weight.t(), fusion, -1);
     return fusion.results;
   }
   const auto read = [&](const Tensor& held) { return type ? gguf_weight(held, *type) : dense(held); };

@@ -21,6 +21,9 @@ struct Args {
   uint batchStride;
   uint channelStride;
   uint strides[Dims];
+#ifdef FUSED
+  Fusion fusion;
+#endif
 }
 
 struct FilterLine : IOperand {
@@ -75,8 +78,13 @@ struct PositionPlace {
 void store(FilterPlace filter, PositionPlace position, RunOfSums sums) {
   let x = uint(position.x) + filter.phase;
   if (x >= args.width) return;
+  let place = position.offset + x * args.strides[0] + filter.channel * args.channelStride;
+#ifdef FUSED
+  args.fusion.finish<Run>(place, filter.channel, sums, sums);
+#else
   var results = Pack<In>();
   [ForceUnroll]
   for (uint i = 0; i < Run; i++) results.set(i, sums[i] + args.bias.loadOr(filter.channel + (ChannelsLast ? i : 0), Sum(0)));
-  args.output.storePack<Run>(position.offset + x * args.strides[0] + filter.channel * args.channelStride, results);
+  args.output.storePack<Run>(place, results);
+#endif
 }
