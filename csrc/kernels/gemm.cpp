@@ -50,12 +50,13 @@ class Product {
  private:
   // Returns the size of a group.
   int64_t define(Launch& launch, const GemmPlan& step) const {
-    const auto& [dtype, batches, m, n, k, a_along_k, b_along_k, interleave, boundaries, share, b_overhead] =
-        gemm_;
+    const auto& [dtype, batches, m, n, k, a_along_k, b_along_k, interleave, boundaries, share, b_overhead,
+                 dots] = gemm_;
     const Tiling& tiling = step.tiling;
     const bool joins = &step.tier == &kJoin, tiled = !step.tier.tilings.empty();
     const int64_t group_size = step.tier.define(launch, gemm_, step);
     const int64_t run = std::min(boundaries & -boundaries, Gemm::pack_size(dtype));
+    if (dots) launch.not_portable().source("dots", "#define DOTS");
     launch.include(step.tier.shader)
         .type("In", dtype)
         .constant("TileM", tiling.m)

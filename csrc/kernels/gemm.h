@@ -29,6 +29,8 @@ struct Gemm {
   double share = 1;
   // Making an element of B takes as long as multiplying it by so many rows of A. Each tile makes its own.
   int64_t b_overhead = 0;
+  // Each element of int32 is four of int8, which one instruction multiplies and adds up.
+  bool dots = false;
 };
 
 // The tensor, or a copy, that is contiguous and starts on a multiple of these bytes.

@@ -260,7 +260,7 @@ std::vector<Tier>& gemm_tiers() {
        .speedup = 8},
       {.name = "registers",
        .shader = "kernels/gemm/registers",
-       .accepts = sums_in_float,
+       .accepts = [](const Gemm& gemm) { return sums_in_float(gemm) || gemm.dots; },
        .suits = is_worth_tiling,
        .plan = plan_cheapest,
        .define = define_tiles,

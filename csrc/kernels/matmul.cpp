@@ -62,9 +62,16 @@ void check_same_dtype(const at::Tensor& a, const at::Tensor& b) {
               " != ", b.dtype());
 }
 
+// Both matrices of int8 must then run along k.
+bool suits_dots(const at::Tensor& a, const at::Tensor& b) {
+  const gpu::Properties& gpu = properties();
+  const bool is_cheap = b.stride(-2) == 1 || a.size(-2) >= kUsesWorthAligning;
+  return gpu.integer_dot && !gpu.matrix_int8.k && a.size(-1) >= Chunking::kPackBytes && is_cheap;
+}
+
 void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const at::Tensor& addend,
               const at::Scalar& beta, const at::Scalar& alpha, const Fusion* fusion = nullptr,
-              int64_t line = -1) {
+              int64_t line = -1, bool dots = false) {
   // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
   const int64_t rows = out.size(-2), columns = out.size(-1);
   const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
@@ -82,15 +89,15 @@ void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, c
   const bool in_runs = steps[2] == 1 && (!added.defined() || added_steps[2] == 1);
   const int64_t boundaries =
       Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
-  const Gemm gemm{dtype,
-                  out.dim() == 3 ? out.size(0) : 1,
-                  swap ? columns : rows,
-                  swap ? rows : columns,
-                  a.size(-1),
-                  left.along_k,
-                  right.along_k,
-                  1,
-                  in_runs ? boundaries : 1};
+  const Gemm gemm{.dtype = dtype,
+                  .batches = out.dim() == 3 ? out.size(0) : 1,
+                  .m = swap ? columns : rows,
+                  .n = swap ? rows : columns,
+                  .k = a.size(-1),
+                  .a_along_k = left.along_k,
+                  .b_along_k = right.along_k,
+                  .boundaries = in_runs ? boundaries : 1,
+                  .dots = dots};
   gemm.run("kernels/matmul", [&](Launch& launch) {
     launch.type("Out", out.scalar_type());
     launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
@@ -114,6 +121,9 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   for (const at::Tensor* other : {&b, &addend, widens ? &a : &out}) check_same_dtype(a, *other);
   if (out.numel() == 0) return;
   if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
+  if (widens && suits_dots(a, b))
+    return multiply(out, packed(a).view(c10::kInt), packed(b.mT()).view(c10::kInt).mT(), {}, 1, 1, nullptr,
+                    -1, true);
   multiply(out, a, b, addend, beta, alpha);
 }
 

@@ -42,7 +42,8 @@ void pose(Properties& p, std::string words) {
     } else if (word == "matrices") {
       p.matrix_float16 = true;
     } else if (word == "integer_dot") {
-      in >> p.integer_dot;
+      p.integer_dot = true;
+      p.matrix_int8 = {0, 0, 0};
     } else if (word == "no_float16") {
       p.float16 = p.matrix_float16 = p.matrix_bfloat16 = false;
     } else if (word == "no_float_atomics") {

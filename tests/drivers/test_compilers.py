@@ -8,11 +8,11 @@ from drivers.mesa import GPUS, output_on
 
 # The dtypes whose products are on cooperative matrices.
 MATRICES = {
-    "RDNA3": {"float16"},
-    "RDNA4": {"float16", "bfloat16"},
-    "AMD APU": {"float16"},
+    "RDNA3": {"float16", "int8"},
+    "RDNA4": {"float16", "bfloat16", "int8"},
+    "AMD APU": {"float16", "int8"},
     "Arc B": {"float16", "bfloat16"},
-    "Ampere": {"float16"},
+    "Ampere": {"float16", "int8"},
 }
 
 

@@ -79,6 +79,9 @@ struct Tile {
 
 float multiplyAdd(float a, float b, float c) { return fma(a, b, c); }
 double multiplyAdd(double a, double b, double c) { return fma(a, b, c); }
+#ifdef DOTS
+int multiplyAdd(int a, int b, int c) { return dot4add_i8packed(uint(a), uint(b), c); }
+#endif
 T multiplyAdd<T : __BuiltinIntegerType>(T a, T b, T c) { return a * b + c; }
 
 // `pack` starts at `k`. Clears its elements from `end` on.

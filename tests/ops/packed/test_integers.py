@@ -1,4 +1,4 @@
-"""One row of halves is multiplied as integers, where the device has an instruction for that."""
+"""Products by the instruction that multiplies four pairs of bytes."""
 
 from support import ROOT, output_of
 
@@ -22,5 +22,17 @@ CODE = """
 """
 
 
-def test_integer_dot_products():
-    assert output_of(code=CODE, cwd=ROOT / "tests", _METALOPS_POSE="integer_dot=1") == "6\n"
+def test_one_row_of_halves():
+    assert output_of(code=CODE, cwd=ROOT / "tests", _METALOPS_POSE="integer_dot") == "6\n"
+
+
+def test_matrices_of_int8():
+    code = """
+        torch_metalops._C.testing.watch_kernels()
+        for rows, depth, transposed in ((256, 37, False), (255, 37, False), (3, 16, True), (3, 15, True)):
+            a, b = (torch.randint(-128, 128, (size, depth), dtype=torch.int8) for size in (rows, 259))
+            b = b.t() if transposed else b.t().contiguous()
+            assert torch._int_mm(a.to("metalops"), b.to("metalops")).cpu().equal(a.int() @ b.int())
+            print("dots" in torch_metalops._C.testing.last_kernel())
+    """
+    assert output_of(code=code, _METALOPS_POSE="integer_dot").split() == ["True", "False"] * 2
