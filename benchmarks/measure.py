@@ -83,7 +83,8 @@ def _measure(row: Row, device: str, profile: bool, compiles: bool) -> Measuremen
     output = call()
     module.synchronize()
     first = time.perf_counter() - start
-    fingerprint = _fingerprint(output)
+    on_cpu = row.checked_on_cpu and device == "cuda"
+    fingerprint = _fingerprint(row.prepare(Inputs("cpu", row.dtype))() if on_cpu else output)
     moved = row.reads and (row.reads(output.numel()) + output.numel()) * output.element_size()
     del output
     if device != "cpu":

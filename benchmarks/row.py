@@ -41,6 +41,7 @@ class Row:
     # For a row that is bound by memory: the elements that must be read, from the count of those written.
     reads: Callable[[int], float] | None = None
     floor: float = 0  # the least share of CUDA's speed that it should have
+    checked_on_cpu: bool = False  # where CUDA's own result is too far from the exact one
 
     @property
     def label(self) -> str:

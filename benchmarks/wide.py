@@ -1,5 +1,6 @@
 """A wide sweep for cliffs: ops and shapes beside the usual ones. Each row has a floor, as a share of CUDA's speed."""
 
+import dataclasses
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -205,7 +206,10 @@ ROWS = [
     _op("inv 4x4", float32, linalg.inv, _positive_definite(100000, 4, 4), floor=0.35),
     _op("qr 2048x512", float32, lambda a: linalg.qr(a).R.abs(), (2048, 512), floor=0.35),
     _op("svd 512", float32, lambda a: linalg.svd(a).S, (512, 512), floor=0.35),
-    _op("eigh 512", float32, lambda a: linalg.eigh(a).eigenvalues, _positive_definite(512, 512), floor=_LOW_FLOOR),
+    dataclasses.replace(
+        _op("eigh 512", float32, lambda a: linalg.eigh(a).eigenvalues, _positive_definite(512, 512), floor=_LOW_FLOOR),
+        checked_on_cpu=True,
+    ),
     _op("item", float32, lambda x: torch.tensor((x + 1).item()), (1,)),
     _op("small upload", float32, lambda x: torch.tensor([1.0, 2.0], device=x.device), (1,)),
     _op("download of 64 MiB", float32, Tensor.cpu, _BIG),

@@ -28,6 +28,8 @@ def _filled(build: Build, new: Inputs) -> Any:
         scale = (
             0.05 if empty.dim() == 1 else 0.7 / math.sqrt(empty.shape[-1] if "experts" in name else empty[0].numel())
         )
+        if name.endswith("mlp.gate.weight"):
+            scale *= 8  # so that a near tie for the last expert matters little
         weights[name] = new(*empty.shape, scale=scale, start=7919 * i) + (empty.dim() == 1 and name.endswith("weight"))
     model.load_state_dict(weights, strict=False, assign=True)
     if hasattr(model, "tie_weights"):

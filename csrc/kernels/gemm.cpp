@@ -51,7 +51,7 @@ class Product {
   // Returns the size of a group.
   int64_t define(Launch& launch, const GemmPlan& step) const {
     const auto& [dtype, batches, m, n, k, a_along_k, b_along_k, interleave, boundaries, share, b_overhead,
-                 dots] = gemm_;
+                 dots, fuses] = gemm_;
     const Tiling& tiling = step.tiling;
     const bool joins = &step.tier == &kJoin, tiled = !step.tier.tilings.empty();
     const int64_t group_size = step.tier.define(launch, gemm_, step);

@@ -31,6 +31,8 @@ struct Gemm {
   int64_t b_overhead = 0;
   // Each element of int32 is four of int8, which one instruction multiplies and adds up.
   bool dots = false;
+  // Pointwise code comes between the sums and their store.
+  bool fuses = false;
 };
 
 // The tensor, or a copy, that is contiguous and starts on a multiple of these bytes.

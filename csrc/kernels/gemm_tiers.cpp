@@ -19,6 +19,9 @@ constexpr int64_t kMaxInterleave = 16;
 // The estimate of time, fitted to an H200. A unit needs several groups at once to hide the latency of memory:
 // it reaches this share of its speed, and more for each 128 x 128 results that it has.
 constexpr double kLeastUtilization = 0.45, kUtilizationPerResult = 0.4 / (128 * 128);
+// A larger group has its unit to itself, whose matrices then idle through a fusion for as long as so many
+// steps of k.
+constexpr int64_t kMaxSubgroupsToShare = 8, kStepsOfFusion = 256;
 // The launch that joins a split product, and each partial sum, in multiply-adds of the register tier.
 constexpr double kJoinLaunchCost = 4e5, kPartialSumCost = 128;
 
@@ -49,9 +52,14 @@ int64_t fewest_splits(const Gemm& gemm) {
 // In multiply-adds of one compute unit at the tier's best speed.
 double cost(const Gemm& gemm, const GemmPlan& plan, int64_t tiles, int64_t units) {
   const auto& [tier, tiling, splits, number] = plan;
-  const double results = double(ceil_div(tiles * splits, units)) * tiling.m * tiling.n;
+  // A unit runs several small groups at once. One that is left alone goes faster, and each computes while
+  // another stores.
+  const bool is_alone = tier.fragment && tiling.workers > kMaxSubgroupsToShare;
+  const double whole = ceil_div(tiles * splits, units), mean = std::max(1.0, double(tiles * splits) / units);
+  const double results = (is_alone || !tier.fragment ? whole : (whole + mean) / 2) * tiling.m * tiling.n;
   const double utilization = std::min(1.0, kLeastUtilization + kUtilizationPerResult * results);
-  const int64_t depth = round_up(ceil_div(gemm.k, splits), tiling.k) + tier.tile_overhead;
+  const int64_t depth = round_up(ceil_div(gemm.k, splits), tiling.k) + tier.tile_overhead +
+                        (is_alone && gemm.fuses ? kStepsOfFusion : 0);
   const double joining =
       splits == 1 ? 0 : kJoinLaunchCost + kPartialSumCost * splits * gemm.batches * gemm.m * gemm.n / units;
   const double unpacking = 1 + double(gemm.b_overhead) / tiling.m;
@@ -221,7 +229,7 @@ std::vector<Tier>& gemm_tiers() {
        .tilings = {{64, 64, 32, 2, 4, 2, 0.55},
                    {32, 128, 32, 1, 4, 2, 0.5},
                    {128, 128, 64, 2, 8, 1, 1.0},
-                   {128, 256, 32, 2, 16, 1, 1.1, 2},
+                   {128, 256, 32, 2, 16, 1, 1.05, 2},
                    {64, 64, 32, 2, 8, 2, 0.45},
                    {128, 128, 32, 4, 32, 1, 0.48},
                    {256, 128, 32, 4, 16, 1, 0.9, 2},

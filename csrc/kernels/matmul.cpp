@@ -97,7 +97,8 @@ void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, c
                   .a_along_k = left.along_k,
                   .b_along_k = right.along_k,
                   .boundaries = in_runs ? boundaries : 1,
-                  .dots = dots};
+                  .dots = dots,
+                  .fuses = fusion != nullptr};
   gemm.run("kernels/matmul", [&](Launch& launch) {
     launch.type("Out", out.scalar_type());
     launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);

@@ -87,6 +87,11 @@ def test_a_cache_is_updated_without_a_copy():
     assert launches(append, whole(2, 8, 16), torch.tensor([3]), whole(2, 1, 16)) == 2
 
 
+@pytest.mark.parametrize("rows", [2**17 - 1, 2**17])
+def test_many_adjacent_rows_are_reduced(rows):
+    assert launches(lambda x: (x * 2).sum(0), whole(20, rows)) == 1
+
+
 def test_foreach_ops_fuse():
     def step(a, b):
         torch._foreach_add_([a, b], 1.0)

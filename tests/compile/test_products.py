@@ -113,6 +113,16 @@ def test_a_block_of_a_resnet():
     assert_same(torch.compile(model.to(DEVICE))(x.to(DEVICE)), want, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("approximate", ["none", "tanh"])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_gelu_is_the_eager_formula_wherever_it_is_fused(approximate, dtype):
+    def both(x, grad):
+        return F.gelu(-x, approximate=approximate), -torch.ops.aten.gelu_backward(grad, x, approximate=approximate)
+
+    inputs = torch.linspace(-9, 9, 64).to(dtype), whole(64, dtype=dtype)
+    assert_same(compiled(both, *inputs, launches=1), [y.cpu() for y in both(*to_device(inputs))], rtol=0, atol=0)
+
+
 def test_gradients():
     inputs = [whole(9, 20).requires_grad_(), whole(24, 20).requires_grad_(), whole(24).requires_grad_()]
 

@@ -84,7 +84,7 @@ def test_a_compiled_graph():
 
     x, compiled = torch.randn(9, 300), torch.compile(graph, backend="metalops")
     torch.testing.assert_close(compiled(x.to(DEVICE)).cpu(), graph(x))
-    assert kernels_of(lambda: compiled(x.to(DEVICE))) == ["compiled fused Aligned"]
+    assert kernels_of(lambda: compiled(x.to(DEVICE))) == ["compiled fused_add_mul_sum_tanh Aligned"]
 
 
 def test_a_captured_graph():

@@ -6,6 +6,7 @@ flex_attention.py FlexAttention, as plain ops
 inductor.py       sets Inductor up for a graph
 passes.py         the order of our graph passes, and the small ones
 eager.py          which ops are generated, and which stay the device's own
+activations.py    the activations that are generated whole
 mutation.py       writes to part of a tensor, and to inputs
 widening.py       large copies that the next op doesn't need
 products.py       what moves into a matrix product's kernel

@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 from .._api import shader as _shader
 from .._decompositions.precision import widened
-from . import mutation
+from . import activations, mutation
 from .nodes import MAX_ELEMENTS, is_builtin, is_random
 from .values import MANIFEST_OPS
 
@@ -46,7 +46,7 @@ _KEPT_WHOLE = frozenset(
     reflection_pad1d_backward reflection_pad2d_backward reflection_pad3d_backward
     cummax cummin topk embedding_dense_backward index_add index_add_ index_fill index_fill_
     nll_loss_backward nll_loss_forward nll_loss2d_backward nll_loss2d_forward
-    native_dropout_backward _thnn_fused_lstm_cell_backward
+    gelu gelu_backward native_dropout_backward _thnn_fused_lstm_cell_backward
     """.split()  # noqa: SIM905
 )
 
@@ -113,8 +113,10 @@ def _fits(value: object) -> bool:
 def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
     results = tree_leaves(node.meta.get("val"))
     operands = tree_leaves([each.meta.get("val") for each in node.all_input_nodes])
-    if _name(op) not in _GENERATED or op is aten.view.dtype or not all(map(_fits, results + operands)):
+    if op is aten.view.dtype or not all(map(_fits, results + operands)):
         return False
+    if _name(op) not in _GENERATED:
+        return activations.formula_of(node) is not None
     if _name(op) in _ONLY_FLOATING:
         return all(result.is_floating_point() for result in results) and not node.kwargs.get("rounding_mode")
     if _name(op) == "any":  # which gives uint8 for uint8
@@ -127,7 +129,10 @@ def _is_generated(node: torch.fx.Node, op: OpOverload) -> bool:
 def mark_eager_ops(graph: torch.fx.Graph) -> None:
     for node in graph.nodes:
         op = node.target
-        if not is_builtin(op) or _is_generated(node, op):
+        if not is_builtin(op):
+            continue
+        if _is_generated(node, op):
+            activations.lower_as_formula(node)
             continue
         gives_tensors = any(isinstance(value, torch.Tensor) for value in tree_leaves(node.meta.get("val")))
         is_about_sizes = not gives_tensors and _name(op) != "_assert_async"

@@ -11,6 +11,7 @@ from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .._api.shader import DTYPE_NAMES
+from .activations import formula_of
 from .nodes import CAST, RESHAPES, call_before, erase_unused
 from .values import Value, Values, slang_type
 
@@ -101,19 +102,21 @@ class Epilogue:
 
     def _admit(self, node: Node) -> bool:
         value = node.meta.get("val")
-        if node.kwargs or value is None or not (node.target in _COMPARISONS or is_plain(value, self.channels_last)):
+        if value is None or not (node.target in _COMPARISONS or is_plain(value, self.channels_last)):
             return False
         if node.target in RESHAPES:
             if self._product.dim() > 2 or not same_sizes(value.shape[-1:], self._product.shape[1:]):
                 return False
             self.shapes[node] = node.args[1]
         else:
-            is_power = node.target is aten.pow.Tensor_Scalar and node.args[1] in (2, 3)
-            if not (node.target in _OPS or node.target in _COMPARISONS or node.target is CAST or is_power):
+            if not _is_known(node):
                 return False
             for each in node.all_input_nodes:
                 given, is_inside = each.meta["val"], each in self.nodes
                 is_whole = (is_inside or is_plain(given, self.channels_last)) and same_sizes(given.shape, value.shape)
+                # The op would fuse with what makes this operand, which then need not be stored at all.
+                if is_whole and not is_inside and len(each.users) == 1 and _is_pointwise(each):
+                    return False
                 if not (is_whole or (not is_inside and self._is_line(each))):
                     return False
             self.shapes[node] = self.shapes.get(next(each for each in node.all_input_nodes if each in self.nodes))
@@ -185,6 +188,16 @@ def widens(node: Any) -> bool:
     return getattr(node, "target", None) is CAST and bool(node.meta["val"].itemsize > node.args[0].meta["val"].itemsize)
 
 
+def _is_known(node: Node) -> bool:
+    is_power = node.target is aten.pow.Tensor_Scalar and node.args[1] in (2, 3)
+    is_simple = node.target in _OPS or node.target in _COMPARISONS or node.target is CAST or is_power
+    return (is_simple and not node.kwargs) or formula_of(node) is not None
+
+
+def _is_pointwise(node: Node) -> bool:
+    return node.target is CAST or torch.Tag.pointwise in getattr(node.target, "tags", ())
+
+
 def _is_worth_storing(node: Node) -> bool:
     return node.target not in _COMPARISONS and not widens(node)
 
@@ -205,6 +218,8 @@ class _Writer(Values):
         if node.target is CAST:
             return self.to_dtype(values[node.args[0]], node.args[1])
         operands = [values[each] if isinstance(each, Node) else each for each in node.args]
+        if formula := formula_of(node):
+            return self.inline_asm_elementwise(*operands, asm=formula, dtype=node.meta["val"].dtype)
         if node.target is aten.pow.Tensor_Scalar:
             square = self.square(operands[0])
             return square if operands[1] == 2 else self.mul(square, operands[0])

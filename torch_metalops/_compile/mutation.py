@@ -14,7 +14,7 @@ from torch._inductor.fx_utils import get_node_storage
 from torch._inductor.virtualized import V
 from torch.utils._pytree import tree_map_only
 
-from .nodes import MAX_ELEMENTS, call_before, run_eagerly
+from .nodes import MAX_ELEMENTS, call_before, define_lowered, run_eagerly
 
 aten = torch.ops.aten
 
@@ -55,24 +55,13 @@ def _put_in_place(target: Any, indices: list[Any], values: Any, accumulate: bool
     return ir.TensorBox(target)
 
 
-_LIBRARY = torch.library.Library("metalops_inductor", "DEF")
-
-
-def _define(schema: str, meta: Any, lower: Any) -> Any:
-    name = _LIBRARY.define(schema)
-    _LIBRARY.impl(name, meta, "Meta")
-    op = getattr(torch.ops.metalops_inductor, name).default
-    lowering.register_lowering(op, type_promotion_kind=None)(lower)
-    return op
-
-
 _OPERANDS = "Tensor?[] indices, Tensor values, bool accumulate=False"
-_PUT = _define(
+_PUT = define_lowered(
     f"index_put(Tensor self, {_OPERANDS}) -> Tensor",
     lambda target, *operands: torch.empty_like(target),
     lowering.fallback_handler(aten.index_put.default, False),
 )
-_PUT_IN_PLACE = _define(
+_PUT_IN_PLACE = define_lowered(
     f"index_put_(Tensor(a!) self, {_OPERANDS}) -> Tensor(a!)", lambda target, *operands: target, _put_in_place
 )
 # After our passes, Inductor turns the former into the latter wherever it thinks that it can.
@@ -80,7 +69,7 @@ reinplace.inplaceable_ops[_PUT] = reinplace.InplaceableOp(_PUT_IN_PLACE, 0)
 
 _OURS = dict.fromkeys(_PUTS, _PUT) | {aten.index_put_.default: _PUT_IN_PLACE}
 _OURS |= {
-    op: _define(str(op._schema).removeprefix("aten::"), op, lowering.fallback_handler(op, False))
+    op: define_lowered(str(op._schema).removeprefix("aten::"), op, lowering.fallback_handler(op, False))
     for op in (packet.default for packet in _VIEW_WRITES)
 }
 

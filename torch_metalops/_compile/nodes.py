@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch._inductor import lowering
 from torch._inductor.virtualized import V
 from torch._ops import OpOverload
 from torch.fx.node import map_arg
@@ -13,6 +14,7 @@ aten = torch.ops.aten
 MAX_ELEMENTS = 2**30
 RESHAPES = (aten.view.default, aten.reshape.default, aten._unsafe_view.default)
 CAST = torch.ops.prims.convert_element_type.default
+_LIBRARY = torch.library.Library("metalops_inductor", "DEF")
 
 
 def operand_of(node: Any, *ops: Any) -> Any:
@@ -47,6 +49,15 @@ def erase_unused(nodes: list[torch.fx.Node]) -> None:
         if not (node._erased or node.users or node.is_impure()):
             waiting += node.all_input_nodes
             node.graph.erase_node(node)
+
+
+def define_lowered(schema: str, meta: Any, lower: Any) -> Any:
+    """An op of ours, which exists only to be lowered."""
+    name = _LIBRARY.define(schema)
+    _LIBRARY.impl(name, meta, "Meta")
+    op = getattr(torch.ops.metalops_inductor, name).default
+    lowering.register_lowering(op, type_promotion_kind=None)(lower)
+    return op
 
 
 def run_eagerly(node: torch.fx.Node) -> None:

@@ -22,6 +22,8 @@ _STEPS_PER_THREAD = 2
 _MIN_DYNAMIC_TEAM = 32
 # Neighbouring rows in a group, where it is the rows that are adjacent in memory.
 _ADJACENT_ROWS = 32
+# From so many such rows, each gets fewer threads, whose merging would otherwise take as long as their loads.
+_MANY_ROWS, _STEPS_FOR_MANY_ROWS = 1 << 17, 16
 
 
 def _hint(size: Any) -> int:
@@ -81,10 +83,11 @@ def choose(nodes: list[Any], rows: sympy.Expr, columns: sympy.Expr) -> Plan:
         step = count * GROUP_SIZE
         return Plan(count, packed, GROUP_SIZE, 1, FloorDiv(rows + step - 1, step) * GROUP_SIZE)
 
-    spacing = 1
+    spacing, steps = 1, _STEPS_PER_THREAD
     if _rows_are_adjacent(nodes):
         count, packed, spacing = _UNROLL, False, min(_power_of_two(_hint(rows)), _ADJACENT_ROWS)
-    wanted = _power_of_two(-(-_hint(columns) // (count * _STEPS_PER_THREAD)))
+        steps = _STEPS_FOR_MANY_ROWS if _hint(rows) >= _MANY_ROWS else steps
+    wanted = _power_of_two(-(-_hint(columns) // (count * steps)))
     team = min(wanted if columns.is_number else max(wanted, _MIN_DYNAMIC_TEAM), GROUP_SIZE // spacing)
     per_group = GROUP_SIZE // team
     threads = FloorDiv(rows + per_group - 1, per_group) * GROUP_SIZE

@@ -7,11 +7,15 @@ from torch._C._dynamo.guards import assert_size_stride
 from torch._inductor.codegen.simd import SIMDKernel, SIMDScheduling
 from torch._inductor.codegen.wrapper import PythonWrapperCodegen
 from torch._inductor.dependencies import MemoryDep
+from torch._inductor.utils import get_fused_kernel_name
 from torch._inductor.virtualized import V
 
 from .._api.shader import GROUP_SIZE
 from . import passes, refuse
 from .kernel import Kernel
+
+# Of a kernel's name in the profiler, which lists its ops.
+_MAX_LABEL = 80
 
 
 def conform(tensor: torch.Tensor, size: tuple[int, ...], stride: tuple[int, ...], *op: str) -> None:
@@ -83,8 +87,9 @@ class Scheduling(SIMDScheduling):
         source, parameters, arguments = kernel.finish()
         if source not in wrapper.src_to_kernel:
             name = wrapper.src_to_kernel[source] = f"fused_{wrapper.next_kernel_suffix()}"
+            label = get_fused_kernel_name(kernel_features.node_schedule, "original_aten")[:_MAX_LABEL]
             wrapper.header.splice(
-                f'{name} = Shader("fused", """\n{source}""", {parameters}, False, {kernel.uses_float64}).launch'
+                f'{name} = Shader({label!r}, """\n{source}""", {parameters}, False, {kernel.uses_float64}).launch'
             )
         V.graph.removed_buffers |= kernel.local_buffers
         for node in kernel_features.scheduler_nodes():

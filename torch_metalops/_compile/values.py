@@ -69,8 +69,12 @@ def _from_manifest(entry: _manifest.Entry, dtype: torch.dtype, operands: tuple[s
     packet, _, overload = entry.op.partition(".")
     arguments = getattr(getattr(torch.ops.aten, packet), overload or "default")._schema.arguments
     meanings = {argument.name: operand for argument, operand in zip(arguments, operands, strict=True)}
-    meanings["T"] = slang_type(dtype)
-    return re.sub(r"(?<!::)\b\w+", lambda word: meanings.get(word[0], word[0]), str(kernel.expr))
+    return substituted(str(kernel.expr), meanings, dtype)
+
+
+def substituted(expression: str, meanings: dict[str, str], dtype: torch.dtype) -> str:
+    meanings = meanings | {"T": slang_type(dtype)}
+    return re.sub(r"(?<!::)\b\w+", lambda word: meanings.get(word[0], word[0]), expression)
 
 
 def formula(op: str, dtype: torch.dtype, *operands: str) -> str:
@@ -149,6 +153,10 @@ class Values:
         if dtype.itemsize >= 4:
             return self._widen(x, dtype)
         return self.let(f"roundTo<{DTYPE_NAMES[dtype]}>({x.number})", dtype)
+
+    def inline_asm_elementwise(self, *operands: Value, asm: str, dtype: torch.dtype, **_: Any) -> Value:
+        """Inductor's op for a formula in the target's own language."""
+        return self.let(asm.format(*operands), dtype)
 
     def where(self, condition: Value, *choices: Any) -> Value:
         yes, no = self._promote(choices)

@@ -79,7 +79,8 @@ struct Product {
                     .n = channels_last ? lines : positions,
                     .k = product(axes, &Axis::taps) * pixels.size(-1),
                     .interleave = channels_last ? 1 : phases,
-                    .boundaries = boundaries(channels_last)};
+                    .boundaries = boundaries(channels_last),
+                    .fuses = fusion != nullptr};
     gemm.run(channels_last ? "ops/conv/gemm_nhwc" : "ops/conv/gemm_nchw", [&](Launch& launch) {
       launch.write("output", fusion ? Region() : Region(out))
           .read("input", pixels)
