@@ -114,6 +114,7 @@ def cases():
         yield f"recurrent {kind.__name__} {batch}", partial(recurrent, kind, batch)
     yield "cat", lambda: torch.cat([new(64)] * 100)
     yield "nearest", lambda: F.interpolate(new(1, 64, 64, 64, dtype=torch.float16), scale_factor=2)
+    yield "bilinear", lambda: with_gradients(F.interpolate(new(8, 8, 64, 64, grad=True), (99, 99), mode="bilinear"))
     yield "embedding", lambda: with_gradients(F.embedding(new(4096, dtype=torch.long), new(4, 768, grad=True)))
     yield "sum", lambda: new(4096, 4096).sum()
     yield "var", lambda: new(4096, 4096).var(0)

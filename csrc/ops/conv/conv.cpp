@@ -20,7 +20,8 @@ constexpr int64_t kMaxDirectProducts = 1024;
 // Where there are several groups, the sliding kernels take up to this many filters in each. On an H100 in
 // float16, they were twice as fast as a product with 8, and half as fast with 16.
 constexpr int64_t kMaxSlidingFilters = 8;
-// With cooperative matrices, the weight gradient is a product from this many channels in a group.
+// With cooperative matrices, the weight gradient is a product from this many channels in a group. On an H200,
+// it was a quarter faster than sliding with 8, and a fifth slower with 4.
 constexpr int64_t kMinChannelsForMatrices = 8;
 // From this many pixels, a 1 x 1 convolution multiplies each image where it lies instead of repacking the
 // batch.
@@ -50,6 +51,12 @@ bool is_pointwise(const at::Tensor& out, const at::Tensor& input, const at::Tens
          all_are(conv.padding, 0) && out.sizes().slice(2) == input.sizes().slice(2);
 }
 
+bool multiplies_in_place(const at::Tensor& out, const at::Tensor& input, const at::Tensor& weight,
+                         const Convolution& conv) {
+  return is_pointwise(out, input, weight, conv) && out.is_contiguous() && input.is_contiguous() &&
+         out.stride(1) >= kMinPixelsForMatmul;
+}
+
 bool suits_sliding(int64_t filters, const Convolution& conv) {
   return conv.groups > 1 ? filters <= kMaxSlidingFilters : filters < kMinTiledFilters;
 }
@@ -62,8 +69,7 @@ void convolve(at::Tensor out, at::Tensor input, at::Tensor weight, const at::Ten
     return convolve_by_sliding(out, input, weight, bias.defined() ? bias.contiguous() : bias, conv);
   }
   simplify(conv, out, input, weight);
-  if (is_pointwise(out, input, weight, conv) && out.is_contiguous() && input.is_contiguous() &&
-      out.stride(1) >= kMinPixelsForMatmul) {
+  if (multiplies_in_place(out, input, weight, conv)) {
     const at::Tensor matrix = weight.flatten(1);
     if (conv.fusion) return multiply_matrices(out.flatten(2), matrix, input.flatten(2), *conv.fusion, -2);
     return multiply_matrices(out.flatten(2), conv.transposed ? matrix.t() : matrix, input.flatten(2),
@@ -78,10 +84,8 @@ void weight_gradient(at::Tensor out, at::Tensor input, at::Tensor gradient, Conv
   // The gradient of a transposed convolution is that of the plain one from its output to its input.
   if (std::exchange(conv.transposed, false)) std::swap(input, gradient);
   const int64_t filters = out.size(0) / conv.groups;
-  const int64_t least = getenv("X_LEAST") ? atoi(getenv("X_LEAST")) : kMinChannelsForMatrices;  // TEMP
-  const bool on_matrices = conv.groups > 1 && std::min(filters, out.size(1)) >= least &&
+  const bool on_matrices = conv.groups > 1 && std::min(filters, out.size(1)) >= kMinChannelsForMatrices &&
                            has_cooperative_matrices(out.scalar_type(), properties());
-  if (on_matrices && least < 8) return weight_gradient_by_gemm(out, input, gradient, conv);  // TEMP
   if (can_slide(input, conv) && gradient.numel() > 0 && suits_sliding(filters, conv) && !on_matrices)
     return weight_gradient_by_sliding(out, input, gradient, conv);
   simplify(conv, out, input, gradient);
@@ -154,14 +158,20 @@ std::tuple<at::Tensor, at::Tensor, at::Tensor> convolution_backward(
   Convolution conv{at::DimVector(stride), at::DimVector(padding), at::DimVector(dilation), groups,
                    transposed};
   at::Tensor grad_input, grad_weight, grad_bias;
+  if (wanted[0]) grad_input = at::empty(input.sizes(), input.options(), memory_format(input, weight));
+  // Where both products would repack the gradient as channels-last, they share one copy.
+  const bool shared = wanted[0] && wanted[1] && groups == 1 && input.dim() == 4 &&
+                      std::min(weight.size(0), weight.size(1)) >= kMinTiledFilters &&
+                      grad_output.size(1) % Gemm::pack_size(input.scalar_type()) == 0 &&
+                      !multiplies_in_place(grad_input, grad_output, weight, conv);
+  const at::Tensor gradient = shared ? grad_output.contiguous(at::MemoryFormat::ChannelsLast) : grad_output;
   if (wanted[1]) {
     grad_weight = at::empty(weight.sizes(), weight.options(), weight.suggest_memory_format());
-    weight_gradient(grad_weight, input, grad_output, conv);
+    weight_gradient(grad_weight, input, gradient, conv);
   }
   if (wanted[0]) {
-    grad_input = at::empty(input.sizes(), input.options(), memory_format(input, weight));
     conv.transposed = !transposed;
-    convolve(grad_input, grad_output, weight, {}, conv);
+    convolve(grad_input, gradient, weight, {}, conv);
   }
   if (wanted[2]) {
     at::DimVector others(grad_output.dim() - 1, 0);

@@ -148,8 +148,7 @@ void convolve_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::
 void weight_gradient_by_gemm(const at::Tensor& out, const at::Tensor& input, const at::Tensor& gradient,
                              const Convolution& conv) {
   const int64_t filters = out.size(0) / conv.groups;
-  const int64_t target = getenv("X_MERGE") ? atoi(getenv("X_MERGE")) : kMergedFilters;  // TEMP
-  int64_t merged = filters > 0 && filters <= kMaxMergingFilters ? std::max<int64_t>(target / filters, 1) : 1;
+  int64_t merged = filters > 0 && filters <= kMaxMergingFilters ? kMergedFilters / filters : 1;
   while (conv.groups % merged) --merged;
   if (merged > 1) {
     // A merged group's gradient has those of its members on its diagonal.

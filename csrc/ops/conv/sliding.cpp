@@ -23,7 +23,7 @@ constexpr int64_t kMaxStride = 4;
 constexpr double kOperationsPerProduct = 4;
 // The weight gradient wants this many threads for each compute unit. Each should have enough tiles that
 // adding up the team's sums is a small part of its work, and not so many that its loop is long.
-constexpr int64_t kThreadsPerUnit = 512, kMinTilesPerThread = 4, kMaxTilesPerThread = 256;
+constexpr int64_t kThreadsPerUnit = 1024, kMinTilesPerThread = 4, kMaxTilesPerThread = 256;
 // In channels-last memory, this many neighbouring lanes read one pixel.
 constexpr int64_t kLanesPerPixel = 8;
 

@@ -5,6 +5,7 @@
 #include "kernels/copy.h"
 #include "kernels/map.h"
 #include "kernels/normalize.h"
+#include "runtime/launch.h"
 
 namespace metalops::ops {
 namespace {
@@ -34,12 +35,36 @@ Tensor rstd_of(const Tensor& variance, double eps) {
   return iter.output();
 }
 
-void update_running(const Tensor& running, const Tensor& latest, double momentum, double correction) {
-  static const Functor kUpdate("ops/norm/batch_norm", "RunningAverage", {"running", "latest"},
-                               {"kept", "added"});
-  if (!running.defined()) return;
-  map(pointwise(running, {running, latest.view(running.sizes())}, Result::Common), kUpdate,
-      {1 - momentum, momentum * correction});
+// Returns the batch's mean and biased variance. Updates the running ones, and fills `rstd`, where there are
+// any.
+std::tuple<Tensor, Tensor> batch_statistics(const Tensor& input, Optional running_mean, Optional running_var,
+                                            double momentum, const Tensor& rstd = {}, double eps = 0) {
+  TORCH_CHECK(input.numel() > 0,
+              "input tensor must have at least one element, but got input_sizes = ", input.sizes());
+  const int64_t channels = input.size(1);
+  const Tensor means = dense_or_undefined(running_mean), variances = dense_or_undefined(running_var);
+  const c10::ScalarType running = check_parameters("batch_norm", input, {means, variances}, channels);
+  const c10::ScalarType wide = value_type(input.scalar_type());
+  const Tensor mean = new_tensor({channels}, wide), variance = new_tensor({channels}, wide);
+  compute_statistics(mean, variance, input, kAllButChannels, {});
+  const double population = input.numel() / channels;
+  Launch("ops/norm/running_statistics")
+      .type("Statistic", wide)
+      .type("Running", running)
+      .write("runningMean", means)
+      .write("runningVariance", variances)
+      .write("rstd", rstd)
+      .read("mean", mean)
+      .read("variance", variance)
+      .scalar("eps", eps, wide)
+      .scalar("kept", 1 - momentum, wide)
+      .scalar("ofMean", momentum, wide)
+      .scalar("ofVariance", momentum * (population / (population - 1)), wide)
+      .u32("channels", channels)
+      .run_threads(channels);
+  if (means.defined() && !means.is_same(*running_mean)) running_mean->copy_(means);
+  if (variances.defined() && !variances.is_same(*running_var)) running_var->copy_(variances);
+  return {mean, variance};
 }
 
 WithReserve with_reserve(const Triple& results) {
@@ -56,21 +81,9 @@ Tensor grouped(const Tensor& tensor, int64_t batch, int64_t channels, int64_t po
 
 }  // namespace
 
-// Returns the batch's mean and biased variance.
 std::tuple<Tensor, Tensor> update_statistics(const Tensor& input, Optional running_mean, Optional running_var,
                                              double momentum) {
-  TORCH_CHECK(input.numel() > 0,
-              "input tensor must have at least one element, but got input_sizes = ", input.sizes());
-  const int64_t channels = input.size(1);
-  const Tensor means = running_mean.value_or(Tensor()), variances = running_var.value_or(Tensor());
-  check_parameters("batch_norm", input, {means, variances}, channels);
-  const Tensor mean = new_tensor({channels}, value_type(input.scalar_type()));
-  const Tensor variance = new_tensor({channels}, mean.scalar_type());
-  compute_statistics(mean, variance, input, kAllButChannels, {});
-  const double population = input.numel() / channels;
-  update_running(means, mean, momentum, 1);
-  update_running(variances, variance, momentum, population / (population - 1));
-  return {mean, variance};
+  return batch_statistics(input, running_mean, running_var, momentum);
 }
 
 Triple batch_norm(const Tensor& self, Optional weight, Optional bias, Optional running_mean,
@@ -81,9 +94,10 @@ Triple batch_norm(const Tensor& self, Optional weight, Optional bias, Optional r
   normalize.eps = eps;
   check_parameters("batch_norm", input, {normalize.weight, normalize.bias}, normalize.channels);
   if (training) {
+    const Tensor rstd = new_tensor({normalize.channels}, value_type(input.scalar_type()));
     std::tie(normalize.mean, normalize.variance_or_rstd) =
-        update_statistics(input, running_mean, running_var, momentum);
-    return {normalize.forward(), normalize.mean, rstd_of(normalize.variance_or_rstd, eps)};
+        batch_statistics(input, running_mean, running_var, momentum, rstd, eps);
+    return {normalize.forward(), normalize.mean, rstd};
   }
   normalize.mean = dense_or_undefined(running_mean);
   normalize.variance_or_rstd = dense_or_undefined(running_var);

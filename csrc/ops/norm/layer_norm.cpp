@@ -16,8 +16,6 @@ constexpr DimMask kRows(1), kColumns(2);
 // The input's gradient sums those of the parameters on its way, if each team then has enough rows to make its
 // partial sums little to write. The rows are shared between this many threads for each compute unit.
 constexpr int64_t kMinTurns = 4, kMaxTurns = 256, kThreadsPerUnit = 512;
-// Of the partial sums: one sector of memory, which leaves the most groups.
-constexpr int64_t kColumnsPerGroup = 8;
 
 struct Shape {
   Shape(const char* op, const Tensor& input, at::IntArrayRef normalized, at::TensorList parameters)
@@ -128,19 +126,7 @@ struct Gradients {
     const Tensor partials = new_tensor({teams, of_bias.defined() ? 2 : 1, shape.columns}, rstd.scalar_type());
     const Tensor result = new_tensor(input.sizes(), input.scalar_type());
     launch(rows, result, partials, turns);
-    if (!getenv("X_REDUCE")) {  // TEMP
-      Launch("ops/norm/column_sums")
-          .type("Parameter", shape.parameter_type)
-          .type("Statistic", partials.scalar_type())
-          .constant("Across", kColumnsPerGroup)
-          .write("ofWeight", of_weight)
-          .write("ofBias", of_bias)
-          .read("partials", partials)
-          .u32("rows", teams)
-          .u32("width", partials.stride(0))
-          .u32("columns", shape.columns)
-          .run(ceil_div(partials.stride(0), kColumnsPerGroup));
-    } else if (of_bias.defined()) {
+    if (of_bias.defined()) {
       reduce(kPair, {of_weight, of_bias}, partials.unbind(1), kRows, partials.scalar_type());
     } else {
       reduce(kSum, of_weight, partials.squeeze(1), kRows, partials.scalar_type());

@@ -22,6 +22,10 @@ struct Filter {
 constexpr Filter kNearest{1, false, false}, kNearestExact{1}, kLinear{2}, kCubic{4};
 constexpr Filter kSmoothLinear{2, true}, kSmoothCubic{4, true};
 
+// Finding the weights takes most of the time along one axis, so a thread uses them for several images or
+// channels.
+constexpr int64_t kLinesPerThread = 4;
+
 struct Resampling {
   int64_t rank() const { return std::ssize(scales); }
 
@@ -93,13 +97,17 @@ struct Resampling {
       const Tensor &original = backward ? next : input, &resampled = backward ? input : next;
       const Tensor factors = filter.antialias ? normalizers(axis, original, resampled) : Tensor();
       const int64_t team = team_size(input.size(-1 - axis), next.size(-1 - axis));
+      const int64_t outer = next.size(0) == 1 && next.is_contiguous() ? 1 : 0;
+      const int64_t lines = team == 1 && next.size(outer) % kLinesPerThread == 0 ? kLinesPerThread : 1;
       Launch launch("ops/resample/interpolate_axis");
       pass_axis(begin(launch, next, input).read("normalizers", factors), "axis", axis, original, resampled);
       launch.nested("planes", Planes{next, input, rank()})
           .flag("Backward", backward)
           .constant("Team", team)
+          .constant("Lines", lines)
           .u32("along", axis)
-          .run_threads(next.numel() * team);
+          .u32("lineStride", next.size(outer) / lines * input.stride(outer))
+          .run_threads(next.numel() / lines * team);
       input = next;
     }
   }

@@ -138,3 +138,11 @@ def test_joining_the_statistics_of_batches(sizes):
         counts = torch.tensor(sizes, device=DEVICE) * 5.0
         joined = torch.batch_norm_gather_stats_with_counts(ours, *statistics, *moved, 0.3, 0.1, counts)
     assert_same((joined, moved), (torch.native_batch_norm(x, None, None, *running, True, 0.3, 0.1)[1:], running))
+
+
+def test_running_statistics_with_gaps():
+    def updated(x, running):
+        running = running.clone()
+        return F.batch_norm(x, running[:, 0], running[:, 1], training=True), running
+
+    check(updated, torch.randn(4, 3, 5), torch.rand(3, 2))

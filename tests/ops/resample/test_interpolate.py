@@ -42,6 +42,14 @@ def test_nearest_in_packs_of_each_width(dtype):
     check_exact(resized, torch.randint(99, (2, 16, 4, 5)).to(dtype))
 
 
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+@pytest.mark.parametrize("planes", [(8, 3), (1, 8), (3, 4)], ids=str)
+@pytest.mark.parametrize("antialias", [False, True])
+def test_planes_that_share_their_weights(planes, layout, antialias):
+    x = torch.randn(*planes, 5, 6).contiguous(memory_format=layout)
+    check(with_gradients(lambda x: F.interpolate(x, (9, 4), mode="bilinear", antialias=antialias)), x)
+
+
 @pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "linear"])
 def test_gradients_in_one_and_three_dimensions(mode):
     check(with_gradients(lambda x: F.interpolate(x, 11, mode=mode)), torch.randn(2, 3, 7))
