@@ -162,11 +162,12 @@ class replayed:  # noqa: N801
         return self._function(args)
 
     def _key(self, args: list[Any]) -> Hashable:
+        any_lent = bool(_LENDERS)
         # A model has hundreds of parameters, whose shapes Dynamo has checked already.
         parts = [
             arg.data_ptr()
             if type(arg) is torch.nn.Parameter
-            else (arg.shape, arg.stride(), arg.dtype, arg.device, _stays(arg) and arg.data_ptr())
+            else (arg.shape, arg.stride(), arg.dtype, arg.device, any_lent and _stays(arg) and arg.data_ptr())
             if isinstance(arg, torch.Tensor)
             else repr(arg)
             for arg in args
