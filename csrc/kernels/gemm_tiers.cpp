@@ -233,6 +233,7 @@ std::vector<Tier>& gemm_tiers() {
                    {64, 64, 32, 2, 8, 2, 0.45},
                    {128, 128, 32, 4, 32, 1, 0.48},
                    {256, 128, 32, 4, 16, 1, 0.9, 2},
+                   {64, 128, 64, 2, 8, 1, 0.7},
                    // For few rows, which are bound by reading B: long slices keep more of it in flight.
                    {16, 64, 128, 1, 4, 1, 0.4},
                    {32, 64, 128, 2, 8, 1, 0.55},
