@@ -22,6 +22,9 @@ constexpr double kLeastUtilization = 0.45, kUtilizationPerResult = 0.4 / (128 * 
 // A larger group has its unit to itself, whose matrices then idle through a fusion for as long as so many
 // steps of k.
 constexpr int64_t kMaxSubgroupsToShare = 8, kStepsOfFusion = 256;
+// From so many waves of groups, the last counts for less. Where k is split, that made a ViT's weight
+// gradients a quarter slower.
+constexpr double kMinWavesToEvenOut = 4;
 // The launch that joins a split product, and each partial sum, in multiply-adds of the register tier.
 constexpr double kJoinLaunchCost = 4e5, kPartialSumCost = 128;
 
@@ -52,11 +55,12 @@ int64_t fewest_splits(const Gemm& gemm) {
 // In multiply-adds of one compute unit at the tier's best speed.
 double cost(const Gemm& gemm, const GemmPlan& plan, int64_t tiles, int64_t units) {
   const auto& [tier, tiling, splits, number] = plan;
-  // A unit runs several small groups at once. One that is left alone goes faster, and each computes while
-  // another stores.
   const bool is_alone = tier.fragment && tiling.workers > kMaxSubgroupsToShare;
-  const double whole = ceil_div(tiles * splits, units), mean = std::max(1.0, double(tiles * splits) / units);
-  const double results = (is_alone || !tier.fragment ? whole : (whole + mean) / 2) * tiling.m * tiling.n;
+  double waves = ceil_div(tiles * splits, units);
+  // In a last wave that is not full, groups that usually share their unit go faster.
+  if (tier.fragment && !is_alone && splits == 1 && waves >= kMinWavesToEvenOut)
+    waves = (waves + double(tiles) / units) / 2;
+  const double results = waves * tiling.m * tiling.n;
   const double utilization = std::min(1.0, kLeastUtilization + kUtilizationPerResult * results);
   const int64_t depth = round_up(ceil_div(gemm.k, splits), tiling.k) + tier.tile_overhead +
                         (is_alone && gemm.fuses ? kStepsOfFusion : 0);

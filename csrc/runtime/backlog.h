@@ -14,13 +14,18 @@ namespace metalops {
 // The stream's lock guards it.
 class Backlog {
  public:
+  explicit Backlog(const gpu::Properties& properties)
+      : max_cost_(kMaxCostForUnit * properties.compute_units) {}
+
+  bool has_room_for(Cost cost) const { return cost_ + cost.least <= max_cost_; }
   // Whether a new command must join it. Those that it is issuing must not.
   bool holds_back() const { return !held_.empty() && !is_issuing_; }
   bool is_issuing() const { return is_issuing_; }
 
   // A copy has no kernel.
-  void add(const Kernel* kernel, std::function<void()> issue) {
-    held_.push_back({kernel, std::move(issue)});
+  void add(const Kernel* kernel, Cost cost, std::function<void()> issue) {
+    held_.push_back({kernel, cost.least, std::move(issue)});
+    cost_ += cost.least;
     issue_until(kMaxCommands);
   }
   void issue_all() { issue_until(0); }
@@ -31,9 +36,12 @@ class Backlog {
  private:
   // More than a training step has.
   static constexpr size_t kMaxCommands = 16384;
+  // Ctrl-C cannot end the issuing, so it holds no more than a GPU's compute unit does in about a second.
+  static constexpr double kMaxCostForUnit = 1e11;
 
   struct Held {
     const Kernel* kernel;
+    double cost;
     std::function<void()> issue;
   };
 
@@ -46,6 +54,7 @@ class Backlog {
            (held_.size() > most || !held_.front().kernel || held_.front().kernel->is_ready)) {
       const Held next = std::move(held_.front());
       held_.pop_front();
+      cost_ = held_.empty() ? 0 : cost_ - next.cost;
       if (!next.kernel || !next.kernel->wait().failure) {
         next.issue();
       } else if (!failure_) {
@@ -54,6 +63,8 @@ class Backlog {
     }
   }
 
+  const double max_cost_;
+  double cost_ = 0;
   std::deque<Held> held_;
   bool is_issuing_ = false;
   std::exception_ptr failure_;

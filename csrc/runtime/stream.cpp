@@ -26,6 +26,7 @@ const char* name_of_copy(Location to, Location from) {
 Stream::Stream(gpu::Device& gpu, const gpu::Properties& properties)
     : gpu_(gpu),
       properties_(properties),
+      backlog_(properties),
       queue_(gpu, properties),
       uploads_(gpu, queue_, kUploadRingBytes, gpu::Memory::Host),
       arguments_(gpu, queue_, kArgumentRingBytes, gpu::Memory::Arguments),
@@ -79,9 +80,10 @@ void Stream::dispatch(const Dispatch& command) {
   if (capture_ && capture()) return capture_->dispatch(command);
   ++queue_.counters.dispatches;
   // The profiler must learn now which op a command belongs to.
-  if ((backlog_.holds_back() || !command.kernel.is_ready) && !tracer.load()) {
+  if ((backlog_.holds_back() || !command.kernel.is_ready) && backlog_.has_room_for(command.cost) &&
+      !tracer.load()) {
     completed();  // which raises if the device is lost
-    return backlog_.add(&command.kernel,
+    return backlog_.add(&command.kernel, command.cost,
                         [this, &kernel = command.kernel, groups = command.groups, cost = command.cost,
                          arguments = std::vector(command.arguments.begin(), command.arguments.end()),
                          accesses = std::vector(command.accesses.begin(), command.accesses.end())]() mutable {
@@ -136,7 +138,8 @@ void Stream::upload(Location to, const void* from, size_t size) {
   const std::lock_guard lock(mutex_);
   if (backlog_.holds_back() && size <= kMaxHeldUpload) {
     const std::string bytes(static_cast<const char*>(from), size);
-    return backlog_.add(nullptr, [this, to, bytes] { upload(to, bytes.data(), bytes.size()); });
+    return backlog_.add(nullptr, Cost::of_copy(size),
+                        [this, to, bytes] { upload(to, bytes.data(), bytes.size()); });
   }
   backlog_.issue_all();
   for (size_t done = 0; done < size; done += kPieceBytes) {
