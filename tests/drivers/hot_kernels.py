@@ -104,7 +104,7 @@ def cases():
             yield f"attention {width} {name}", partial(attention, width, dtype)
     for layout in (torch.contiguous_format, torch.channels_last):
         for shape in ((1, 3, 1), (1, 5, 2), (1, 7, 1), (8, 3, 1)):
-            yield f"grouped {shape} {layout}", partial(grouped, *shape, layout)
+            yield f"grouped {shape} {layout} float16", partial(grouped, *shape, layout)
     for columns in (1024, 32000):
         yield f"softmax {columns}", lambda columns=columns: with_gradients(new(512, columns, grad=True).softmax(-1))
     for columns in (768, 8192):

@@ -298,6 +298,9 @@ inline simd_vote simd_ballot(bool own) {
   for (uint lane = 0; lane < 32; ++lane) vote.lanes |= (all.active >> lane & all.values[lane] & 1) << lane;
   return vote;
 }
+inline bool simd_any(bool own) {
+  return simd_ballot(own).lanes != 0;
+}
 
     // The subgroup's first lane holds all of it.
     template <class T, int Columns, int Rows>
