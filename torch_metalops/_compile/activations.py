@@ -6,21 +6,19 @@ import torch
 from torch._inductor import lowering
 from torch._inductor.virtualized import ops
 
-from .. import _manifest
 from .nodes import define_lowered
-from .values import substituted
+from .values import POINTWISE_ENTRIES, substituted
 
 aten = torch.ops.aten
 
 _OPS = (aten.gelu.default, aten.gelu_backward.default)
-_ENTRIES = {entry.op: entry for entry in _manifest.load(family=_manifest.COMPILED_FAMILY)}
 
 
 def formula_of(node: Any) -> str | None:
     """If it is one of them: its Slang, with a `{number}` for each operand."""
     if node.target not in _OPS:
         return None
-    entry, dtype = _ENTRIES[node.target.overloadpacket.__name__], node.meta["val"].dtype
+    entry, dtype = POINTWISE_ENTRIES[node.target.overloadpacket.__name__], node.meta["val"].dtype
     when, name = {"approximate": node.kwargs.get("approximate", "none")}, str(dtype).removeprefix("torch.")
     kernel = next((kernel for kernel in entry.kernels if kernel.when == when and name in kernel.dtypes), None)
     places = {argument.name: f"{{{i}}}" for i, argument in enumerate(node.target._schema.arguments)}

@@ -12,13 +12,11 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .._api.shader import DTYPE_NAMES
 from .activations import formula_of
-from .nodes import CAST, RESHAPES, call_before, erase_unused
+from .nodes import CAST, DTYPES, RESHAPES, call_before, erase_unused
 from .values import Value, Values, slang_type
 
 aten = torch.ops.aten
 
-# In the order that the host numbers them.
-DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 # The first two are the host's limits.
 _MAX_OPERANDS, _MAX_RESULTS, _MAX_NODES = 6, 2, 48
 # ATen's ops, as Inductor's scalar ones.

@@ -14,12 +14,11 @@ from torch._inductor.fx_utils import get_node_storage
 from torch._inductor.virtualized import V
 from torch.utils._pytree import tree_map_only
 
-from .nodes import MAX_ELEMENTS, call_before, define_lowered, run_eagerly
+from .nodes import DTYPES, MAX_ELEMENTS, call_before, define_lowered, run_eagerly
 
 aten = torch.ops.aten
 
 _PUTS = (aten.index_put.default, aten._unsafe_index_put.default)
-_CACHE_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 _RETYPING_VIEWS = (aten.view.dtype, aten.view_as_real.default, aten.view_as_complex.default)
 _VIEW_WRITES = (aten.slice_scatter, aten.select_scatter, aten.diagonal_scatter, aten.as_strided_scatter)
 
@@ -29,7 +28,7 @@ def _is_generated(target: Any, indices: list[Any], values: Any) -> bool:
     index, *others = [each for each in indices if each is not None]
     if others or index.get_dtype() not in (torch.int64, torch.int32) or index.get_size() != [1]:
         return False
-    is_plain = isinstance(target.data, ir.StorageBox) and target.get_dtype() == values.get_dtype() in _CACHE_DTYPES
+    is_plain = isinstance(target.data, ir.StorageBox) and target.get_dtype() == values.get_dtype() in DTYPES
     is_here = target.get_device() == index.get_device() == values.get_device()
     if not (is_plain and is_here and V.graph.sizevars.statically_known_lt(target.get_numel(), MAX_ELEMENTS)):
         return False

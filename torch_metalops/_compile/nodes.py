@@ -12,6 +12,8 @@ aten = torch.ops.aten
 
 # Generated kernels index in 32 bits; eager ops split larger tensors.
 MAX_ELEMENTS = 2**30
+# What products and their fusions compute in, in the order that csrc/kernels/fusion.cpp numbers them.
+DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 RESHAPES = (aten.view.default, aten.reshape.default, aten._unsafe_view.default)
 CAST = torch.ops.prims.convert_element_type.default
 _LIBRARY = torch.library.Library("metalops_inductor", "DEF")

@@ -8,8 +8,8 @@ import torch
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from .epilogue import DTYPES, Epilogue, is_line, is_plain, same_sizes, widens
-from .nodes import CAST, RESHAPES, call_before, is_transpose, operand_of
+from .epilogue import Epilogue, is_line, is_plain, same_sizes, widens
+from .nodes import CAST, DTYPES, RESHAPES, call_before, is_transpose, operand_of
 
 aten = torch.ops.aten
 

@@ -18,10 +18,9 @@ from .._api.shader import DTYPE_NAMES
 _TYPES = {torch.bool: "bool", torch.int64: "int64_t", torch.float64: "double"}
 _NARROW_INTEGERS = (torch.uint8, torch.int8, torch.int16)
 
+POINTWISE_ENTRIES = {entry.op: entry for entry in _manifest.load(family=_manifest.COMPILED_FAMILY)}
 # The ATen ops whose manifest entries also define Inductor's scalar op of the same name.
-MANIFEST_OPS = {
-    entry.op.partition(".")[0]: entry for entry in _manifest.load(family=_manifest.COMPILED_FAMILY) if entry.compiled
-}
+MANIFEST_OPS = {op.partition(".")[0]: entry for op, entry in POINTWISE_ENTRIES.items() if entry.compiled}
 _SYNONYMS = {
     "truediv": "div", "div_rn": "div", "mul_rn": "mul", "mod": "remainder",
     "and_": "bitwise_and", "or_": "bitwise_or", "xor": "bitwise_xor",

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from .nodes import CAST, RESHAPES, call_before, is_transpose, operand_of
+from .nodes import CAST, DTYPES, RESHAPES, call_before, is_transpose, operand_of
 
 aten = torch.ops.aten
 
@@ -23,7 +23,7 @@ def multiply_by_packed_weights(graph: torch.fx.Graph) -> None:
     for node in [node for node in graph.nodes if node.target in (aten.mm.default, aten.addmm.default)]:
         *addend, x, factor = node.args
         value, weight = node.meta["val"], _int8_weight(factor)
-        is_narrow = value.dtype in (torch.float16, torch.bfloat16, torch.float32)
+        is_narrow = value.dtype in DTYPES
         if weight is None or node.kwargs or not is_narrow or value.device.type != "metalops":
             continue
         if not isinstance(rows := weight.meta["val"].shape[0], int):
