@@ -4,6 +4,7 @@ import hypothesis
 import pytest
 
 os.environ["METALOPS_FALLBACK"] = "error"
+os.environ["_METALOPS_STRICT_TIERS"] = "1"  # or a fast tier that fails to compile would pass as the portable one
 pytest.register_assert_rewrite("support")
 
 import torch  # noqa: E402

@@ -2,6 +2,7 @@
 
 #include "kernels/copy.h"
 #include "kernels/gemm_tiers.h"
+#include "runtime/fast_tier.h"
 
 namespace metalops {
 namespace {
@@ -87,6 +88,36 @@ class Product {
   at::Tensor partials_;
 };
 
+// False if no tiling fits. Each call goes through them anew, so that its bits don't depend on what has run
+// before.
+bool run_on_tier(const Gemm& gemm, const Tier& tier, const char* shader,
+                 c10::function_ref<void(Launch&)> describe) {
+  std::optional<GemmPlan> least_bad;
+  uint64_t fewest = UINT64_MAX;
+  for (uint32_t ruled_out = 0; const auto plan = tier.plan(gemm, tier, ruled_out);) {
+    const uint64_t spills = Product(gemm, *plan, shader, describe).run(!properties().reports_spills);
+    if (spills == 0) return true;
+    if (spills < fewest) least_bad.emplace(*plan);
+    fewest = std::min(fewest, spills);
+    ruled_out |= 1u << plan->number;
+  }
+  if (least_bad) Product(gemm, *least_bad, shader, describe).run(true);
+  return least_bad.has_value();
+}
+
+void run_on_first_tier(const Gemm& gemm, const char* shader, c10::function_ref<void(Launch&)> describe,
+                       bool may_use_matrices) {
+  const gpu::Properties& gpu = properties();
+  for (const Tier& tier : gemm_tiers()) {
+    if ((tier.fragment && !may_use_matrices) || !tier.accepts(gemm) || !tier.suits(gemm, gpu)) continue;
+    bool is_taken = true;
+    const auto run = [&] { is_taken = run_on_tier(gemm, tier, shader, describe); };
+    tier.fragment ? FastTier::run(run, [&] { run_on_first_tier(gemm, shader, describe, false); }) : run();
+    if (is_taken) return;
+  }
+  TORCH_INTERNAL_ASSERT(false, "the last tier takes any product");
+}
+
 }  // namespace
 
 at::Tensor aligned(const at::Tensor& tensor, int64_t bytes) {
@@ -105,24 +136,8 @@ at::Tensor packed(const at::Tensor& view) {
   return copy;
 }
 
-// Each call goes through the tilings anew, so that its bits don't depend on what has run before.
 void Gemm::run(const char* shader, c10::function_ref<void(Launch&)> describe) const {
-  if (batches * m * n == 0) return;
-  const gpu::Properties& gpu = properties();
-  for (const Tier& tier : gemm_tiers()) {
-    if (!tier.accepts(*this) || !tier.suits(*this, gpu)) continue;
-    std::optional<GemmPlan> least_bad;
-    uint64_t fewest = UINT64_MAX;
-    for (uint32_t ruled_out = 0; const auto plan = tier.plan(*this, tier, ruled_out);) {
-      const uint64_t spills = Product(*this, *plan, shader, describe).run(!gpu.reports_spills);
-      if (spills == 0) return;
-      if (spills < fewest) least_bad.emplace(*plan);
-      fewest = std::min(fewest, spills);
-      ruled_out |= 1u << plan->number;
-    }
-    if (least_bad) return void(Product(*this, *least_bad, shader, describe).run(true));
-  }
-  TORCH_INTERNAL_ASSERT(false, "the last tier takes any product");
+  if (batches * m * n > 0) run_on_first_tier(*this, shader, describe, /*may_use_matrices=*/true);
 }
 
 }  // namespace metalops

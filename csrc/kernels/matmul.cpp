@@ -4,6 +4,7 @@
 #include "kernels/copy.h"
 #include "kernels/fusion.h"
 #include "kernels/gemm.h"
+#include "runtime/fast_tier.h"
 
 namespace metalops {
 namespace {
@@ -122,10 +123,10 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   for (const at::Tensor* other : {&b, &addend, widens ? &a : &out}) check_same_dtype(a, *other);
   if (out.numel() == 0) return;
   if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
-  if (widens && suits_dots(a, b))
-    return multiply(out, packed(a).view(c10::kInt), packed(b.mT()).view(c10::kInt).mT(), {}, 1, 1, nullptr,
-                    -1, true);
-  multiply(out, a, b, addend, beta, alpha);
+  const auto by_elements = [&] { multiply(out, a, b, addend, beta, alpha); };
+  if (!widens || !suits_dots(a, b)) return by_elements();
+  const at::Tensor left = packed(a).view(c10::kInt), right = packed(b.mT()).view(c10::kInt).mT();
+  FastTier::run([&] { multiply(out, left, right, {}, 1, 1, nullptr, -1, true); }, by_elements);
 }
 
 void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const Fusion& fusion,

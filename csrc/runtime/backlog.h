@@ -22,7 +22,7 @@ class Backlog {
   bool holds_back() const { return !held_.empty() && !is_issuing_; }
   bool is_issuing() const { return is_issuing_; }
 
-  // A copy has no kernel.
+  // A copy has no kernel. `issue` waits for the kernel, and raises if that has failed.
   void add(const Kernel* kernel, Cost cost, std::function<void()> issue) {
     held_.push_back({kernel, cost.least, std::move(issue)});
     cost_ += cost.least;
@@ -55,10 +55,10 @@ class Backlog {
       const Held next = std::move(held_.front());
       held_.pop_front();
       cost_ = held_.empty() ? 0 : cost_ - next.cost;
-      if (!next.kernel || !next.kernel->wait().failure) {
+      try {
         next.issue();
-      } else if (!failure_) {
-        failure_ = next.kernel->failure;
+      } catch (const gpu::CompileError&) {
+        if (!failure_) failure_ = std::current_exception();
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "runtime/device.h"
+#include "runtime/fast_tier.h"
 
 namespace metalops {
 namespace {
@@ -145,6 +146,8 @@ const Kernel& Launch::compile(int64_t group_size) {
   key_.checks_loops = device_.properties.loop_limit;
   key_.argument_bytes =
       round_up(size_, sizeof(gpu::Address)) + (key_.checks_loops ? KernelKey::kLoopCheckBytes : 0);
+  // The portable kernel is compiled only once the fast one has failed. Until then, that stands in for it.
+  if (const FastTier* tier = FastTier::current; tier && tier->is_at_portable_) return *tier->kernel_;
   return *(kernel_ = &device_.kernels.get(key_, {arguments_, count_}, at_once_));
 }
 
@@ -167,7 +170,9 @@ void Launch::run(int64_t groups, int64_t group_size) {
   if (groups == 0) return;
   checked_index(groups + KernelKey::kGridWidth);
   const Kernel& kernel = compile(group_size);
-  if (at_once_ || kernel.is_ready) kernel.require();
+  FastTier* const tier = FastTier::current;
+  if (tier && !tier->kernel_) tier->kernel_ = &kernel;
+  if (!tier && (at_once_ || kernel.is_ready)) kernel.require();
   kernel.has_run.store(true, std::memory_order_relaxed);
   if (key_.checks_loops) {
     const uint64_t check[] = {device_.stream.fault_flag(kernel.cut_short), 2};
@@ -181,11 +186,22 @@ void Launch::run(int64_t groups, int64_t group_size) {
         access.partition = disjoint_writes->partition_;
     }
   }
-  device_.stream.dispatch({kernel,
-                           {bytes_, key_.argument_bytes},
-                           accesses_,
-                           static_cast<uint32_t>(groups),
-                           cost(groups * group_size)});
+  const Dispatch command{kernel,
+                         {bytes_, key_.argument_bytes},
+                         accesses_,
+                         static_cast<uint32_t>(groups),
+                         cost(groups * group_size)};
+  if (!tier || !tier->is_at_portable_)
+    return device_.stream.dispatch(command, tier ? tier->kernel_ : nullptr);
+  device_.stream.dispatch_if_failed(
+      command,
+      [&failed = kernel, &cache = device_.kernels, key = key_,
+       arguments = std::vector(arguments_, arguments_ + count_)]() -> const Kernel& {
+        FastTier::report(failed);
+        const Kernel& portable = cache.get(key, arguments, /*at_once=*/true);
+        portable.has_run = true;
+        return portable;
+      });
 }
 
 const char* intern(const std::string& text) {

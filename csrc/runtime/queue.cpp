@@ -21,6 +21,8 @@ constexpr std::chrono::microseconds kMaxBackoff{400};
 constexpr uint64_t kMaxInFlight = 32;
 // How long a wait goes without looking for Ctrl-C.
 constexpr std::chrono::milliseconds kWakeInterval{50};
+// A GPU may read and write back whole lines of its cache, which are no longer than this.
+constexpr gpu::Address kCacheLine = 256;
 
 }  // namespace
 
@@ -33,7 +35,10 @@ void Queue::make_room(Cost cost) {
 void Queue::end_command(std::span<const Access> accesses, Cost cost) {
   ++pending_commands_;
   pending_cost_ += cost;
-  for (const Access& touched : accesses) pending_bytes_ += touched.end - touched.begin;
+  for (const Access& access : accesses) {
+    pending_bytes_ += access.end - access.begin;
+    touched_.push_back({access.begin, access.end, next()});
+  }
   const bool is_full = pace.fills(pending_cost_);
   const bool is_worth_it = pending_commands_ >= kCommandsWhenIdle ||
                            (pending_bytes_ >= kBytesWhenIdle && Clock::now() >= backoff_until_);
@@ -58,6 +63,9 @@ gpu::SubmissionId Queue::submit(const gpu::Recording* recording, Cost of_recordi
 }
 
 gpu::SubmissionId Queue::submit(gpu::SubmissionId completed, const gpu::Recording* recording) {
+  while (!touched_.empty() && touched_.front().submission <= completed) touched_.pop_front();
+  if (recording)
+    touched_.push_back({0, UINT64_MAX, next()});  // it may have too many ranges to list each time
   pace.note_submitted(next(), std::exchange(pending_cost_, {}), completed);
   const auto start = Clock::now();
   const gpu::SubmissionId submission = gpu_.submit(recording);
@@ -68,6 +76,16 @@ gpu::SubmissionId Queue::submit(gpu::SubmissionId completed, const gpu::Recordin
   submitted_ = submission;
   pending_commands_ = pending_bytes_ = 0;
   return submission;
+}
+
+bool Queue::may_touch(const Access& bytes) {
+  const gpu::Address begin = bytes.begin & ~(kCacheLine - 1),
+                     end = (bytes.end + kCacheLine - 1) & ~(kCacheLine - 1);
+  const gpu::SubmissionId done = completed();
+  for (auto last = touched_.rbegin(); last != touched_.rend() && last->submission > done; ++last) {
+    if (last->begin < end && begin < last->end) return true;
+  }
+  return false;
 }
 
 void Queue::limit_in_flight(uint64_t in_flight) {

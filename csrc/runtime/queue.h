@@ -39,6 +39,8 @@ class Queue {
   gpu::SubmissionId next() const { return submitted_ + 1; }
   gpu::SubmissionId completed() { return gpu_.completed(); }
   bool is_idle() { return pending_commands_ == 0 && completed() >= submitted_; }
+  // False only if no unfinished command touches these bytes.
+  bool may_touch(const Access& bytes);
   // Calls `meanwhile` every so often.
   void wait(gpu::SubmissionId submission, void (*meanwhile)() = [] {});
 
@@ -46,11 +48,17 @@ class Queue {
   Pace pace;
 
  private:
+  struct Touched {
+    gpu::Address begin, end;
+    gpu::SubmissionId submission;
+  };
+
   void limit_in_flight(uint64_t in_flight);
   gpu::SubmissionId submit(gpu::SubmissionId completed, const gpu::Recording* recording);
 
   gpu::Device& gpu_;
   Hazards hazards_;
+  std::deque<Touched> touched_;  // since the last submission that is known to have completed
   gpu::SubmissionId submitted_ = 0;
   size_t pending_commands_ = 0, pending_bytes_ = 0;
   Cost pending_cost_;

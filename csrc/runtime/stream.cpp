@@ -75,28 +75,49 @@ void Stream::wait_and_time(gpu::SubmissionId submission) {
   queue_.pace.note_completed(submission, blocks);
 }
 
-void Stream::dispatch(const Dispatch& command) {
+// `choose` gives the kernel to run, or null, and may wait for the command's own.
+template <class Choose>
+void Stream::dispatch_chosen(const Dispatch& command, Cost in_backlog, Choose choose) {
   Lock lock(mutex_);
-  if (capture_ && capture()) return capture_->dispatch(command);
-  ++queue_.counters.dispatches;
+  if (capture_ && capture()) {
+    if (const Kernel* kernel = choose())
+      capture_->dispatch({*kernel, command.arguments, command.accesses, command.groups, command.cost});
+    return;
+  }
   // The profiler must learn now which op a command belongs to.
-  if ((backlog_.holds_back() || !command.kernel.is_ready) && backlog_.has_room_for(command.cost) &&
+  if ((backlog_.holds_back() || !command.kernel.is_ready) && backlog_.has_room_for(in_backlog) &&
       !tracer.load()) {
     completed();  // which raises if the device is lost
-    return backlog_.add(&command.kernel, command.cost,
-                        [this, &kernel = command.kernel, groups = command.groups, cost = command.cost,
+    return backlog_.add(&command.kernel, in_backlog,
+                        [this, choose = std::move(choose), groups = command.groups, cost = command.cost,
                          arguments = std::vector(command.arguments.begin(), command.arguments.end()),
                          accesses = std::vector(command.accesses.begin(), command.accesses.end())]() mutable {
                           Lock again(mutex_);
-                          issue(again, {kernel, arguments, accesses, groups, cost});
+                          if (const Kernel* kernel = choose())
+                            issue(again, {*kernel, arguments, accesses, groups, cost});
                         });
   }
   backlog_.issue_all();
-  issue(lock, command);
+  if (const Kernel* kernel = choose())
+    issue(lock, {*kernel, command.arguments, command.accesses, command.groups, command.cost});
+}
+
+void Stream::dispatch(const Dispatch& command, const Kernel* unless_failed) {
+  dispatch_chosen(command, command.cost, [own = &command.kernel, unless_failed] {
+    return unless_failed && unless_failed->wait().failure ? nullptr : own;
+  });
+}
+
+// The backlog has counted the cost of the command that it would replace.
+void Stream::dispatch_if_failed(const Dispatch& command, std::function<const Kernel&()> replacement) {
+  dispatch_chosen(command, {}, [own = &command.kernel, replacement = std::move(replacement)] {
+    return own->wait().failure ? &replacement() : nullptr;
+  });
 }
 
 void Stream::issue(Lock& lock, const Dispatch& command) {
   const gpu::Pipeline& pipeline = command.kernel.require();
+  ++queue_.counters.dispatches;
   // With fewer groups than units, a piece would take no less time.
   in_pieces(lock, command.groups, command.cost, properties_.compute_units,
             [&](size_t first, size_t count, Cost cost) {
@@ -162,6 +183,11 @@ gpu::SubmissionId Stream::submit() {
 bool Stream::is_idle() {
   const std::lock_guard lock(mutex_);
   return !backlog_.holds_back() && queue_.is_idle();
+}
+
+bool Stream::may_touch(const Access& bytes) {
+  const std::lock_guard lock(mutex_);
+  return backlog_.holds_back() || queue_.may_touch(bytes);
 }
 
 void Stream::synchronize(gpu::SubmissionId submission) {

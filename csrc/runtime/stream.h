@@ -27,7 +27,10 @@ class Stream {
   // A dear command runs in pieces. Far ahead of the device, these wait for it as `synchronize` does.
   // Commands behind a kernel that is being compiled are held back until it is, or until a submission.
   // Arguments past the device's limit travel in memory, and the kernel gets their address.
-  void dispatch(const Dispatch& command);
+  // The command is left out if the kernel `unless_failed` cannot be compiled.
+  void dispatch(const Dispatch& command, const Kernel* unless_failed = nullptr);
+  // Runs only if the command's kernel cannot be compiled, and then with the one that `replacement` gives.
+  void dispatch_if_failed(const Dispatch& command, std::function<const Kernel&()> replacement);
   void copy(Location to, Location from, size_t size);
   // Runs even while this thread is capturing.
   void copy_uncaptured(Location to, Location from, size_t size);
@@ -40,6 +43,8 @@ class Stream {
   gpu::SubmissionId submit();
   gpu::SubmissionId completed() { return queue_.completed(); }
   bool is_idle();
+  // False only if no unfinished work touches these bytes.
+  bool may_touch(const Access& bytes);
   // To wait is only to block. Without an argument, here and below, it is for all the work so far.
   void wait(gpu::SubmissionId submission) { queue_.wait(submission); }
   void wait() { wait(submit()); }
@@ -72,6 +77,8 @@ class Stream {
 
   template <class Record>
   void in_pieces(Lock& lock, size_t parts, Cost cost, size_t fewest, Record record);
+  template <class Choose>
+  void dispatch_chosen(const Dispatch& command, Cost in_backlog, Choose choose);
   void issue(Lock& lock, const Dispatch& command);
   void keep_pace(Lock& lock);
   template <class Issue>

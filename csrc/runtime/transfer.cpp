@@ -45,15 +45,18 @@ void upload(gpu::Address to, const void* from, size_t size) {
   Device& gpu = device();
   gpu.stream.refuse_in_capture("copy from the host");
   const Location target = gpu.allocator.locate(to);
-  // A direct copy has to be waited for. Behind other work, staging lets the host run ahead instead.
-  const bool direct = size > Stream::kUploadRingBytes || (size >= kDirectBytes && gpu.stream.is_idle());
-  // Mapped memory must wait for its last reader in the same way, but then needs no second copy.
-  if (target.buffer.host && (direct || gpu.stream.is_idle())) {
-    gpu.stream.wait_and_time(gpu.stream.submit());
-    synchronize_downloads(from);
-    std::memcpy(target.host(), from, size);
-    return;
+  // A direct copy means a wait for the work before it. Staging lets the host run ahead instead.
+  const bool fits_ring = size <= Stream::kUploadRingBytes;
+  if (target.buffer.host) {
+    const bool is_in_use = gpu.stream.may_touch(target.access(size, true));
+    if (!is_in_use || !fits_ring) {
+      if (is_in_use) gpu.stream.wait_and_time(gpu.stream.submit());
+      synchronize_downloads(from);
+      std::memcpy(target.host(), from, size);
+      return;
+    }
   }
+  const bool direct = !fits_ring || (size >= kDirectBytes && gpu.stream.is_idle());
   if (const auto pinned = direct ? gpu.pinned.locate(from) : std::nullopt) {
     return gpu.stream.synchronize(submit_copy(gpu, target, *pinned, size, from));
   }

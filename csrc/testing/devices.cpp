@@ -68,11 +68,29 @@ class LosableDevice final : public ForwardingDevice {
   }
 };
 
+std::vector<std::string> refused_code;
+
+// Its compiler fails on any code that has one of those texts.
+class RefusingDevice final : public ForwardingDevice {
+ public:
+  using ForwardingDevice::ForwardingDevice;
+
+  std::unique_ptr<Pipeline> create_pipeline(std::string_view code, uint32_t group_size,
+                                            std::string* saved) override {
+    for (const std::string& text : refused_code) {
+      if (code.find(text) != code.npos) throw CompileError("a test has refused " + text);
+    }
+    return ForwardingDevice::create_pipeline(code, group_size, saved);
+  }
+};
+
 void adjust(std::unique_ptr<Adapter>& adapter) {
   // A variable, so that it reaches the processes that a test starts.
   if (std::getenv("_METALOPS_LIMIT_TO_METAL")) limit_to_metal(adapter->properties);
   if (const char* words = std::getenv("_METALOPS_POSE")) pose(adapter->properties, words);
   if (losable) adapter = std::make_unique<ForwardingAdapter<LosableDevice>>(std::move(adapter));
+  if (!refused_code.empty())
+    adapter = std::make_unique<ForwardingAdapter<RefusingDevice>>(std::move(adapter));
   if (slow) adapter = std::make_unique<ForwardingAdapter<SlowDevice>>(std::move(adapter));
 }
 
@@ -85,6 +103,8 @@ void bind_device_testing(pybind11::module_& testing) {
               [] { return at::getHostAllocator(c10::kPrivateUse1)->get_stats().allocated_bytes.current; });
   // It must come before the devices are listed.
   testing.def("make_devices_losable", [] { losable = true; });
+  // So must this.
+  testing.def("refuse_code_with", [](std::vector<std::string> texts) { refused_code = std::move(texts); });
   // It must come before the first kernel.
   testing.def("use_compiler_threads", [](int count) { settings().compiler_threads = count; });
   // The first call must come before the devices are listed.

@@ -3,11 +3,13 @@
 #include <pybind11/stl.h>
 #include <torch/csrc/Exceptions.h>
 
+#include <cstdlib>
 #include <unordered_set>
 
 #include "gpu/metal/msl.h"
 #include "kernels/gemm_tiers.h"
 #include "runtime/device.h"
+#include "runtime/fast_tier.h"
 
 namespace metalops {
 namespace {
@@ -104,6 +106,9 @@ bool force_matmul_tier(const std::string& name, size_t tiling) {
 }  // namespace
 
 void bind_kernel_testing(pybind11::module_& testing) {
+  // A variable, so that it reaches the processes that a test starts.
+  const char* strict = std::getenv("_METALOPS_STRICT_TIERS");
+  FastTier::is_strict = strict && *strict == '1';
   testing.def("watch_kernels", [] { KernelCache::observer = note; });
   testing.def("last_kernel", [] {
     const std::lock_guard lock(launches().mutex);

@@ -46,6 +46,13 @@ def test_an_integrated_gpu_copies_without_staging():
         if "llvmpipe" in torch.metalops.get_device_name():  # whose memory the host caches
             assert submissions() == 0
 
+        # Work on other memory holds up no upload.
+        other, pending = torch.empty_like(ours), ours[:9].neg()
+        before = submissions()
+        other.copy_(x)
+        assert submissions() == before
+        assert other.cpu().equal(x)
+
         # A copy still comes after the kernels that read or write its place.
         for count in (1000, len(x)):
             before = ours[:count].neg()

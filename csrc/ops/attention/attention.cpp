@@ -196,11 +196,12 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt, Tensor, Ten
   if (problem.queries() <= kMaxDecodeQueries && dropout_p == 0) {
     decode(problem, output, logsumexp);
   } else {
-    const AttentionTiling tiling(problem, false);
-    Launch launch("ops/attention/forward");
-    launch.flag("MaskedByKey", problem.mask.defined() && !stride_at(problem.mask, -2));
-    tiling.pass_to(launch).nested("output", Heads::output(output)).write("logSumExps", logsumexp);
-    tiling.run(launch, problem.heads(), problem.queries());
+    AttentionTiling::with_best(problem, false, [&](const AttentionTiling& tiling) {
+      Launch launch("ops/attention/forward");
+      launch.flag("MaskedByKey", problem.mask.defined() && !stride_at(problem.mask, -2));
+      tiling.pass_to(launch).nested("output", Heads::output(output)).write("logSumExps", logsumexp);
+      tiling.run(launch, problem.heads(), problem.queries());
+    });
   }
   // A compiled graph saves the seed and the offset, so both must be tensors even when they are unused.
   const Tensor seed = dropout_p > 0 ? problem.seed : new_tensor({}, c10::kLong);
@@ -234,17 +235,18 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> fused_attention_backward(
       .nested("output", Heads::input(output));
   delta.read("logSumExps", dense_logsumexp).write("statistics", statistics).run_threads(count * team);
 
-  const AttentionTiling tiling(problem, true);
   const auto run = [&](const Tensor& grad_rows, const Tensor& grad_value, const Tensor& grad_scores) {
     const bool by_key = grad_value.defined();
-    Launch launch("ops/attention/backward");
-    tiling.pass_to(launch).flag("RowsAreKeys", by_key).flag("GradMask", grad_scores.defined());
-    launch.nested("gradOutput", Heads::input(grad))
-        .nested("gradRows", Heads::output(as_heads(grad_rows)))
-        .nested("gradValue", Heads::output(by_key ? as_heads(grad_value) : Tensor()))
-        .read("statistics", statistics)
-        .write("gradScores", grad_scores);
-    tiling.run(launch, problem.heads() / (by_key ? problem.heads_per_key() : 1), grad_rows.size(-2));
+    AttentionTiling::with_best(problem, true, [&](const AttentionTiling& tiling) {
+      Launch launch("ops/attention/backward");
+      tiling.pass_to(launch).flag("RowsAreKeys", by_key).flag("GradMask", grad_scores.defined());
+      launch.nested("gradOutput", Heads::input(grad))
+          .nested("gradRows", Heads::output(as_heads(grad_rows)))
+          .nested("gradValue", Heads::output(by_key ? as_heads(grad_value) : Tensor()))
+          .read("statistics", statistics)
+          .write("gradScores", grad_scores);
+      tiling.run(launch, problem.heads() / (by_key ? problem.heads_per_key() : 1), grad_rows.size(-2));
+    });
   };
   Tensor grad_query, grad_key, grad_value, grad_mask;
   if (wanted[1] || wanted[2]) {

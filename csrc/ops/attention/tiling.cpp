@@ -1,6 +1,7 @@
 #include "ops/attention/tiling.h"
 
 #include "kernels/gemm_tiers.h"
+#include "runtime/fast_tier.h"
 
 namespace metalops::ops {
 namespace {
@@ -21,10 +22,17 @@ int64_t fragments_of_scores(int64_t width, bool backward, const gpu::Properties&
 
 }  // namespace
 
-AttentionTiling::AttentionTiling(const Attention& problem, bool backward)
+void AttentionTiling::with_best(const Attention& problem, bool backward,
+                                c10::function_ref<void(const AttentionTiling&)> launch) {
+  const AttentionTiling best(problem, backward, true);
+  if (!best.matrices_) return launch(best);
+  FastTier::run([&] { launch(best); }, [&] { launch({problem, backward, false}); });
+}
+
+AttentionTiling::AttentionTiling(const Attention& problem, bool backward, bool may_use_matrices)
     : problem_(problem), backward_(backward), width_(problem.power_of_two_width()) {
   const gpu::Properties& gpu = properties();
-  matrices_ = try_matrices(gpu);
+  matrices_ = may_use_matrices && try_matrices(gpu);
   if (!matrices_ && gpu.has_few_registers() && !is_light()) rows_ /= 2;
 }
 

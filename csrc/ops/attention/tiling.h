@@ -1,6 +1,8 @@
 // The tier and the tile of a tiled attention kernel. Mirrors shaders/ops/attention/tiles.slang.
 #pragma once
 
+#include <c10/util/FunctionRef.h>
+
 #include "ops/attention/attention.h"
 
 namespace metalops::ops {
@@ -9,13 +11,17 @@ class AttentionTiling {
  public:
   static constexpr int64_t kPortableTile = 64;
 
-  AttentionTiling(const Attention& problem, bool backward);
+  // Calls `launch` with the best tiling, and with the portable one where the best may fail to compile.
+  static void with_best(const Attention& problem, bool backward,
+                        c10::function_ref<void(const AttentionTiling&)> launch);
 
   Launch& pass_to(Launch& launch) const;
   // A group takes a block of each head's `length` rows.
   void run(Launch& launch, int64_t heads, int64_t length) const;
 
  private:
+  AttentionTiling(const Attention& problem, bool backward, bool may_use_matrices);
+
   bool is_light() const;
   bool try_matrices(const gpu::Properties& gpu);
 

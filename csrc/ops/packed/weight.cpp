@@ -8,6 +8,7 @@
 
 #include "kernels/copy.h"
 #include "kernels/gemm.h"
+#include "runtime/fast_tier.h"
 
 namespace metalops::ops {
 namespace {
@@ -79,30 +80,33 @@ void multiply_vectors(const PackedWeight& weight, const Tensor& given, const Ten
          slots * teams * team < kThreadsPerUnit * gpu.compute_units)
     team *= 2;
   const int64_t groups = ceil_div(teams * team, kVectorGroupSize);
-  // Rounding x to 15 bits would show in float32, and takes as long as it saves for more rows.
-  const bool integers = gpu.integer_dot && height == 1 && x.element_size() == 2;
 
-  Launch launch("ops/packed/vector");
-  if (integers) launch.not_portable();
-  launch.type("In", x.scalar_type()).constant("Height", padded_height).constant("Lines", lines);
-  launch.flag("Routed", ids.defined()).flag("Integers", integers).flag("Twin", weights == 2);
-  launch.flag("Normed", gain.defined()).type("Gain", (gain.defined() ? gain : x).scalar_type());
-  weight.pass_to(launch);
-  pass_epilogue(launch, x, out, epilogue);
-  launch.read("twin", bytes_of(extras.twin))
-      .read("x", x)
-      .read("gain", gain)
-      .read("ids", ids)
-      .fault(&kNoSuchExpert)
-      .f32("eps", extras.eps)
-      .u32("experts", weight.experts)
-      .u32("height", height)
-      .u32("units", units)
-      .u32("teamShift", std::countr_zero<uint64_t>(team))
-      .divisor("groupsPerId", groups)
-      .divisor("idsPerRow", ids.defined() ? ids.size(1) : 1)
-      .operations((2 * height + kOperationsToUnpack) * slots * weights * weight.rows * weight.columns)
-      .run(slots * groups, kVectorGroupSize);
+  const auto run = [&](bool integers) {
+    Launch launch("ops/packed/vector");
+    if (integers) launch.not_portable();
+    launch.type("In", x.scalar_type()).constant("Height", padded_height).constant("Lines", lines);
+    launch.flag("Routed", ids.defined()).flag("Integers", integers).flag("Twin", weights == 2);
+    launch.flag("Normed", gain.defined()).type("Gain", (gain.defined() ? gain : x).scalar_type());
+    weight.pass_to(launch);
+    pass_epilogue(launch, x, out, epilogue);
+    launch.read("twin", bytes_of(extras.twin))
+        .read("x", x)
+        .read("gain", gain)
+        .read("ids", ids)
+        .fault(&kNoSuchExpert)
+        .f32("eps", extras.eps)
+        .u32("experts", weight.experts)
+        .u32("height", height)
+        .u32("units", units)
+        .u32("teamShift", std::countr_zero<uint64_t>(team))
+        .divisor("groupsPerId", groups)
+        .divisor("idsPerRow", ids.defined() ? ids.size(1) : 1)
+        .operations((2 * height + kOperationsToUnpack) * slots * weights * weight.rows * weight.columns)
+        .run(slots * groups, kVectorGroupSize);
+  };
+  // Rounding x to 15 bits would show in float32, and takes as long as it saves for more rows.
+  if (!gpu.integer_dot || height > 1 || x.element_size() != 2) return run(false);
+  FastTier::run([&] { run(true); }, [&] { run(false); });
 }
 
 enum class Cut { None, Rows, Depth };
