@@ -3,6 +3,7 @@
 import pytest
 import torch
 import torch.nn.functional as F
+from torch._inductor.utils import run_and_get_code
 
 from support import DEVICE, assert_same, to_device, whole
 from support.blocks import TYPES, random_blocks
@@ -60,6 +61,18 @@ def test_an_operand_that_needs_the_product_stays_outside():
         return y - y.flip(0) * 2
 
     check(layer, whole(9, 5), whole(5, 8), launches=2)
+
+
+@pytest.mark.parametrize("is_returned", [False, True])
+def test_a_residual_that_is_only_normalized_is_added_by_the_norm(is_returned):
+    def block(x, weight):
+        total = x @ weight + x
+        return F.layer_norm(total, [32]), total if is_returned else None
+
+    inputs = torch.randn(20, 32), torch.randn(32, 32)
+    got, [code] = run_and_get_code(torch.compile(block), *to_device(inputs))
+    assert_same(got, block(*inputs), rtol=1e-4, atol=1e-4)
+    assert ("_fused_linear" in code) == is_returned
 
 
 def test_a_column_or_a_transpose_is_no_operand():

@@ -113,7 +113,11 @@ class Epilogue:
                 given, is_inside = each.meta["val"], each in self.nodes
                 is_whole = (is_inside or is_plain(given, self.channels_last)) and same_sizes(given.shape, value.shape)
                 # The op would fuse with what makes this operand, which then need not be stored at all.
-                if is_whole and not is_inside and len(each.users) == 1 and _is_pointwise(each):
+                is_further = is_whole and not is_inside
+                if is_further and len(each.users) == 1 and _is_pointwise(each):
+                    return False
+                # The norm's kernel moves as many bytes, and hides their latency, which a tile's last steps cannot.
+                if is_further and _is_only_normalized(node):
                     return False
                 if not (is_whole or (not is_inside and self._is_line(each))):
                     return False
@@ -194,6 +198,13 @@ def _is_known(node: Node) -> bool:
 
 def _is_pointwise(node: Node) -> bool:
     return node.target is CAST or torch.Tag.pointwise in getattr(node.target, "tags", ())
+
+
+def _is_only_normalized(node: Node) -> bool:
+    """Whether nothing reads it but a layer norm, as after the residual connections of BERT."""
+    if len(node.users) == 1 and widens(user := next(iter(node.users))):
+        node = user
+    return {user.target for user in node.users} == {aten.mean.dim, aten.sub.Tensor}
 
 
 def _is_worth_storing(node: Node) -> bool:

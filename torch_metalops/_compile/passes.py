@@ -12,6 +12,7 @@ from .. import _compat, _manifest, _settings
 from .._api import device as _device
 from .._api import shader as _shader
 from .eager import mark_eager_ops
+from .masks import drop_empty_masks
 from .mutation import copy_sources_that_are_updated, retype_copies_of_updated_inputs, write_into_copies
 from .operands import (
     detach_results,
@@ -22,6 +23,7 @@ from .operands import (
 )
 from .products import fuse_into_products
 from .recomputation import save_random_results
+from .reductions import sum_what_is_stored
 from .saved_inputs import mark_overwritten_inputs, save_copies_of_overwritten_inputs
 from .widening import multiply_by_packed_weights, share_repeated_heads
 
@@ -62,7 +64,12 @@ def are_in_effect() -> bool:
 def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
     """Inductor's settings that run our passes, each after those that `options` or its config names."""
     passes = {
-        "joint_custom_post_pass": [save_random_results, mark_overwritten_inputs, specialize_size_comparisons],
+        "joint_custom_post_pass": [
+            drop_empty_masks,
+            save_random_results,
+            mark_overwritten_inputs,
+            specialize_size_comparisons,
+        ],
         "post_grad_custom_post_pass": [
             _use_one_stream,
             multiply_by_packed_weights,
@@ -76,6 +83,7 @@ def settings(options: dict[str, Any]) -> dict[str, CustomGraphPass]:
             restore_strides_before_retyping,
             fuse_into_products,
             mark_eager_ops,
+            sum_what_is_stored,
             detach_results,
         ],
     }

@@ -39,6 +39,8 @@ _INDEX_OPS = {
     "Equality": "eq", "Unequality": "ne", "StrictLessThan": "lt", "LessThan": "le", "StrictGreaterThan": "gt",
     "GreaterThan": "ge", "And": "logical_and", "Or": "logical_or",
 }  # fmt: skip
+# Several times cheaper, where no operand is negative.
+_UNSIGNED = {"FloorDiv": "{0} / {1}", "CleanDiv": "{0} / {1}", "ModularIndexing": "{0} / {1} % {2}"}
 
 
 def slang_type(dtype: torch.dtype) -> str:
@@ -178,6 +180,9 @@ class Values:
         values = [self.evaluate(part, dtype) for part in parts]
         if kind == "Where":
             return self.where(*values)
+        if kind in _UNSIGNED and parts[0].is_nonnegative and all(part.is_positive for part in parts[1:]):
+            unsigned = (f"u{slang_type(dtype)}({value})" for value in values)
+            return self.let(_UNSIGNED[kind].format(*unsigned), dtype)
         if kind == "ModularIndexing":
             return self.mod(self.floordiv(values[0], values[1]), values[2])
         if kind == "ToFloat":
