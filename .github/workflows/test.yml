@@ -42,7 +42,7 @@ jobs:
         uses: actions/upload-artifact@v4
         with:
           name: msl-${{ matrix.torch }}
-          path: build/msl/*.metal
+          path: build/msl/**/*.metal
           if-no-files-found: error
 
   # The oldest and newest Python, and Arm.
@@ -93,8 +93,26 @@ jobs:
             .venv/bin/python -m torch_metalops coverage | diff - docs/ops.md
           fi
 
+  mac-kernels:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    env:
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: make mac-kernels
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: msl-mac
+          path: build/msl/**/*.metal
+          if-no-files-found: error
+
   msl:
-    needs: linux
+    needs: [linux, mac-kernels]
     if: ${{ !cancelled() }}
     runs-on: macos-26
     timeout-minutes: 60

@@ -149,6 +149,7 @@ int main() try {
   {
     const auto adapters = metal::find_adapters();
     Exercise exercise(*adapters.front());
+    expect(exercise.limits.compute_units == 32, "the registry tells the number of cores");
     exercise.order();
     exercise.copies();
     exercise.recordings();

@@ -23,6 +23,7 @@ SDK_HEADERS = [
     "CoreFoundation/CoreFoundation.h",
     "dispatch/dispatch.h",
     "IOSurface/IOSurfaceRef.h",
+    "IOKit/IOKitLib.h",
     "mach/mach.h",
     "TargetConditionals.h",
 ]
@@ -37,7 +38,7 @@ OBJECTIVE = ["-fobjc-runtime=macosx-fragile-10.8", "-fno-objc-exceptions"]
 @functools.cache
 def metal_cpp():
     """A folder with metal-cpp, from Apple's wheel, and our stand-ins for the headers that it includes."""
-    folder = BUILD / METAL_CPP_WHEEL
+    folder = BUILD / f"{METAL_CPP_WHEEL}-{digest(*SDK_HEADERS)}"
     if not folder.exists():
         BUILD.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=BUILD) as draft:

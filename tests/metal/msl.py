@@ -1,6 +1,7 @@
 """Compiles Metal source with clang, against stand_in/metal_stdlib.h.
 
-Run as a program, it is the stand-in device's compiler, so it imports nothing that is slow to load.
+Run as a program, it is the stand-in device's compiler, so it imports nothing that is slow to load. It then keeps
+each source in the folder $STAND_IN_EXPORT, if that is set.
 """
 
 import hashlib
@@ -90,7 +91,11 @@ def shared_library(code):
 
 
 if __name__ == "__main__":
+    source = Path(sys.argv[1]).read_text()
+    if folder := os.environ.get("STAND_IN_EXPORT"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, f"{digest(source)}.metal").write_text(source)
     try:
-        print(shared_library(Path(sys.argv[1]).read_text()), end="")
+        print(shared_library(source), end="")
     except RuntimeError as error:
         sys.exit(str(error))

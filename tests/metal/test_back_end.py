@@ -20,6 +20,8 @@ PLANTED = {
     "no barrier": ("device.mm", "MTL::BarrierScopeBuffers", "MTL::BarrierScopeTextures", "barriers order commands"),
     "no fence": ("device.mm", "encoder_->updateFence(fence_.get());", "", "no fence orders"),
     "an error is dropped": ("device.mm", "StatusError", "StatusScheduled", "untrue: a planted failure"),
+    "the watchdog is not relaxed": ("watchdog.mm", "constructor", "unused", "before the watchdog was relaxed"),
+    "a leak from the registry": ("cores.mm", "IOObjectRelease(driver);", "", "io_service_t was leaked"),
     "fast math": ("adapter.mm", "MathModeSafe", "MathModeFast", "fast math is on"),
     "long long": ("msl.cpp", "word.remove_suffix(1)", "word.remove_suffix(0)", "call to 'select' is ambiguous"),
 }
@@ -48,6 +50,12 @@ def test_the_compiler_refuses_a_wrong_call_and_a_warning(old, new, complaint):
     path = host.CSRC / "gpu/metal/device.mm"
     with pytest.raises(RuntimeError, match=complaint):
         host.compiled(path, path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(("listed", "cores"), [(76, 76), (0, 8)])
+def test_the_registry_gives_the_number_of_cores(listed, cores):
+    code = "print(torch.metalops.get_device_properties().multi_processor_count)"
+    assert int(output_of(code=code, **host.preloaded(), STAND_IN_CORES=listed)) == cores
 
 
 def test_without_a_usable_device_the_error_says_why():

@@ -1,8 +1,21 @@
 import shlex
+import shutil
 from pathlib import Path
 
-from metal import host
-from support import run_python
+from metal import host, plugin
+from support import ROOT, failed_tiers, output_of, run_python
+
+MATRICES = "simdgroup_multiply_accumulate"
+# By words of their source: the names of their arguments.
+KERNELS_OF_A_MAC = {
+    "the copy": ["struct Copy "],
+    "matmul on matrices": [MATRICES, "addendStrides"],
+    "convolution on matrices": [MATRICES, "pixelStride"],
+    "a packed product on matrices": [MATRICES, "scaleCodes"],
+    "a packed product of a vector": ["teamShift", "scaleCodes"],
+    "a compiled graph": ["threads_0", "t0_0"],
+    "a compiled epilogue on matrices": [MATRICES, "struct Fusion"],
+}
 
 
 def run_on_stand_in(*arguments, **environment):
@@ -12,9 +25,25 @@ def run_on_stand_in(*arguments, **environment):
     return run_python(*pytest, cases, *arguments, **host.preloaded() | environment)
 
 
-def test_ops_on_the_stand_in_match_the_cpu():
-    finished = run_on_stand_in()
+def test_ops_match_the_cpu_and_leave_a_macs_kernels_for_apples_compiler():
+    exported = plugin.KERNELS / "mac"
+    shutil.rmtree(exported, ignore_errors=True)
+    finished = run_on_stand_in(STAND_IN_EXPORT=exported)
     assert finished.returncode == 0 and " passed" in finished.stdout, finished.stdout + finished.stderr
+
+    sources = [path.read_text() for path in exported.glob("*.metal")]
+    for kernel, words in KERNELS_OF_A_MAC.items():
+        assert any(all(word in source for word in words) for source in sources), kernel
+    assert all(source.startswith("#pragma METAL fp contract(off)\n") for source in sources)
+    (options,) = {source.splitlines()[-1].removeprefix("// ") for source in sources}
+    assert f"xcrun metal {options} " in (ROOT / ".github/workflows/test.yml").read_text()
+
+
+def test_every_op_survives_a_compiler_that_refuses_8x8_matrices():
+    refuse = f"""if grep -q {MATRICES} "$1"; then echo refused; exit 1; fi;"""
+    compiler = shlex.join(["sh", "-c", f'{refuse} {host.environment()["STAND_IN_COMPILER"]} "$1"', "sh"])
+    code = "from support import failed_tiers; failed_tiers.check_all()"
+    output_of(code=code, **host.preloaded() | failed_tiers.AS_A_USER | {"STAND_IN_COMPILER": compiler})
 
 
 def test_a_transposed_fragment_is_found():

@@ -67,7 +67,8 @@ def _link_flags() -> list[str]:
         return ["-shared", "-s", *libraries, "-ldl"]
     # Python's symbols come from the interpreter, and torch's libraries are loaded before ours.
     bundle = ["-bundle", "-undefined", "dynamic_lookup", "-Wl,-x", "-Wl,-rpath,@loader_path/../torch/lib"]
-    return [*bundle, *libraries, "-framework", "Foundation", "-framework", "Metal"]
+    frameworks = ["CoreFoundation", "Foundation", "IOKit", "Metal"]
+    return [*bundle, *libraries, *(word for name in frameworks for word in ("-framework", name))]
 
 
 def _link_headers(build: Path, name: str, folder: Path) -> Path:

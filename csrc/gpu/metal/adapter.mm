@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/metal/backend.h"
+#include "gpu/metal/cores.h"
 #include "gpu/metal/msl.h"
 
 namespace metalops::gpu::metal {
@@ -21,7 +22,7 @@ MetalAdapter::MetalAdapter(MTL::Device* gpu) : device(NS::RetainPtr(gpu)) {
   p.max_group_size = gpu->maxThreadsPerThreadgroup().width;
   p.max_groups = UINT32_MAX / p.max_group_size;  // a thread's position has 32 bits
   p.subgroup_size = kSubgroupSize;
-  p.compute_units = 32;  // Metal doesn't tell
+  p.compute_units = count_cores().value_or(8);  // as in the smallest chips
   p.ieee_division = true;
   p.atomic_float32 = true;
   p.matrix_8x8 = true;

@@ -5,6 +5,7 @@
 #include "gpu/metal/adapter.h"
 #include "gpu/metal/progress.h"
 #include "gpu/metal/residency.h"
+#include "gpu/metal/watchdog.h"
 
 namespace metalops::gpu::metal {
 namespace {
@@ -167,7 +168,7 @@ class MetalDevice final : public Device {
                                          batch = progress_->start(purpose)](MTL::CommandBuffer* done) {
       const Pool handler_pool;
       std::optional<std::string> failure;
-      if (done->status() == MTL::CommandBufferStatusError) failure = describe(done->error());
+      if (done->status() == MTL::CommandBufferStatusError) failure = explain_failure(done->error());
       progress->finish(batch, done->GPUEndTime(), std::move(failure));
     };
     commands_->addCompletedHandler(report);

@@ -22,6 +22,7 @@ class Residency {
     const std::lock_guard lock(mutex_);
     set_->addAllocation(buffer);
     set_->commit();
+    set_->requestResidency();  // or that work would hold up the next command buffer
   }
 
   void remove(MTL::Buffer* buffer) {

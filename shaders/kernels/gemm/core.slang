@@ -8,6 +8,7 @@
 // The host adds the file of a tier, which has the multiplying loop: csrc/kernels/gemm_tiers.cpp lists them.
 import lib.index;
 import lib.memory;
+#include "lib/multiply_add.slang"
 
 typealias In = given::In;
 typealias Partial = given::Partial;  // its compute type
@@ -77,12 +78,9 @@ struct Tile {
   }
 }
 
-float multiplyAdd(float a, float b, float c) { return fma(a, b, c); }
-double multiplyAdd(double a, double b, double c) { return fma(a, b, c); }
 #ifdef DOTS
 int multiplyAdd(int a, int b, int c) { return dot4add_i8packed(uint(a), uint(b), c); }
 #endif
-T multiplyAdd<T : __BuiltinIntegerType>(T a, T b, T c) { return a * b + c; }
 
 // `pack` starts at `k`. Clears its elements from `end` on.
 Pack<In> cutAt(Pack<In> pack, uint k, uint end) {

@@ -1,4 +1,5 @@
 // A convolution by its definition, a thread for each output: for depthwise and other groups too small to tile.
+#include "lib/multiply_add.slang"
 #include "ops/conv/taps.slang"
 
 static const bool ChannelsLast = given::ChannelsLast;
@@ -34,7 +35,8 @@ void kernel(uint group, uint lane) {
     uint offset;
     if (!args.geometry.meets(position, tap, offset)) continue;
     for (uint c = 0; c < channels; c++) {
-      sum += input.load(offset + c * args.geometry.inputChannelStride) * weight.load(tap + c * weightStride);
+      let x = input.load(offset + c * args.geometry.inputChannelStride);
+      sum = multiplyAdd(x, weight.load(tap + c * weightStride), sum);
     }
   }
   args.output.store(place + batch * args.geometry.outputBatchStride + channel * args.geometry.outputChannelStride, sum);

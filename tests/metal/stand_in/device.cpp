@@ -56,8 +56,11 @@ struct BufferSet : ResidencySet {
       for (const auto& [buffer, _] : committed) {
         if (!staged.count(buffer)) buffer->set_resident(false);
       }
+      is_requested &= staged.size() <= committed.size();
       committed = staged;
       if (attached) attach();
+    } else if (message == "requestResidency") {
+      is_requested = true;
     } else {
       return Object::receive(message);
     }
@@ -81,12 +84,21 @@ struct CompileOptions : Object {
       safe = message.words[0] == 0;
     } else if (message == "setMathFloatingPointFunctions:") {
       precise = message.words[0] == 1;
-    } else if (message != "setLanguageVersion:") {
+    } else if (message == "setLanguageVersion:") {
+      language = std::to_string(message.words[0] >> 16) + "." + std::to_string(message.words[0] & 0xffff);
+    } else {
       return Object::receive(message);
     }
     return {};
   }
 
+  // As `xcrun metal` spells them.
+  std::string flags() const {
+    return "-std=metal" + language + " -fmetal-math-mode=" + (safe ? "safe" : "fast") +
+           " -fmetal-math-fp32-functions=" + (precise ? "precise" : "fast");
+  }
+
+  std::string language;
   bool safe = false, precise = false;
 };
 
@@ -128,7 +140,8 @@ struct PipelineDescriptor : Object {
   bool whole_subgroups = false;
 };
 
-// $STAND_IN_COMPILER is given a file of MSL. It prints the path of a shared library, or else its errors.
+// $STAND_IN_COMPILER is given a file of MSL, whose last line has the options. It prints the path of a shared
+// library, or else its errors.
 Object* compile(const std::string& source, Object** error) {
   char path[] = "/tmp/stand-in-XXXXXX";
   const int file = mkstemp(path);
@@ -192,7 +205,8 @@ struct Device : Object {
       const auto* options = message.object<CompileOptions>(1);
       require(options->safe && options->precise && source.starts_with("#pragma METAL fp contract(off)\n"),
               "fast math is on");
-      return compile(source, reinterpret_cast<Object**>(message.words[2]));
+      return compile(source + "\n// " + options->flags() + "\n",
+                     reinterpret_cast<Object**>(message.words[2]));
     }
     if (message == "newComputePipelineStateWithDescriptor:options:reflection:error:") {
       return new_pipeline(*message.object<PipelineDescriptor>(0));
@@ -232,6 +246,7 @@ Object* allocate_metal_object(std::string_view name) {
 extern "C" {
 
 Object* MTLCopyAllDevices() {
+  require(getenv("AGX_RELAX_CDM_CTXSTORE_TIMEOUT"), "the GPUs were listed before the watchdog was relaxed");
   return new DeviceList;
 }
 

@@ -33,6 +33,9 @@ struct ResidencySet : Object {
   ResidencySet() : Object("MTLResidencySet") {}
   // Its buffers become resident, and so do those that are committed later.
   virtual void attach() = 0;
+
+  // Since the last buffer came. Metal doesn't insist on it, but the back end means to.
+  bool is_requested = true;
 };
 
 Object* new_queue();

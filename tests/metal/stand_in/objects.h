@@ -101,10 +101,11 @@ struct String : Object {
 };
 
 struct Error : Object {
-  explicit Error(std::string text) : Object("NSError"), text(std::move(text)) {}
+  explicit Error(std::string text, Word code = 1) : Object("NSError"), text(std::move(text)), code(code) {}
   Answer receive(const Message& message) override;
 
   const std::string text;
+  const Word code;
 };
 
 // What `alloc` makes for one of Metal's classes, or null.

@@ -3,7 +3,9 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <deque>
+#include <optional>
 #include <thread>
 
 #include "controls.h"
@@ -13,6 +15,15 @@ namespace stand_in {
 namespace {
 
 using Handler = void (^)(Object*);
+
+constexpr double kWatchdogSeconds = 0.5;
+
+struct Failure {
+  const char* text;
+  Word code;
+};
+constexpr Failure kEndedByWatchdog{
+    "Impacting Interactivity (0000000e:kIOGPUCommandBufferCallbackErrorImpactingInteractivity)", 1};
 
 struct Fence : Object {
   Fence() : Object("MTLFence") {}
@@ -47,6 +58,8 @@ struct CommandBuffer : Object {
   Status status = kNew;
   bool is_encoding = false;
   double end_time = 0;
+  Word groups = 0;
+  std::optional<Failure> failure;
 };
 
 struct Encoder : Object {
@@ -91,6 +104,7 @@ struct Encoder : Object {
             "a group is larger than its pipeline allows");
     require(!next.pipeline->whole_subgroups || size.width % kSubgroupSize == 0,
             "a group has part of a subgroup");
+    commands->groups += groups.width * groups.height;
     next.groups = groups;
     next.group_size = size;
     pass.stretches.back().push_back(next);
@@ -113,11 +127,14 @@ struct Gpu {
     while (true) {
       changed.wait(lock, [&] { return !committed.empty() && !paused; });
       CommandBuffer* commands = committed.front();
-      const bool fails = std::exchange(fails_next, false);
+      const double seconds = seconds_per_group ? atof(seconds_per_group) * commands->groups : 0;
+      longest = std::max(longest, seconds);
+      commands->failure = seconds > kWatchdogSeconds ? kEndedByWatchdog : std::exchange(next_failure, {});
       lock.unlock();
-      if (!fails) commands->execute();
+      std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds, kWatchdogSeconds)));
+      if (!commands->failure && !seconds_per_group) commands->execute();
       lock.lock();
-      commands->status = fails ? CommandBuffer::kError : CommandBuffer::kCompleted;
+      commands->status = commands->failure ? CommandBuffer::kError : CommandBuffer::kCompleted;
       lock.unlock();
       for (const Handler handler : commands->handlers) {
         handler(commands);
@@ -131,7 +148,11 @@ struct Gpu {
 
   std::condition_variable_any changed;
   std::deque<Held<CommandBuffer>> committed;
-  bool paused = false, fails_next = false;
+  const char* const seconds_per_group = getenv("STAND_IN_SECONDS_PER_GROUP");
+  bool paused = false;
+  std::optional<Failure> next_failure;
+  int dispatches = 0;
+  double longest = 0;
 };
 
 Gpu& gpu() {
@@ -148,7 +169,8 @@ Answer Queue::receive(const Message& message) {
 
 Answer CommandBuffer::receive(const Message& message) {
   if (message == "status") return Word{status};
-  if (message == "error") return status == kError ? (new Error("a planted failure"))->autorelease() : nullptr;
+  if (message == "error")
+    return status == kError ? (new Error(failure->text, failure->code))->autorelease() : nullptr;
   if (message == "GPUEndTime") {
     Answer answer;
     answer.real = end_time;
@@ -176,7 +198,10 @@ void CommandBuffer::commit() {
     require(ordered, "no fence orders a pass after the one before it");
     queue->has_had_a_pass = true;
     queue->last_updated = pass.updates;
+    for (const auto& stretch : pass.stretches) gpu().dispatches += stretch.size();
   }
+  for (const ResidencySet* set : queue->sets)
+    require(set->is_requested, "a buffer's residency was not requested");
   status = kCommitted;
   gpu().committed.emplace_back(this);
   gpu().changed.notify_all();
@@ -216,9 +241,19 @@ void stand_in_pause(bool paused) {
   gpu().changed.notify_all();
 }
 
-void stand_in_fail_next_command_buffer() {
+void stand_in_fail_next_command_buffer(int code) {
   const std::lock_guard lock(world());
-  gpu().fails_next = true;
+  gpu().next_failure = {"a planted failure", Word(code)};
+}
+
+int stand_in_dispatches() {
+  const std::lock_guard lock(world());
+  return gpu().dispatches;
+}
+
+double stand_in_longest_command_buffer() {
+  const std::lock_guard lock(world());
+  return gpu().longest;
 }
 
 }  // extern "C"

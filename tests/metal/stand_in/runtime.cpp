@@ -115,6 +115,7 @@ Answer String::receive(const Message& message) {
 }
 
 Answer Error::receive(const Message& message) {
+  if (message == "code") return code;
   return message == "localizedDescription" ? (new String(text))->autorelease() : Object::receive(message);
 }
 

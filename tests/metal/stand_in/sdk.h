@@ -1,10 +1,12 @@
-// The little of Apple's SDK that metal-cpp names. The tests make each header that it includes stand for this
-// one.
+// The little of Apple's SDK that metal-cpp and the back end name. The tests make each of its headers stand
+// for this one.
 #pragma once
 
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+
+#include "iokit.h"
 
 #define TARGET_OS_OSX 1
 #define __MAC_OS_X_VERSION_MIN_REQUIRED 260000
