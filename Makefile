@@ -84,7 +84,7 @@ test-stand-in: build
 mac-kernels: build
 	scripts/install-system-packages stand-in
 	PYTHONPATH=tests STAND_IN_EXPORT=build/msl/mac STAND_IN_SECONDS_PER_GROUP=0 _METALOPS_STRICT_TIERS=1 \
-		$(BIN)/python -m metal.host $(BIN)/python tests/drivers/hot_kernels.py $(ARGS)
+		$(BIN)/python -m metal.host $(BIN)/python -m metal.mac_kernels
 
 # Parses all the C++ as a Mac would, with clang and libc++.
 check-libcxx: build

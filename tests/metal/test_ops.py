@@ -39,11 +39,29 @@ def test_ops_match_the_cpu_and_leave_a_macs_kernels_for_apples_compiler():
     assert f"xcrun metal {options} " in (ROOT / ".github/workflows/test.yml").read_text()
 
 
+def before_compiling_matrices(command):
+    """The variables for a stand-in whose compiler first runs this command, if the kernel has 8x8 matrices."""
+    script = f'if grep -q {MATRICES} "$1"; then {command}; fi; {host.environment()["STAND_IN_COMPILER"]} "$1"'
+    return host.preloaded() | {"STAND_IN_COMPILER": shlex.join(["sh", "-c", script, "sh"])}
+
+
 def test_every_op_survives_a_compiler_that_refuses_8x8_matrices():
-    refuse = f"""if grep -q {MATRICES} "$1"; then echo refused; exit 1; fi;"""
-    compiler = shlex.join(["sh", "-c", f'{refuse} {host.environment()["STAND_IN_COMPILER"]} "$1"', "sh"])
     code = "from support import failed_tiers; failed_tiers.check_all()"
-    output_of(code=code, **host.preloaded() | failed_tiers.AS_A_USER | {"STAND_IN_COMPILER": compiler})
+    output_of(code=code, **before_compiling_matrices("exit 1") | failed_tiers.AS_A_USER)
+
+
+def test_a_product_neither_waits_for_its_fast_kernel_nor_compiles_the_portable_one(tmp_path):
+    returned = tmp_path / "returned"
+    code = f"""
+        x = torch.ones(24, 24).to("metalops")
+        product = x @ x
+        open({str(returned)!r}, "w").close()
+        assert product.cpu().eq(24).all()
+        (kernel,) = torch_metalops._C.compiled_kernels()
+        assert "simdgroup" in kernel[0]
+    """
+    waiting = f"timeout 60 sh -c 'until [ -e {returned} ]; do sleep 0.1; done' || exit"
+    output_of(code=code, **before_compiling_matrices(waiting))
 
 
 def test_a_transposed_fragment_is_found():
