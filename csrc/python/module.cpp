@@ -5,6 +5,7 @@
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/Generator.h>
 
+#include "python/arguments.h"
 #include "python/exit.h"
 #include "python/intercept.h"
 #include "python/shader.h"
@@ -104,6 +105,7 @@ PYBIND11_MODULE(_C, module) {
   };
   bind_properties(module);
   bind_interception(module);
+  bind_arguments(module);
   bind_shader(module);
   bind_tuning(module);
   bind_testing(module);

@@ -8,15 +8,17 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // On an H200, a small dispatch takes 2.3 µs to record, and a submission with its wait 42 µs. The limits below
-// were picked to suit those costs; none was measured against other values.
+// were picked to suit those costs; only the backoff was measured against other values.
 
 // An idle GPU gets a batch as soon as that is worth a submission, and a busy one gets large batches.
 constexpr size_t kCommandsWhenIdle = 24, kBytesWhenIdle = 16 << 20;
 constexpr size_t kCommandsWhenBusy = 128;
 // When the host is the slower of the two, the GPU is always idle, and a submission for each large op would
 // slow the host further. So after one, the next small batch waits for this many times as long as it took.
-constexpr int kBackoffFactor = 8;
-constexpr std::chrono::microseconds kMaxBackoff{400};
+// With 8 times, and at most 0.4 ms, `gelu` and `rms_norm` with their gradients took a sixth longer on an
+// H100.
+constexpr int kBackoffFactor = 32;
+constexpr std::chrono::milliseconds kMaxBackoff{2};
 // Bounds the memory in command buffers when the host runs far ahead.
 constexpr uint64_t kMaxInFlight = 32;
 // How long a wait goes without looking for Ctrl-C.

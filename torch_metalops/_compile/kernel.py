@@ -183,7 +183,9 @@ class Kernel(Values):
         packs = f"uint({self.evaluate(self._rows)}) / {self._plan.count}"
         self._outer.lines += [f"let row = group * {GROUP_SIZE} + lane;", f"if (row >= {packs}) return;"]
         step = self._run_step(in_pass, self._columns)
-        self._outer.lines += _block(f"for (uint first = 0; first < {self._columns}; first++)", step)
+        together = next(count for count in range(plan.UNROLL, 0, -1) if self._columns % count == 0)
+        steps = _block(f"[ForceUnroll] for (uint j = 0; j < {together}; j++)", ["let first = i + j;", *step])
+        self._outer.lines += _block(f"for (uint i = 0; i < {self._columns}; i += {together})", steps)
         self._outer.lines += _block("", self._run_step(after, sympy.S.One, place="0", also=self._outer.stores))
 
     def _unrolled(self, lines: list[str]) -> list[str]:

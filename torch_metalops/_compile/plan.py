@@ -19,8 +19,8 @@ Runs = list[tuple[bool, list[Any]]]
 
 PACK_BYTES = 16
 _MAX_PACK = 8
-# Loads in flight per thread where packs can't be used.
-_UNROLL = 4
+# Loads in flight per thread where packs can't be used, or lie along the rows.
+UNROLL = 4
 # A row gets more threads until each has no more than this many packs, or unrolled steps.
 _STEPS_PER_THREAD = 2
 # Rows of a dynamic length may turn out much longer than the first that were seen.
@@ -102,7 +102,7 @@ def choose(runs: Runs, local: Container[str], rows: sympy.Expr, columns: sympy.E
         return all(V.graph.sizevars.statically_known_multiple_of(size, count) for size in sizes)
 
     packed = divides(width, nodes, of_rows=columns == 1)
-    count = width if packed else _UNROLL
+    count = width if packed else UNROLL
     if columns == 1:
         return Plan(count, packed, GROUP_SIZE, 1, _whole_groups(rows, count * GROUP_SIZE))
 
@@ -113,7 +113,7 @@ def choose(runs: Runs, local: Container[str], rows: sympy.Expr, columns: sympy.E
         is_short = columns.is_number and columns <= _MAX_COLUMNS_ALONE
         if count and is_short and nodes == runs[0][1] and divides(count, [n for _, run in runs for n in run], True):
             return Plan(count, True, 1, GROUP_SIZE, _whole_groups(rows, count * GROUP_SIZE), packs_rows=True)
-        count, packed, spacing = _UNROLL, False, min(_power_of_two(_hint(rows)), _ADJACENT_ROWS)
+        count, packed, spacing = UNROLL, False, min(_power_of_two(_hint(rows)), _ADJACENT_ROWS)
     steps = -(-_hint(columns) // count)
     wanted = _power_of_two(-(-steps // _STEPS_PER_THREAD))
     team = min(wanted if columns.is_number else max(wanted, _MIN_DYNAMIC_TEAM), GROUP_SIZE // spacing)

@@ -34,8 +34,12 @@ def _memory(tensor: torch.Tensor) -> int:
     return tensor.untyped_storage().data_ptr()
 
 
+def _is_lent(value: object) -> bool:
+    return type(value) is torch.Tensor and _memory(value) in _LENDERS
+
+
 def _stays(tensor: torch.Tensor) -> bool:
-    return type(tensor) is torch.nn.Parameter or _memory(tensor) in _LENDERS
+    return type(tensor) is torch.nn.Parameter or _is_lent(tensor)
 
 
 class _Capture:
@@ -149,6 +153,7 @@ class replayed:  # noqa: N801
     def __init__(self, function: Boxed, saved: Container[int] = ()) -> None:
         self._function, self._saved = function, saved
         self._mutated: set[int] = set()
+        self._numbers: list[int] | None = None  # the places of the arguments that are not tensors
         self._variants: dict[Hashable, _Variant] = {}
         self._capturable = True
 
@@ -162,17 +167,11 @@ class replayed:  # noqa: N801
         return self._function(args)
 
     def _key(self, args: list[Any]) -> Hashable:
-        any_lent = bool(_LENDERS)
-        # A model has hundreds of parameters, whose shapes Dynamo has checked already.
-        parts = [
-            arg.data_ptr()
-            if type(arg) is torch.nn.Parameter
-            else (arg.shape, arg.stride(), arg.dtype, arg.device, any_lent and _stays(arg) and arg.data_ptr())
-            if isinstance(arg, torch.Tensor)
-            else repr(arg)
-            for arg in args
-        ]
-        return torch.is_inference_mode_enabled(), *parts, *(args[i].data_ptr() for i in self._mutated)
+        if self._numbers is None:
+            self._numbers = [i for i, arg in enumerate(args) if not isinstance(arg, torch.Tensor)]
+        lent = [(i, arg.data_ptr()) for i, arg in enumerate(args) if _is_lent(arg)] if _LENDERS else ()
+        numbers, mutated = [repr(args[i]) for i in self._numbers], [args[i].data_ptr() for i in self._mutated]
+        return torch.is_inference_mode_enabled(), _C.describe_tensors(args), *numbers, *mutated, *lent
 
     def _add_variant(self, args: list[Any]) -> _Variant:
         living = [(key, variant) for key, variant in self._variants.items() if not variant.is_dead()]

@@ -18,6 +18,8 @@ from torch.fx import GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.utils._pytree import tree_leaves
 
+from .. import _C
+
 _storage_id: Callable[[torch.Tensor], int] = torch._C._storage_id  # type: ignore[attr-defined]
 _OPERATORS = "setitem iadd isub imul itruediv ifloordiv imod ipow iand ior ixor ilshift irshift".split()  # noqa: SIM905
 _WRITING_OPERATORS = {*_OPERATORS, *(f"__{name}__" for name in _OPERATORS)}
@@ -113,8 +115,8 @@ def _span(tensor: torch.Tensor) -> tuple[int, int, int]:
     return _storage_id(tensor), first * tensor.itemsize, (last + 1) * tensor.itemsize
 
 
-def _overlap(tensors: Sequence[torch.Tensor], are_written: Iterable[bool]) -> bool:
-    if len({*map(_storage_id, tensors)}) == len(tensors):
+def _overlap(tensors: tuple[torch.Tensor, ...], are_written: Iterable[bool]) -> bool:
+    if not _C.share_a_storage(tensors):
         return False
     spans = sorted((*_span(t), written) for t, written in zip(tensors, are_written, strict=True) if t.numel())
     ends: dict[tuple[int, bool], int] = {}
