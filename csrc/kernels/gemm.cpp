@@ -13,7 +13,13 @@ constexpr int64_t kShortestRun = 4, kLongestRun = 8;
 // In multiply-adds of float32. Cards for desktops have a thirty-second of that speed in float64, or less.
 double weight_of(const Gemm& gemm, const Tier& tier) {
   const c10::ScalarType sum = value_type(gemm.dtype);
-  return tier.fragment ? 0.5 : sum == c10::kFloat ? 1 : sum == c10::kInt ? 4 : 32;
+  return tier.fragment && tier.factor_bytes < 4 ? 0.5 : sum == c10::kFloat ? 1 : sum == c10::kInt ? 4 : 32;
+}
+
+int64_t run_of(const Gemm& gemm, const Tier& tier) {
+  const int64_t run = std::min(gemm.boundaries & -gemm.boundaries, Gemm::pack_size(gemm.dtype));
+  if (tier.stores_pairs) return run >= 2 ? 2 : 1;
+  return run >= kShortestRun && run <= kLongestRun ? run : 1;
 }
 
 // The launches of one plan.
@@ -56,13 +62,12 @@ class Product {
     const Tiling& tiling = step.tiling;
     const bool joins = &step.tier == &kJoin, tiled = !step.tier.tilings.empty();
     const int64_t group_size = step.tier.define(launch, gemm_, step);
-    const int64_t run = std::min(boundaries & -boundaries, Gemm::pack_size(dtype));
     if (dots) launch.not_portable().source("dots", "#define DOTS");
     launch.include(step.tier.shader)
         .type("In", dtype)
         .constant("TileM", tiling.m)
         .constant("TileN", tiling.n)
-        .constant("Run", tiled && splits_ <= 1 && run >= kShortestRun && run <= kLongestRun ? run : 1)
+        .constant("Run", tiled && splits_ <= 1 ? run_of(gemm_, step.tier) : 1)
         .type("Partial", value_type(dtype))
         .flag("AlongKA", a_along_k || joins)
         .flag("AlongKB", b_along_k || joins)

@@ -153,11 +153,6 @@ int64_t define_cooperative(Launch& launch, const Gemm& gemm, const GemmPlan& pla
   return define_tiles(launch, gemm, plan);
 }
 
-// Metal's specification has a product's factors and its sum in one type.
-int64_t define_simdgroup(Launch& launch, const Gemm& gemm, const GemmPlan& plan) {
-  return define_tiles(launch.type("Factor", "float").type("Accumulated", "float"), gemm, plan);
-}
-
 bool sums_in_float(const Gemm& gemm) {
   return value_type(gemm.dtype) == c10::kFloat;
 }
@@ -190,7 +185,7 @@ bool fits(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
   if (k == 0 || tiling.m % (m * tiling.grid_m) || tiling.n % (n * tiling.workers / tiling.grid_m) ||
       tiling.k % k)
     return false;
-  // Mirrors `packs` in shaders/kernels/gemm/matrices.slang.
+  // Mirrors `packs` in shaders/kernels/gemm/matrices.slang. The 8 x 8 tier takes no more.
   const int64_t slices = tiling.stages * (tiling.m + tiling.n) * (tiling.k * tier.factor_bytes + 16);
   const int64_t staged = 4 * tiling.grid_m * m * (tiling.n + 4);
   return std::max(slices, staged) <= gpu.shared_memory;
@@ -266,9 +261,14 @@ std::vector<Tier>& gemm_tiers() {
        .suits = [](const Gemm& gemm,
                    const gpu::Properties& gpu) { return gpu.matrix_8x8 && is_worth_tiling(gemm, gpu); },
        .plan = plan_cheapest,
-       .define = define_simdgroup,
+       .define = define_tiles,
        .tilings = {{64, 64, 16, 2, 4, 1, 1.0}, {32, 32, 16, 2, 4, 1, 0.6}},
-       .fragment = [](const gpu::Properties&) { return gpu::MatrixShape{8, 8, 8}; },
+       .fragment =
+           [](const gpu::Properties& gpu) {
+             return gpu.subgroup_size == 32 ? gpu::MatrixShape{8, 8, 8} : gpu::MatrixShape{0, 0, 0};
+           },
+       .factor_bytes = 4,
+       .stores_pairs = true,
        .tile_overhead = 96,
        .speedup = 8},
       {.name = "registers",

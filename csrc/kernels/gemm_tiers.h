@@ -38,7 +38,8 @@ struct Tier {
   bool has_tile_for_each_thread = false;
   // Of the matrices that a subgroup multiplies, if it does.
   gpu::MatrixShape (*fragment)(const gpu::Properties& gpu) = nullptr;
-  int64_t factor_bytes = 2;  // of such a matrix's elements
+  int64_t factor_bytes = 2;   // of such a matrix's elements
+  bool stores_pairs = false;  // of sums, from its registers
   // For the estimate of time: what starting and storing a tile costs, in steps of k, and how many
   // multiply-adds take the time of one of the register tier's.
   int64_t tile_overhead = 0, speedup = 1;

@@ -41,6 +41,8 @@ void pose(Properties& p, std::string words) {
       in >> p.matrix_shape.m >> times >> p.matrix_shape.n >> times >> p.matrix_shape.k;
     } else if (word == "matrices") {
       p.matrix_float16 = true;
+    } else if (word == "matrix_8x8") {
+      p.matrix_8x8 = p.subgroup_size == 32;
     } else if (word == "integer_dot") {
       p.integer_dot = true;
       p.matrix_int8 = {0, 0, 0};

@@ -97,7 +97,9 @@ bool force_matmul_tier(const std::string& name, size_t tiling) {
   Tier forced = *found;
   if (!forced.tilings.empty()) forced.tilings = {Tiling(forced.tilings.at(tiling))};
   const Gemm large{forced.factor_bytes == 1 ? c10::kChar : c10::kBFloat16, 1, 1024, 1024, 1024};
-  if (forced.fragment && !forced.suits(large, properties())) forced.shader = kEmulatedFragments;
+  // The 8 x 8 tier has its own emulation.
+  if (forced.fragment && name != "simdgroup" && !forced.suits(large, properties()))
+    forced.shader = kEmulatedFragments;
   forced.suits = [](const Gemm&, const gpu::Properties&) { return true; };
   gemm_tiers().insert(gemm_tiers().begin(), forced);
   return forced.plan(large, forced, 0).has_value();

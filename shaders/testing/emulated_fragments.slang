@@ -2,7 +2,6 @@
 // has elements l, l + SUBGROUP_SIZE, ... of a sum. The factors stay in shared memory.
 #include "kernels/gemm/matrices.slang"
 
-typealias Cell = uint4;
 static const uint Slots = FragmentM * FragmentN / SUBGROUP_SIZE;
 
 struct FragmentA {
@@ -23,8 +22,7 @@ FragmentB loadB(uint at) { return { at }; }
 
 float factor(uint at, uint pitch, bool alongK, uint line, uint k) {
   let minor = alongK ? k : line;
-  let cell = packs[at + (alongK ? line : k) * pitch + minor / Factors];
-  return Factors == 4 ? asfloat(cell[minor % 4]) : Pack<In>(cell).get(minor % Factors);
+  return Pack<In>(packs[at + (alongK ? line : k) * pitch + minor / PackSize]).get(minor % PackSize);
 }
 
 FragmentC multiplyAdd(FragmentA a, FragmentB b, FragmentC c) {

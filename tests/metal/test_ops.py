@@ -62,10 +62,3 @@ def test_a_product_neither_waits_for_its_fast_kernel_nor_compiles_the_portable_o
     """
     waiting = f"timeout 60 sh -c 'until [ -e {returned} ]; do sleep 0.1; done' || exit"
     output_of(code=code, **before_compiling_matrices(waiting))
-
-
-def test_a_transposed_fragment_is_found():
-    spoil = """sed -i 's/ulong2(0), true/ulong2(0), false/' "$1" && """
-    compiler = shlex.join(["sh", "-c", f'{spoil} {host.environment()["STAND_IN_COMPILER"]} "$1"', "sh"])
-    shown = run_on_stand_in("-k", "bfloat16", STAND_IN_COMPILER=compiler).stdout
-    assert "1 failed" in shown and "Mismatched elements" in shown

@@ -20,15 +20,18 @@ class AttentionTiling {
   void run(Launch& launch, int64_t heads, int64_t length) const;
 
  private:
+  enum class Tier { Portable, Matrices, Simdgroup };
+
   AttentionTiling(const Attention& problem, bool backward, bool may_use_matrices);
 
   bool is_light() const;
   bool try_matrices(const gpu::Properties& gpu);
+  bool try_simdgroup(const gpu::Properties& gpu);
 
   const Attention& problem_;
   const bool backward_;
   int64_t stages_ = 1;
-  bool matrices_;
+  Tier tier_ = Tier::Portable;
   int64_t width_, rows_ = kPortableTile, columns_ = kPortableTile, group_size_ = Launch::kGroupSize;
 };
 

@@ -1,11 +1,10 @@
-// The tiers in which subgroups multiply fragments of FragmentM x FragmentK by FragmentK x FragmentN elements. They form
-// a grid with GridM rows. The including tier defines
+// Subgroups multiply cooperative matrices: fragments of FragmentM x FragmentK by FragmentK x FragmentN elements. They
+// form a grid with GridM rows. The including file defines
 //
-//   Cell                                 16 bytes of shared memory
 //   FragmentA, FragmentB, FragmentC      made by loadA, loadB and FragmentC(0)
 //   multiplyAdd(a, b, c), storeC
 
-typealias Factor = given::Factor;  // a fragment's elements, In's own type or float
+typealias Factor = given::Factor;  // Slang's name for In
 typealias Accumulated = given::Accumulated;
 static const uint FragmentM = given::FragmentM;
 static const uint FragmentN = given::FragmentN;
@@ -16,28 +15,21 @@ static const uint StageM = FragmentM * GridM, StageN = TileN;
 static const uint Parts = TileM / StageM, Across = TileN / FragmentN / GridN;
 
 // A slice keeps the orientation of its packs. Each pitch has one spare, against bank conflicts.
-static const uint Factors = 16 / sizeof(Factor);  // in a Cell
-static const uint PitchA = (AlongKA ? TileK : TileM) / Factors + 1;
-static const uint PitchB = (AlongKB ? TileK : TileN) / Factors + 1;
+static const uint PitchA = (AlongKA ? TileK : TileM) / PackSize + 1;
+static const uint PitchB = (AlongKB ? TileK : TileN) / PackSize + 1;
 static const uint PitchC = TileN / 4 + 1;
 static const uint SizeA = (AlongKA ? TileM : TileK) * PitchA;
 static const uint SliceSize = SizeA + (AlongKB ? TileN : TileK) * PitchB;
-groupshared Cell packs[Stages * SliceSize > StageM * PitchC ? Stages * SliceSize : StageM * PitchC];
+groupshared uint4 packs[Stages * SliceSize > StageM * PitchC ? Stages * SliceSize : StageM * PitchC];
 
 uint place<let IsB : bool>(uint stage, uint line, uint k) {
   let pitch = IsB ? PitchB : PitchA;
-  let within = (IsB ? AlongKB : AlongKA) ? line * pitch + k / Factors : k * pitch + line / Factors;
+  let within = (IsB ? AlongKB : AlongKA) ? line * pitch + k / PackSize : k * pitch + line / PackSize;
   return stage * SliceSize + (IsB ? SizeA : 0) + within;
 }
 
 void storeShared<O : IOperand, let Lines : uint, let IsB : bool>(uint stage, uint line, uint k, Pack<In> pack) {
-  let at = place<IsB>(stage, line, k);
-  if (Factors == PackSize) {
-    packs[at] = Cell(pack.words);
-  } else {
-    packs[at] = Cell(asuint(float4(pack.get(0), pack.get(1), pack.get(2), pack.get(3))));
-    packs[at + 1] = Cell(asuint(float4(pack.get(4), pack.get(5), pack.get(6), pack.get(7))));
-  }
+  packs[place<IsB>(stage, line, k)] = pack.words;
 }
 
 Sum staged(uint row, uint four, uint i) { return Sum.fromBits(uint(packs[row * PitchC + four][i])); }
@@ -80,4 +72,5 @@ void stagePart(Sums sums, uint part, uint lane) {
   }
 }
 
+#include "kernels/gemm/staged.slang"
 #include "kernels/gemm/tiled.slang"

@@ -66,4 +66,5 @@ void stagePart(Sums sums, uint part, uint lane) {
   for (uint i = 0; i < 4; i++) fours[(4 * gridRow(lane) + i) * PitchC + gridColumn(lane)] = sums[part][i];
 }
 
+#include "kernels/gemm/staged.slang"
 #include "kernels/gemm/tiled.slang"

@@ -2,14 +2,13 @@
 // the slice before is multiplied. The including tier defines
 //
 //   void storeShared<O, Lines, IsB>(stage, line, k, pack)    puts a pack into shared memory
-//   Sums, clear(sums), multiply(sums, stage, lane), stagePart(sums, part, lane)
-//   Parts, StageM, StageN, staged(row, four, i)        C leaves through shared memory, one part at a time
+//   Sums, clear(sums), multiply(sums, stage, lane)
+//   Parts, deliverPart(sums, part, tile, lane)               gives a part's sums that lie inside C to `tile.deliver`
 
 static const uint TileK = given::TileK;
 static const uint GridM = given::GridM;
 static const uint Stages = given::Stages;  // slices in shared memory
 static const uint Steps = given::Steps;  // slices fetched at once
-static const uint Interleave = given::Interleave;
 
 // Several slices may be fetched at once, so that each line is read in whole cache lines.
 static const uint FetchK = Steps * TileK;
@@ -56,25 +55,6 @@ struct Carrier<O : IOperand, let Lines : uint, let IsB : bool> {
   }
 }
 
-// Lanes run over `Interleave` rows and then over the columns, which is the order of C in memory.
-void drain(Tile tile, uint firstRow, uint firstColumn, uint lane) {
-  static const uint Runs = GroupSize / Interleave < StageN / Run ? GroupSize / Interleave : StageN / Run;
-  for (uint run = lane / Interleave % Runs; run < StageN / Run; run += Runs) {
-    let column = run * Run;
-    if (firstColumn + column >= args.schedule.n) return;
-    let place = Column(tile.batch, firstColumn + column);
-    let rows = min(StageM, max(args.schedule.m, firstRow) - firstRow);
-    for (uint row = lane % Interleave + lane / (Interleave * Runs) * Interleave; row < rows; row += GroupSize / Runs) {
-      RunOfSums sums;
-      [ForceUnroll]
-      for (uint i = 0; i < Run; i++) {
-        sums[i] = Run == 1 ? staged(row, column / 4, column % 4) : staged(row, run * (Run / 4) + i / 4, i % 4);
-      }
-      tile.deliver(firstRow + row, firstColumn + column, place, sums);
-    }
-  }
-}
-
 void kernel(uint group, uint lane) {
   var tile = Tile(group);
   if (!B.begin(tile, lane)) return;
@@ -106,10 +86,5 @@ void kernel(uint group, uint lane) {
   }
 
   [ForceUnroll]
-  for (uint part = 0; part < Parts; part++) {
-    GroupMemoryBarrierWithGroupSync();
-    stagePart(sums, part, lane);
-    GroupMemoryBarrierWithGroupSync();
-    drain(tile, tile.m + part / (TileN / StageN) * StageM, tile.n + part % (TileN / StageN) * StageN, lane);
-  }
+  for (uint part = 0; part < Parts; part++) deliverPart(sums, part, tile, lane);
 }

@@ -61,7 +61,7 @@ void overQueries(uint group, uint lane) {
   let mask = args.problem.maskOf(head);
   let dropoutKey = args.problem.dropoutKeyOf(head);
 
-  var gradQuery = zeros<Width / Side>();
+  var gradQuery = zeros<OwnWidth / Side>();
   for (uint firstKey = 0; firstKey < keys.rows; firstKey += Columns) {
     advance(tiles);
     GroupMemoryBarrierWithGroupSync();
@@ -93,8 +93,8 @@ void overKeys(uint group, uint lane) {
   let start = args.problem.causal != 0 ? firstKey : 0;
   float2 unused[Slots] = {};
 
-  var gradKey = zeros<Width / Side>();
-  var gradValue = zeros<Width / Side>();
+  var gradKey = zeros<OwnWidth / Side>();
+  var gradValue = zeros<OwnWidth / Side>();
   for (uint head = firstHead; head < firstHead + headsPerKey; head++) {
     let queries = args.problem.byQuery(args.problem.query, head);
     let gradOutput = args.problem.byQuery(args.gradOutput, head);

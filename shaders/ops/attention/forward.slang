@@ -29,7 +29,7 @@ void kernel(uint group, uint lane) {
   let mask = args.problem.maskOf(head);
   let dropoutKey = args.problem.dropoutKeyOf(head);
 
-  var sums = zeros<Width / Side>();
+  var sums = zeros<OwnWidth / Side>();
   PerRow references;
   PerRow totals;
   [unroll]

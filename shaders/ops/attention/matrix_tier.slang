@@ -5,6 +5,7 @@
 typealias Half = given::Half;  // Slang's name for Element
 static const uint Height = given::Height;
 static const uint Side = given::Side;
+static const uint OwnWidth = Width;
 
 typealias Fragment = linalg::CoopMat<float, MemoryScope.Subgroup, Height, Side, linalg::CoopMatMatrixUse.MatrixAccumulator>;
 typealias Left = linalg::CoopMat<Half, MemoryScope.Subgroup, Height, Side, linalg::CoopMatMatrixUse.MatrixA>;

@@ -3,6 +3,7 @@
 
 static const uint Side = 16;
 static const uint Slots = given::Rows / 16;
+static const uint OwnWidth = Width;
 typealias Fragment = vector<float, Slots>;
 typealias Held = Matrix;
 

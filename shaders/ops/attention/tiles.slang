@@ -1,7 +1,8 @@
 // The tiled kernels hold `Rows` rows of some matrices, and stream two others past them, `Columns` rows at a time.
 //
 // The host adds the file of a tier, which defines `Tiles`, and a `Fragment`: Rows x Side floats, of which each thread
-// has `Slots`. Slot i lies in the same row and column of every fragment. All threads call a tier's functions together.
+// has `Slots`. Slot i lies in the same row and column of every fragment. A thread's sums span `OwnWidth` of the head's
+// columns. All threads call a tier's functions together.
 #include "ops/attention/problem.slang"
 
 static const uint Rows = given::Rows;
@@ -9,7 +10,7 @@ static const uint Columns = given::Columns;
 static const uint Stages = given::Stages;  // streamed pairs in shared memory
 
 typealias Scores = Fragment[Columns / Side];
-typealias Sums = Fragment[Width / Side];
+typealias Sums = Fragment[OwnWidth / Side];
 typealias PerRow = float[Slots];
 
 [ForceInline]
@@ -23,7 +24,7 @@ Fragment[Count] zeros<let Count : uint>() {
 [ForceInline]
 void scaleRows(inout Sums sums, PerRow factors) {
   [unroll]
-  for (uint n = 0; n < Width / Side * Slots; n++) sums[n / Slots][n % Slots] *= factors[n % Slots];
+  for (uint n = 0; n < OwnWidth / Side * Slots; n++) sums[n / Slots][n % Slots] *= factors[n % Slots];
 }
 
 // Puts the fetched pair into shared memory. The caller's barrier then has to follow. With two stages, the last one

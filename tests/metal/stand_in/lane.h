@@ -22,6 +22,7 @@ extern "C" {
 void stand_in_barrier();
 // Waits for the rest of the subgroup.
 void stand_in_exchange(unsigned long value, Exchange* result);
-// Fails unless the whole subgroup calls it, with one value. True in the first lane.
-bool stand_in_elect(unsigned long value);
+// Adds a b to `sums`. Each is a lane's two elements of an 8 x 8 matrix. Fails unless the whole subgroup calls
+// it.
+void stand_in_multiply(const float* a, const float* b, float* sums);
 }

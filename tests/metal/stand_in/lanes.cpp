@@ -23,6 +23,12 @@ namespace {
 constexpr size_t kStackBytes = 256 << 10;
 constexpr unsigned long kUndefined = 0xdeadbeefdeadbeef;
 
+// The row and the column of each lane's first element of a matrix, as MLX takes them to be.
+constexpr int kPlaces[kSubgroupSize][2] = {{0, 0}, {0, 2}, {1, 0}, {1, 2}, {2, 0}, {2, 2}, {3, 0}, {3, 2},
+                                           {0, 4}, {0, 6}, {1, 4}, {1, 6}, {2, 4}, {2, 6}, {3, 4}, {3, 6},
+                                           {4, 0}, {4, 2}, {5, 0}, {5, 2}, {6, 0}, {6, 2}, {7, 0}, {7, 2},
+                                           {4, 4}, {4, 6}, {5, 4}, {5, 6}, {6, 4}, {6, 6}, {7, 4}, {7, 6}};
+
 enum class State { Ready, AtExchange, AtBarrier, Done };
 
 struct Thread {
@@ -131,12 +137,16 @@ void stand_in_exchange(unsigned long value, Exchange* result) {
   result->own_lane = current->lane.thread_index_in_simdgroup;
 }
 
-bool stand_in_elect(unsigned long value) {
-  current->posted = value;
+void stand_in_multiply(const float* a, const float* b, float* sums) {
+  static float left[8][8], right[8][8];
+  const auto [row, column] = kPlaces[current->lane.thread_index_in_simdgroup];
+  for (int i = 0; i < 2; ++i) left[row][column + i] = a[i], right[row][column + i] = b[i];
   yield(State::AtExchange);
-  require(exchange.active == ~0u && exchange.values[0] == value,
-          "a subgroup's lanes disagree in a matrix operation");
-  return current->lane.thread_index_in_simdgroup == 0;
+  require(exchange.active == ~0u, "only some lanes of a subgroup reached a matrix product");
+  for (int k = 0; k < 8; ++k) {
+    for (int i = 0; i < 2; ++i) sums[i] += left[row][k] * right[k][column + i];
+  }
+  yield(State::AtExchange);  // before the next product overwrites them
 }
 
 }  // extern "C"

@@ -302,38 +302,21 @@ inline bool simd_any(bool own) {
   return simd_ballot(own).lanes != 0;
 }
 
-    // The subgroup's first lane holds all of it.
-    template <class T, int Columns, int Rows>
-    struct simdgroup_matrix;
+// Apple's thread_elements is a longer vector, so a float2 can't be assigned to it there either.
+template <class T, int Columns, int Rows>
+struct simdgroup_matrix;
 template <>
 struct simdgroup_matrix<float, 8, 8> {
-  float at[8][8];
-};
-typedef simdgroup_matrix<float, 8, 8> simdgroup_float8x8;
+  typedef float Elements[2];
+  thread Elements& thread_elements() thread { return elements; }
 
-#define EACH_PLACE                  \
-  for (int row = 0; row < 8; ++row) \
-    for (int column = 0; column < 8; ++column)
-#define PLACE \
-  (transpose ? (origin.y + column) * pitch + origin.x + row : (origin.y + row) * pitch + origin.x + column)
-template <class T, int Columns, int Rows>
-simdgroup_matrix<T, Columns, Rows> make_filled_simdgroup_matrix(T value) {
-  simdgroup_matrix<T, Columns, Rows> matrix;
-  EACH_PLACE matrix.at[row][column] = value;
-  return matrix;
-}
-inline void simdgroup_load(thread simdgroup_float8x8& matrix, const threadgroup float* from, ulong pitch,
-                           ulong2 origin = 0, bool transpose = false) {
-  if (stand_in_elect(ulong(from))) EACH_PLACE matrix.at[row][column] = from[PLACE];
-}
-inline void simdgroup_store(simdgroup_float8x8 matrix, threadgroup float* to, ulong pitch, ulong2 origin = 0,
-                            bool transpose = false) {
-  if (stand_in_elect(ulong(to))) EACH_PLACE to[PLACE] = matrix.at[row][column];
-}
-inline void simdgroup_multiply_accumulate(thread simdgroup_float8x8& result, simdgroup_float8x8 a,
-                                          simdgroup_float8x8 b, simdgroup_float8x8 c) {
-  if (!stand_in_elect(0)) return;
-  EACH_PLACE for (int k = 0; k < 8; ++k) c.at[row][column] += a.at[row][k] * b.at[k][column];
+ private:
+  alignas(float2) Elements elements;
+};
+
+inline void simdgroup_multiply_accumulate(thread simdgroup_matrix<float, 8, 8>& result, simdgroup_matrix<float, 8, 8> a,
+                                          simdgroup_matrix<float, 8, 8> b, simdgroup_matrix<float, 8, 8> c) {
+  stand_in_multiply(a.thread_elements(), b.thread_elements(), c.thread_elements());
   result = c;
 }
 

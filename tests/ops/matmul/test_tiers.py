@@ -21,7 +21,7 @@ def tier(request):
     name, number = request.param
     if not _C.testing.force_matmul_tier(name, number):
         _C.testing.force_matmul_tier("", 0)
-        pytest.skip("this tiling needs more shared memory than the device has, or matrices of int8")
+        pytest.skip("this tiling needs more shared memory than the device has, matrices of int8, or subgroups of 32")
     tiles = dict(_C.testing.matmul_tiers())[name]
     words = {f"TileM={tiles[number][0]}", f"TileN={tiles[number][1]}"} if tiles else set()
     files = {f"gemm/{SHADERS.get(name, name)}", "emulated_fragments"}
