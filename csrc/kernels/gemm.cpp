@@ -93,32 +93,38 @@ class Product {
   at::Tensor partials_;
 };
 
-// False if no tiling fits. Each call goes through them anew, so that its bits don't depend on what has run
-// before.
-bool run_on_tier(const Gemm& gemm, const Tier& tier, const char* shader,
-                 c10::function_ref<void(Launch&)> describe) {
+// Returns the plan's splits, or 0 if no tiling fits. Each call goes through the tilings anew, so that its
+// bits don't depend on what has run before.
+int64_t run_on_tier(const Gemm& gemm, const Tier& tier, const char* shader,
+                    c10::function_ref<void(Launch&)> describe, int64_t most_splits) {
   std::optional<GemmPlan> least_bad;
   uint64_t fewest = UINT64_MAX;
-  for (uint32_t ruled_out = 0; const auto plan = tier.plan(gemm, tier, ruled_out);) {
+  for (uint32_t ruled_out = 0; auto plan = tier.plan(gemm, tier, ruled_out);) {
+    plan->splits = std::min(plan->splits, most_splits);
     const uint64_t spills = Product(gemm, *plan, shader, describe).run(!properties().reports_spills);
-    if (spills == 0) return true;
+    if (spills == 0) return plan->splits;
     if (spills < fewest) least_bad.emplace(*plan);
     fewest = std::min(fewest, spills);
     ruled_out |= 1u << plan->number;
   }
-  if (least_bad) Product(gemm, *least_bad, shader, describe).run(true);
-  return least_bad.has_value();
+  if (!least_bad) return 0;
+  Product(gemm, *least_bad, shader, describe).run(true);
+  return least_bad->splits;
 }
 
+// In place of a tier with matrices, it is given that one's splits, and makes no more: a product that is only
+// held in reserve must not raise the peak of memory.
 void run_on_first_tier(const Gemm& gemm, const char* shader, c10::function_ref<void(Launch&)> describe,
-                       bool may_use_matrices) {
+                       std::optional<int64_t> replaced_splits = {}) {
   const gpu::Properties& gpu = properties();
   for (const Tier& tier : gemm_tiers()) {
-    if ((tier.fragment && !may_use_matrices) || !tier.accepts(gemm) || !tier.suits(gemm, gpu)) continue;
-    bool is_taken = true;
-    const auto run = [&] { is_taken = run_on_tier(gemm, tier, shader, describe); };
-    tier.fragment ? FastTier::run(run, [&] { run_on_first_tier(gemm, shader, describe, false); }) : run();
-    if (is_taken) return;
+    if ((tier.fragment && replaced_splits) || !tier.accepts(gemm) || !tier.suits(gemm, gpu)) continue;
+    int64_t splits = 0;
+    const auto run = [&] {
+      splits = run_on_tier(gemm, tier, shader, describe, replaced_splits.value_or(INT64_MAX));
+    };
+    tier.fragment ? FastTier::run(run, [&] { run_on_first_tier(gemm, shader, describe, splits); }) : run();
+    if (splits) return;
   }
   TORCH_INTERNAL_ASSERT(false, "the last tier takes any product");
 }
@@ -142,7 +148,7 @@ at::Tensor packed(const at::Tensor& view) {
 }
 
 void Gemm::run(const char* shader, c10::function_ref<void(Launch&)> describe) const {
-  if (batches * m * n > 0) run_on_first_tier(*this, shader, describe, /*may_use_matrices=*/true);
+  if (batches * m * n > 0) run_on_first_tier(*this, shader, describe);
 }
 
 }  // namespace metalops
