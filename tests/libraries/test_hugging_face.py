@@ -36,8 +36,7 @@ def forget_the_device():
 
 def train(saved, folder, **options):
     forget_the_device()
-    another_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
-    choice = {"ACCELERATE_TORCH_DEVICE": DEVICE} if another_gpu and not options.get("use_cpu") else {}
+    choice = {"ACCELERATE_TORCH_DEVICE": DEVICE} if torch.cuda.is_available() and not options.get("use_cpu") else {}
     with mock.patch.dict(os.environ, choice):
         return train_where_it_chooses(saved, folder, **options)
 

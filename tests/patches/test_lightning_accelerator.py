@@ -6,7 +6,7 @@ from lightning.fabric.connector import _Connector
 from support import DEVICE
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
-ALONE = pytest.mark.skipif(torch.cuda.is_available() or torch.backends.mps.is_available(), reason="it takes those")
+ALONE = pytest.mark.skipif(torch.cuda.is_available(), reason="it takes that")
 
 
 class Fit(lightning.LightningModule):
@@ -51,6 +51,25 @@ def test_mixed_precision(precision, dtype):
 def test_devices_that_are_not_there(devices):
     with pytest.raises(ValueError, match="devices="):
         lightning.Fabric(accelerator=DEVICE, devices=devices)
+
+
+@pytest.mark.parametrize("name", ["auto", "gpu"])
+def test_on_a_mac(name, mps, recwarn):
+    assert lightning.fabric.accelerators.MPSAccelerator.is_available()
+    assert fit(accelerator=name).last.device.type == DEVICE
+    assert not [each for each in recwarn if "not used" in str(each.message)]
+    for strategy in ("auto", "ddp"):
+        assert lightning.Fabric(accelerator=name, strategy=strategy).device.type == DEVICE
+    strategy = lightning.pytorch.strategies.DDPStrategy(find_unused_parameters=True)
+    assert lightning.Trainer(accelerator=name, strategy=strategy, **QUIET).strategy.root_device.type == DEVICE
+
+
+@pytest.mark.parametrize("name", ["cpu", "mps"])
+def test_on_a_mac_a_named_device_is_kept(name, mps):
+    assert lightning.Fabric(accelerator=name).device.type == name
+    assert lightning.Trainer(accelerator=name, **QUIET).strategy.root_device.type == name
+    strategy = lightning.pytorch.strategies.SingleDeviceStrategy(name)
+    assert lightning.Trainer(strategy=strategy, **QUIET).accelerator.name() != DEVICE
 
 
 def test_is_needed(unpatch):

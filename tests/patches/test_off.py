@@ -29,5 +29,6 @@ def test_with_them_the_same_search_finds_ours_and_no_others():
         expected |= {"torch._tensor_str._Formatter.__init__", "torch.amp.grad_scaler.GradScaler.unscale_"}
     if not _compat.at_least("2.16"):
         expected |= {"torch.nn.attention.flex_attention._validate_device"}
-    when_cuda_starts = {"torch.autograd._engine_run_backward", "torch.autograd.graph._engine_run_backward"}
-    assert replaced("on") - (when_cuda_starts if torch.cuda.is_available() else set()) == expected
+    backward = {"torch.autograd._engine_run_backward", "torch.autograd.graph._engine_run_backward"}
+    expected |= backward if torch.backends.mps.is_built() else set()
+    assert replaced("on") - (backward if torch.cuda.is_available() else set()) == expected

@@ -34,6 +34,13 @@ def test_works(adapted, tmp_path, monkeypatch):
     assert where_it_loads(tmp_path) == {"cpu"}
 
 
+def test_on_a_mac(adapted, tmp_path, monkeypatch, mps):
+    torch.ones(1, device=DEVICE)
+    assert where_it_loads(tmp_path) == {DEVICE}
+    monkeypatch.setattr(_C, "is_initialized", lambda: False)
+    assert peft.utils.infer_device() == "mps"
+
+
 def test_is_needed(adapted, tmp_path, monkeypatch, unpatch):
     unpatch(peft.utils.save_and_load, "infer_device")
     monkeypatch.setattr(_C, "is_initialized", lambda: False)

@@ -27,5 +27,11 @@ def _on_device_without_float64(callback: Callable[[], None]) -> None:
         _device._queued_calls.append(check)
 
 
+def _if_built_with_mps(callback: Callable[[], None]) -> None:
+    if torch.backends.mps.is_built():  # asking whether it is available would open the GPU
+        callback()
+
+
 CUDA_STARTS = Event("CUDA to start", lambda callback: torch.cuda._lazy_call(callback))
+HAS_MPS = Event("a build of torch with MPS", _if_built_with_mps)
 NO_FLOAT64 = Event("a device without float64", _on_device_without_float64)

@@ -1,10 +1,11 @@
-"""Gives Lightning and Fabric this device: by name, and for "auto" and "gpu" where they find no other.
+"""Gives Lightning and Fabric this device: by name, and for "auto" and "gpu" where they find no other, or only MPS.
 
 The accelerator goes into their registry. But they run any that they don't know on the CPU, and its autocast and DDP
 on CUDA.
 """
 
 import importlib
+import warnings
 from typing import Any
 
 import torch
@@ -75,6 +76,21 @@ def _choose_gpu(original: Function) -> Any:
     return "metalops" if _device.is_available() and not has_other else original()
 
 
+def _prefer_to_mps(original: Function, self: Any, strategy: Any, accelerator: Any, *args: Any, **kwargs: Any) -> None:
+    """MPS cannot train beside this device. This comes before their choice, since they refuse DDP if that may be MPS."""
+    names_a_device = any(getattr(strategy, name, None) for name in ("_accelerator", "_root_device", "parallel_devices"))
+    if accelerator in ("auto", "gpu") and not names_a_device and torch.backends.mps.is_available():
+        accelerator = "metalops" if _device.is_available() else accelerator
+    original(self, strategy, accelerator, *args, **kwargs)
+
+
+def _log_devices(original: Function, trainer: Any) -> None:
+    with warnings.catch_warnings():
+        if isinstance(trainer.accelerator, _Accelerator):
+            warnings.filterwarnings("ignore", "GPU available but not used")
+        original(trainer)
+
+
 def _make_accelerator(original: Function, self: Any) -> None:
     if _settings.AS_CUDA and self._accelerator_flag == "cuda":
         self._accelerator_flag = "metalops"
@@ -115,8 +131,11 @@ def add_accelerator(module: Any) -> None:
             setattr(self, plugin, mixed(getattr(self, precision), "metalops"))
         return original(self)
 
+    setup = [importlib.import_module(f"{package}trainer.setup")] if module.__name__.endswith(_TRAINER) else []
     replace(
         [
+            *((each, "_log_device_info", _log_devices) for each in setup),
+            (connector, "_check_config_and_set_final_flags", _prefer_to_mps),
             (connector, "_choose_auto_accelerator", _choose_auto),
             (connector, "_choose_gpu_accelerator_backend", _choose_gpu),
             (connector, "_set_parallel_devices_and_init_accelerator", _make_accelerator),
