@@ -2,21 +2,20 @@
 
 import argparse
 import collections
-import multiprocessing
 import os
+import platform
 import statistics
+import subprocess
 
 import torch
 from tabulate import tabulate
 
-from .measure import Measurement, measure, select
+from .measure import OUT_OF_MEMORY, Measurement, Measurements, measure, select
 from .row import Row
 
 # The relative distance allowed between two devices' fingerprints. Moves must agree to the rounding of those sums.
 _TOLERANCES = {torch.float32: 1e-4, torch.float16: 1e-2, torch.bfloat16: 5e-2}
 _MOVE_TOLERANCE = 1e-5
-
-Measurements = dict[str, Measurement]
 
 
 def _agree(row: Row, ours: Measurement, theirs: Measurement) -> bool:
@@ -29,12 +28,24 @@ def _bandwidth(measurement: Measurement) -> float:
     return (measurement.bytes_moved or 0) / measurement.microseconds
 
 
+def _not_compared(mine: Measurement | str, other: Measurement | str, baseline: str) -> list[object]:
+    """The row's cells. It has no times: one that nothing has checked doesn't count."""
+    failed = isinstance(mine, str) and mine != OUT_OF_MEMORY and isinstance(other, Measurement)
+    reasons = [f"{device}: {why}" for device, why in ((baseline, other), ("metalops", mine)) if isinstance(why, str)]
+    return [None, None, "FAILED" if failed else "skipped", "; ".join(reasons)]
+
+
 def report(rows: list[Row], ours: Measurements, theirs: Measurements, baseline: str) -> bool:
-    """Prints the table. False if any result was wrong."""
-    limits = {row.dtype: _bandwidth(ours[row.label]) for row in reversed(rows) if row.group == "limit"}
+    """Prints the table. False if any result was wrong, or if only we failed, and not for lack of memory."""
+    timed = {label: mine for label, mine in ours.items() if isinstance(mine, Measurement)}
+    clones = [row for row in rows if row.group == "limit" and row.label in timed]
+    limits = {row.dtype: _bandwidth(timed[row.label]) for row in reversed(clones)}
     table, speedups = [], collections.defaultdict(list)
     for row in rows:
         mine, other = ours[row.label], theirs[row.label]
+        if isinstance(mine, str) or isinstance(other, str):
+            table.append([*row.label.split(" | "), *_not_compared(mine, other, baseline)])
+            continue
         speedup = other.microseconds / mine.microseconds
         speedups[row.group].append(speedup)
         note = ""
@@ -55,32 +66,39 @@ def report(rows: list[Row], ours: Measurements, theirs: Measurements, baseline: 
     for group in ("move", "wide", "zoo"):
         if all_ := speedups[group]:
             print(f"\n{group}: geometric mean {statistics.geometric_mean(all_):.2f}x, least {min(all_):.2f}x")
-    for label, mine in ours.items():
+    for label, mine in timed.items():
         if mine.kernels:
             print(f"\n{label}: {sum(time for _, time in mine.kernels.values()):.0f} µs in kernels")
         for kernel, (launches, time) in sorted(mine.kernels.items(), key=lambda item: -item[1][1])[:16]:
             print(f"{time:9.1f} µs {launches:5} x {kernel}")
-    return all(line[-2] != "WRONG" for line in table)
+    return all(line[-2] not in ("WRONG", "FAILED") for line in table)
+
+
+def _system() -> str:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    commit = subprocess.getoutput("git describe --always --dirty 2>/dev/null")
+    return f"{platform.platform()}, {memory:.0f} GiB, Python {platform.python_version()}, commit {commit or 'unknown'}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="?", default="", help="a regular expression over 'group | name | dtype'")
-    parser.add_argument("--baseline", choices=["cuda", "cpu"], default="cuda" if torch.cuda.is_available() else "cpu")
+    best = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    parser.add_argument("--baseline", choices=["cuda", "mps", "cpu"], default=best)
     parser.add_argument("--profile", action="store_true", help="also list each row's kernels, by GPU time")
     parser.add_argument("--compile-baseline", action="store_true", help="the compiled rows compile there too")
     options = parser.parse_args()
     if not (rows := select(options.rows)):
         parser.error(f"no row matches {options.rows!r}")
     os.environ["METALOPS_FALLBACK"] = "error"
-    results = []
-    for device in (options.baseline, "metalops"):
-        with multiprocessing.get_context("spawn").Pool(1) as process:
-            compiles = device == "metalops" or options.compile_baseline
-            name, measurements = process.apply(measure, (device, options.rows, options.profile, compiles))
+    their_name, theirs = measure(options.baseline, options.rows, options.profile, options.compile_baseline)
+    our_name, ours = measure("metalops", options.rows, options.profile, True)
+    if options.baseline == "mps":
+        print("\nWe have no figures from a Mac. Please paste all that follows into an issue.\n")
+    print(f"system: {_system()}\n")
+    for device, name in ((options.baseline, their_name), ("metalops", our_name)):
         print(f"{device}: {name}, torch {torch.__version__}\n")
-        results.append(measurements)
-    raise SystemExit(0 if report(rows, results[1], results[0], options.baseline) else 1)
+    raise SystemExit(0 if report(rows, ours, theirs, options.baseline) else 1)
 
 
 if __name__ == "__main__":

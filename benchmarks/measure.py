@@ -1,12 +1,14 @@
-"""Times rows on one device. It runs in a process of its own, so that two devices share nothing."""
+"""Times rows on one device. They run in a process of their own, so that two devices share nothing."""
 
 import collections
 import gc
 import importlib
+import multiprocessing
 import re
 import statistics
 import sys
 import time
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass, field
 
 import torch
@@ -30,6 +32,11 @@ class Measurement:
     first_call_seconds: float
     launches: int = 0
     kernels: dict[str, tuple[int, float]] = field(default_factory=dict)
+
+
+# By label: a row's measurement, or why there is none.
+Measurements = dict[str, Measurement | str]
+OUT_OF_MEMORY = "out of memory"
 
 
 def select(pattern: str) -> list[Row]:
@@ -83,27 +90,60 @@ def _measure(row: Row, device: str, profile: bool, compiles: bool) -> Measuremen
     output = call()
     module.synchronize()
     first = time.perf_counter() - start
-    on_cpu = row.checked_on_cpu and device == "cuda"
+    on_cpu = row.checked_on_cpu and device in ("cuda", "mps")
     fingerprint = _fingerprint(row.prepare(Inputs("cpu", row.dtype))() if on_cpu else output)
     moved = row.reads and (row.reads(output.numel()) + output.numel()) * output.element_size()
     del output
-    if device != "cpu":
+    has_peak = device in ("cuda", "metalops")
+    if has_peak:
         module.reset_peak_memory_stats()
     microseconds = _median_microseconds(call, device, _WARM_UP_SECONDS[row.group])
     kernels = _profile(call) if profile and device == "metalops" else {}
-    peak = module.max_memory_allocated() if device != "cpu" else 0
+    peak = module.max_memory_allocated() if has_peak else 0
     launches = _launches(call) if device == "metalops" else 0
     return Measurement(microseconds, fingerprint, moved, peak, first, launches, kernels)
 
 
-def measure(device: str, pattern: str, profile: bool, compiles: bool) -> tuple[str, dict[str, Measurement]]:
-    """The device's name, and a measurement for each row's label."""
+def _open(device: str) -> str:
+    """Readies this process, and returns the device's name."""
+    torch.backends.cudnn.allow_tf32 = False
     if device == "metalops":
         importlib.import_module("torch_metalops")
-    torch.backends.cudnn.allow_tf32 = False
-    measurements = {}
-    for row in select(pattern):
-        measurements[row.label] = _measure(row, device, profile, compiles)
-        print(f"{device}: {row.label}: {measurements[row.label].microseconds:.1f} µs", file=sys.stderr)
-        gc.collect(2 if row.group in ("model", "zoo") else 1)
-    return "CPU" if device == "cpu" else torch.get_device_module(device).get_device_name(), measurements
+    if device == "mps":
+        torch.mps.set_per_process_memory_fraction(1.0)  # our limit too: its own would make a small Mac swap
+    return device.upper() if device in ("cpu", "mps") else torch.get_device_module(device).get_device_name()
+
+
+def _measure_by_label(label: str, device: str, profile: bool, compiles: bool) -> Measurement:
+    (row,) = select(f"^{re.escape(label)}$")
+    measurement = _measure(row, device, profile, compiles)
+    gc.collect(2 if row.group in ("model", "zoo") else 1)
+    return measurement
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, BrokenProcessPool):
+        return "its process died"
+    if isinstance(error, torch.OutOfMemoryError) or OUT_OF_MEMORY in str(error):  # MPS raises a RuntimeError
+        return OUT_OF_MEMORY
+    return " ".join(f"{type(error).__name__}: {error}".replace("|", "/").split())[:100]
+
+
+def measure(device: str, pattern: str, profile: bool, compiles: bool) -> tuple[str, Measurements]:
+    """The device's name, and each row's result. A failure may ruin the device, so a new process follows it."""
+    name, labels = "", collections.deque(row.label for row in select(pattern))
+    measurements: Measurements = {}
+    while labels:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            name = process.submit(_open, device).result()
+            while labels:
+                label = labels.popleft()
+                try:
+                    measured = process.submit(_measure_by_label, label, device, profile, compiles).result()
+                except Exception as error:
+                    measurements[label] = _reason(error)
+                    print(f"{device}: {label}: {type(error).__name__}: {error}", file=sys.stderr)
+                    break
+                measurements[label] = measured
+                print(f"{device}: {label}: {measured.microseconds:.1f} µs", file=sys.stderr)
+    return name, measurements
