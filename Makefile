@@ -1,13 +1,14 @@
-PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# A finished environment keeps its Python until PYTHON names another, and then starts afresh.
+VENV_PYTHON := $(or $(PYTHON),$(and $(wildcard $(VENV)/installed),$(realpath $(BIN)/python),$(BIN)/python),python3)
+PYTHON ?= python3
 # A release (2.16), a version (2.16.0) or anything that pip takes (torch==2.16.0). The environment keeps the last that
 # it was given. The default has a light CPU build, which is all that is needed.
 TORCH ?= $(or $(shell cat $(VENV)/torch 2>/dev/null),2.13)
 pinned = $(addprefix --requirement=,$(wildcard requirements/torch-$(1).txt))
 TORCH_FOR_PIP = $(or $(call pinned,$(firstword $(TORCH))),$(if $(filter 1.% 2.% 3.%,$(firstword $(TORCH))),torch==)$(TORCH))
-BUILD_TOOLS := 'setuptools>=77' jsonschema ninja packaging pyyaml slangpy==0.43.1 vulkan-object==1.4.366 \
-	'mlx-metal>=0.32; sys_platform == "darwin"'
+BUILD_TOOLS := 'setuptools>=77' jsonschema ninja packaging pyyaml vulkan-object==1.4.366 'mlx-metal>=0.32; sys_platform == "darwin"'
 VALIDATION := VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
 	VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
 CXX_SOURCES = $(shell find csrc tests/metal -name '*.cpp' -o -name '*.h' -o -name '*.mm')
@@ -16,7 +17,7 @@ PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: always fuzz mac-kernels wheel test-drivers test-libraries test-slice test-wheel
-.PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-libcxx build lint format docs bench conformance driver
+.PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-macos check-libcxx build lint format docs bench conformance driver
 
 demo: build driver
 	$(BIN)/python examples/vocoder.py $(WAV)
@@ -86,18 +87,21 @@ mac-kernels: build
 	PYTHONPATH=tests STAND_IN_EXPORT=build/msl/mac STAND_IN_SECONDS_PER_GROUP=0 _METALOPS_STRICT_TIERS=1 \
 		$(BIN)/python -m metal.host $(BIN)/python -m metal.mac_kernels
 
-# Parses all the C++ as a Mac would, with clang and libc++.
-check-libcxx: build
-	scripts/install-system-packages libcxx
-	PYTHONPATH=tests $(BIN)/python -m metal.libcxx
+# Compiles and links the extension for a Mac, on Linux. For some of csrc: make check-macos ONLY="gpu runtime"
+check-macos: build
+	PYTHONPATH=tests $(BIN)/python -m macos.cross $(ONLY)
+	$(BIN)/python -m pytest tests/macos
+
+check-libcxx: check-macos
 
 # Downloads about 600 MB of weights from Hugging Face.
 test-pretrained: build driver
 	scripts/install-system-packages speech
 	$(BIN)/python -m pytest tests/pretrained
 
+# For example: make bench ARGS=matmul
 bench: build driver
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # For example: make conformance ARGS="add -d float16"
 conformance: build driver
@@ -112,6 +116,7 @@ build: $(VENV)/installed
 
 # For example: make wheel TORCHES="2.13.0 2.16.0". It needs no installed torch: it fetches their headers and libraries.
 wheel:
+	@$(PYTHON) scripts/check-python
 	PYTHON=$(PYTHON) scripts/install-system-packages toolchain
 	$(PYTHON) -m venv --clear build/wheel-tools
 	build/wheel-tools/bin/pip install --quiet --no-compile build typing-extensions $(BUILD_TOOLS)
@@ -137,14 +142,18 @@ driver:
 	PYTHON=$(BIN)/python scripts/install-system-packages driver
 
 $(VENV)/installed: pyproject.toml $(VENV)/torch
-	PYTHON=$(PYTHON) scripts/install-system-packages toolchain
-	$(PYTHON) -m venv $(VENV)
+	PYTHON=$(VENV_PYTHON) scripts/install-system-packages toolchain
+	$(VENV_PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --no-compile $(TORCH_FOR_PIP) $(BUILD_TOOLS)
 	$(BIN)/pip install --quiet --no-compile --no-build-isolation --editable '.[examples,test]'
 	touch $@
 
-# Rewritten only when TORCH differs, which then installs again.
-$(VENV)/torch: export WANTED = $(TORCH)
+# Rewritten only when TORCH or the Python differs, which then installs again.
+which_python = "$$($(1) -c 'import os, sys; print(os.path.realpath(sys.base_prefix), sys.version)' 2>/dev/null)"
+$(VENV)/torch: export WANTED := $(TORCH)
 $(VENV)/torch: always
+	@$(VENV_PYTHON) scripts/check-python "$$WANTED"
+	@if [ -f $(VENV)/pyvenv.cfg ] && [ $(call which_python,$(VENV_PYTHON)) != $(call which_python,$(BIN)/python) ]; then \
+		echo "$(VENV) has another Python than $(VENV_PYTHON), so it starts afresh."; rm -rf $(VENV); fi
 	@mkdir -p $(VENV)
 	@[ "$$(cat $@ 2>/dev/null)" = "$$WANTED" ] || echo "$$WANTED" > $@

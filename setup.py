@@ -34,11 +34,14 @@ except ValueError as error:
 
 class BuildWithNinja(build_ext):
     def run(self) -> None:
+        from torch_metalops import _slang
+        from torch_metalops._build import slang
+
         folder = Path(ROOT if self.inplace else self.build_lib, "torch_metalops")
         if not self.inplace:
             for earlier in folder.glob("_C.*.so"):
                 earlier.unlink()
-        self._bundle_slang(folder)
+        slang.bundle(slang.find(ROOT / "build/slang"), folder / _slang.BUNDLED)
         if not TORCHES:
             return super().run()
         for version in VERSIONS:
@@ -48,16 +51,6 @@ class BuildWithNinja(build_ext):
             alone = {"PYTHONPATH": str(torch_wheels.fetch(version, ROOT / "build/torch")), "_METALOPS_TORCHES": ""}
             subprocess.run(command, check=True, cwd=ROOT, env=os.environ | alone)
             shutil.copytree(staging, self.build_lib, dirs_exist_ok=True)
-
-    @staticmethod
-    def _bundle_slang(folder: Path) -> None:
-        from torch_metalops import _slang
-
-        library = _slang.library_in(_slang.directory())
-        # Removed, not overwritten: a running program may have it mapped.
-        shutil.rmtree(folder / _slang.BUNDLED, ignore_errors=True)
-        (folder / _slang.BUNDLED).mkdir(parents=True)
-        shutil.copy2(library, folder / _slang.BUNDLED)
 
     def build_extension(self, ext: Extension) -> None:
         from torch_metalops._build.extension import build_extension

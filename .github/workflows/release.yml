@@ -15,7 +15,7 @@ jobs:
       fail-fast: false
       matrix:
         python: ["3.10", "3.11", "3.12", "3.13", "3.14"]
-        # The Slang compiler's library needs glibc 2.34, or macOS 26.
+        # The Slang compiler's library needs glibc 2.34, or macOS 15.4.
         system:
           - {name: Linux x86-64, runner: ubuntu-24.04, policy: manylinux_2_34_x86_64}
           - {name: Linux aarch64, runner: ubuntu-24.04-arm, policy: manylinux_2_34_aarch64}
@@ -45,8 +45,8 @@ jobs:
       - name: Build and repair, for macOS
         if: runner.os == 'macOS'
         env:
-          MACOSX_DEPLOYMENT_TARGET: "26.0"
-          _PYTHON_HOST_PLATFORM: macosx-26.0-arm64
+          MACOSX_DEPLOYMENT_TARGET: "15.4"
+          _PYTHON_HOST_PLATFORM: macosx-15.0-arm64
         run: |
           make wheel
           pipx run --spec delocate delocate-wheel --require-archs arm64 --ignore-missing-dependencies \

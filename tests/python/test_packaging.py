@@ -14,7 +14,8 @@ import pytest
 from packaging.requirements import Requirement
 
 from support import ROOT
-from torch_metalops import _torch_version
+from torch_metalops import _slang, _torch_version
+from torch_metalops._build import slang
 
 TORCH = _torch_version.installed()
 
@@ -25,9 +26,9 @@ def run(*command, cwd, check=True, **environment):
     return finished
 
 
-def install(what, site):
+def install(what, site, **environment):
     options = ["--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir", "--target", site]
-    run(sys.executable, "-m", "pip", "install", *options, what, cwd=site.parent)
+    run(sys.executable, "-m", "pip", "install", *options, what, cwd=site.parent, **environment)
     return site
 
 
@@ -67,8 +68,14 @@ def build(kind, repository, folder, **environment):
     return next(folder.iterdir())
 
 
-def test_from_git(repository, tmp_path):
-    assert_runs_the_vocoder(install(f"git+file://{repository}", tmp_path / "site"))
+def test_from_git_with_no_network_and_slang_in_a_prefix(repository, tmp_path):
+    source, prefix = slang.find(ROOT / "build/slang"), tmp_path / "prefix"
+    slang.copy_headers(source, prefix / "include")
+    (prefix / "lib").mkdir()
+    shutil.copy(_slang.library(), prefix / "lib")
+    site = install(f"git+file://{repository}", tmp_path / "site", METALOPS_SLANG_DIR=str(prefix), PIP_NO_INDEX="1")
+    shutil.rmtree(prefix)
+    assert_runs_the_vocoder(site)
 
 
 def test_from_an_sdist(repository, tmp_path):

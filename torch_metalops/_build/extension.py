@@ -16,18 +16,21 @@ import ninja
 import torchgen
 from ninja import ninja_syntax
 
-from .. import _manifest, _slang, _torch_version
+from .. import _manifest, _torch_version
 from .._manifest import schemas
-from . import torch_wheels, vulkan_header
+from . import slang, torch_wheels, vulkan_header
 from .wrappers import Wrappers
 
 _TORCH = Path(torchgen.__file__).parent.parent / "torch"
-_FLAGS = "-std=c++20 -fPIC -fvisibility=hidden -DNDEBUG -DAT_PER_OPERATOR_HEADERS -Wall -Wextra".split()
+_PYTHON_HEADERS = Path(sysconfig.get_path("include"))
+_FLAGS = ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-DNDEBUG", "-DAT_PER_OPERATOR_HEADERS", "-Wall", "-Wextra"]
 # Vulkan's structs are meant to be initialised in part.
 _FLAGS += ["-Wno-missing-field-initializers"]
 # The wrappers of manifest files are compiled several together: alone, each takes 3 s to start and 1 s for itself.
 _UNITS = 12
 _MACOS = sys.platform == "darwin"
+# Residency sets and MSL 3.2 came with this release.
+_MACOS_TARGET = "-mmacosx-version-min=15.0"
 
 
 def _write_if_changed(path: Path, text: str) -> None:
@@ -68,7 +71,7 @@ def _link_flags() -> list[str]:
     # Python's symbols come from the interpreter, and torch's libraries are loaded before ours.
     bundle = ["-bundle", "-undefined", "dynamic_lookup", "-Wl,-x", "-Wl,-rpath,@loader_path/../torch/lib"]
     frameworks = ["CoreFoundation", "Foundation", "IOKit", "Metal"]
-    return [*bundle, *libraries, *(word for name in frameworks for word in ("-framework", name))]
+    return [_MACOS_TARGET, *bundle, *libraries, *(word for name in frameworks for word in ("-framework", name))]
 
 
 def _link_headers(build: Path, name: str, folder: Path) -> Path:
@@ -88,18 +91,23 @@ def _torch_headers(build: Path) -> Path:
     return _link_headers(build, f"torch-{_torch_version.installed()}", _TORCH / "include")
 
 
+def _slang_headers(root: Path, build: Path) -> Path:
+    slang.copy_headers(slang.find(root / "build/slang"), folder := build / "slang")
+    return _link_headers(build, f"slang-{zlib.crc32((folder / 'slang.h').read_bytes()):08x}", folder)
+
+
 def _write_rules(writer: ninja_syntax.Writer, root: Path, build: Path) -> None:
     compiler = os.environ.get("CXX", "ccache c++" if shutil.which("ccache") else "c++")
     torch = _torch_headers(build)
-    slang = _slang.directory() / "include"
-    slang = _link_headers(build, f"slang-{zlib.crc32((slang / 'slang.h').read_bytes()):08x}", slang)
-    system = [torch, torch / "torch/csrc/api/include", slang, Path("vulkan"), Path(sysconfig.get_path("include"))]
+    system = [torch, torch / "torch/csrc/api/include", _slang_headers(root, build), Path("vulkan"), _PYTHON_HEADERS]
     system += [_metal_cpp()] if _MACOS else []
     flags = [*_FLAGS, "-iquote", os.path.relpath(root / "csrc", build), "-iquote", "."]
     flags += [f"-isystem{path}" for path in system]
     # Clang's precompiled header needs its templates instantiated to save much time, and no timestamp to suit ccache.
-    flags += ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"] if _MACOS else []
-    command = f"{compiler} {shlex.join(flags)} -O2 {os.environ.get('CXXFLAGS', '')} $extra -MMD -MF $out.d -c $in -o $out"
+    flags += ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", _MACOS_TARGET] if _MACOS else []
+    command = (
+        f"{compiler} {shlex.join(flags)} -O2 {os.environ.get('CXXFLAGS', '')} $extra -MMD -MF $out.d -c $in -o $out"
+    )
     writer.rule("compile", command, "compile $in", depfile="$out.d", deps="gcc")
     # ccache reads this in place of the precompiled header, whose 300 MB would take it a second for each file.
     writer.rule("checksum", "cksum $in > $out", "checksum $in")
@@ -112,7 +120,9 @@ def _plan(root: Path, build: Path) -> list[str]:
     with (build / "build.ninja").open("w") as file:
         writer: Any = ninja_syntax.Writer(cast(Any, file))  # its type stubs are wrong
         _write_rules(writer, root, build)
-        writer.build("pch.h.gch", "compile", os.path.relpath(root / "csrc/pch.h", build), variables={"extra": "-x c++-header"})
+        writer.build(
+            "pch.h.gch", "compile", os.path.relpath(root / "csrc/pch.h", build), variables={"extra": "-x c++-header"}
+        )
         writer.build("pch.h.gch.sum", "checksum", "pch.h.gch")
         _write_if_changed(build / "pch.h", (root / "csrc/pch.h").read_text())
         objects = []
@@ -137,7 +147,11 @@ def _plan(root: Path, build: Path) -> list[str]:
 def build_extension(root: Path, build: Path, output: Path) -> None:
     """Builds in the folder `build`, which later calls reuse. Raises ManifestError before compiling anything."""
     _plan(root, build)
-    environment = {"CCACHE_DEPEND": "1", "CCACHE_PCH_EXTSUM": "1", "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime"}
+    environment = {
+        "CCACHE_DEPEND": "1",
+        "CCACHE_PCH_EXTSUM": "1",
+        "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
+    }
     jobs = os.environ.get("MAX_JOBS", str(os.cpu_count()))
     command = [str(Path(ninja.BIN_DIR, "ninja")), "-C", str(build)]
     # clangd looks for it in build/.

@@ -1,18 +1,15 @@
 """Fetches what building against a release of torch needs, so that none has to be installed."""
 
-import fnmatch
-import subprocess
 import sys
-import tempfile
-import zipfile
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
 from .. import _torch_version
+from . import wheels
 
 LIBRARIES = ("c10", "torch_cpu", "torch_python")
-_NEEDED = ("torchgen/*", "torch/include/*", "*.dist-info/METADATA", *(f"torch/lib/lib{name}.*" for name in LIBRARIES))
+NEEDED = ("torchgen/*", "torch/include/*", "*.dist-info/METADATA", *(f"torch/lib/lib{name}.*" for name in LIBRARIES))
 
 
 def choose(names: list[str]) -> list[Version]:
@@ -35,14 +32,4 @@ def choose(names: list[str]) -> list[Version]:
 
 def fetch(version: Version, cache: Path) -> Path:
     """A folder which, first on Python's path, makes the build take that version as the installed one."""
-    folder = cache / f"{sys.implementation.cache_tag}-{version}"
-    if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as draft:
-            download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", draft, f"torch=={version}"]
-            subprocess.run([sys.executable, "-m", "pip", *download], check=True)
-            with zipfile.ZipFile(next(Path(draft).glob("*.whl"))) as wheel:
-                names = [name for name in wheel.namelist() if any(fnmatch.fnmatch(name, each) for each in _NEEDED)]
-                wheel.extractall(Path(draft, "needed"), names)
-            Path(draft, "needed").rename(folder)
-    return folder
+    return wheels.unpack(f"torch=={version}", NEEDED, cache / f"{sys.implementation.cache_tag}-{version}")
