@@ -172,6 +172,7 @@ void Launch::run(int64_t groups, int64_t group_size) {
   const Kernel& kernel = compile(group_size);
   FastTier* const tier = FastTier::current;
   if (tier && !tier->kernel_) tier->kernel_ = &kernel;
+  // Under a fast tier, the stream decides what a failure means.
   if (!tier && (at_once_ || kernel.is_ready)) kernel.require();
   kernel.has_run.store(true, std::memory_order_relaxed);
   if (key_.checks_loops) {

@@ -182,7 +182,8 @@ def test_a_training_step():
     inputs = torch.randint(40, (24,)), torch.randn(40, 32) / 4, torch.randn(96, 32) / 4, torch.rand(32)
     check(step, *inputs)
     ran = kernels_of(lambda: step(*(tensor.to(DEVICE) for tensor in inputs)))
-    assert {"attention/forward", "attention/backward"} <= {name.split()[0] for name in ran}
+    on_matrices = {name.split()[0] for name in ran if "simdgroup" in name}
+    assert on_matrices == {"matmul", "attention/forward", "attention/backward"}
 
 
 def test_a_packed_decode():

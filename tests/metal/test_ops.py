@@ -11,6 +11,8 @@ KERNELS_OF_A_MAC = {
     "the copy": ["struct Copy "],
     "matmul on matrices": [MATRICES, "addendStrides"],
     "convolution on matrices": [MATRICES, "pixelStride"],
+    "attention on matrices": [MATRICES, "logSumExps"],
+    "its backward pass": [MATRICES, "gradRows"],
     "a packed product on matrices": [MATRICES, "scaleCodes"],
     "a packed product of a vector": ["teamShift", "scaleCodes"],
     "a compiled graph": ["threads_0", "t0_0"],

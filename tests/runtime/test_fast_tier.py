@@ -16,8 +16,7 @@ PRODUCT = "x = torch.ones(24, 24).half().to('metalops'); print((x @ x).cpu().uni
 
 
 def test_every_op_with_a_fast_tier_survives_the_drivers_failure():
-    failing = "packed/vector", "attention/forward", "attention/backward"
-    code = REFUSING + f"from support import failed_tiers; failed_tiers.check_all(*{failing})"
+    code = REFUSING + "from support import failed_tiers; failed_tiers.check_all()"
     output_of(code=code, **POSING | AS_A_USER)
 
 

@@ -62,7 +62,7 @@ def captured_product():
     assert result.cpu().equal(x.t() @ x)
 
 
-def check_all(*also_failing):
+def check_all():
     _C.testing.watch_kernels()
     cases = product_in_place, convolution, packed_products, integer_product, attention, fused_epilogue, captured_product
     with warnings.catch_warnings(record=True) as caught:
@@ -71,4 +71,5 @@ def check_all(*also_failing):
             case()
     assert sum("could not compile a fast kernel" in str(warning.message) for warning in caught) == 1
     failed = {name.split()[0] for name, seconds, *_ in _C.compiled_kernels() if not seconds}
-    assert failed >= {"matmul", "conv/gemm_nchw", "packed/tiled", *also_failing}, failed
+    assert failed >= {"matmul", "conv/gemm_nchw", "packed/tiled", "attention/forward", "attention/backward"}, failed
+    assert ("packed/vector" in failed) == torch.metalops.get_device_properties()._details["integer_dot"]

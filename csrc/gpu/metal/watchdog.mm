@@ -23,10 +23,10 @@ std::string explain_failure(NS::Error* error) {
                          (error && error->code() == MTL::CommandBufferErrorTimeout);
   if (!was_ended) return cause;
   return cause +
-         ". macOS ended work that held the GPU for too long. Use smaller sizes, or let the display sleep " +
-         "during the job. " + kRelax +
-         "=1 relaxes the limit: importing torch_metalops sets it, unless it has a " +
-         "value, but that is too late if the process has used Metal or MPS before, so set it in the shell.";
+         ". macOS ended work that held the GPU for too long. Use smaller sizes, let the display sleep, or " +
+         "set " + kRelax +
+         "=1 in the shell: torch_metalops sets it only at import, which is too late if the " +
+         "process has used MPS before.";
 }
 
 }  // namespace metalops::gpu::metal
