@@ -39,7 +39,7 @@ HEADERS = {
     "IOKit/IOKitLib.h": f'#include "{msl.STAND_IN}/iokit.h"\n',
 }
 # The symbols that may be left for the loader: the interpreter's, the Objective-C runtime's and the frameworks'.
-LOADED = re.compile(r"_(_?Py|objc_|sel_|_objc_|k?(CF|IO)[A-Z]|MTL|NS)")
+LOADED = re.compile(r"_(_?Py|objc_|sel_|_objc_|(k|__)?(CF|IO)[A-Z]|MTL|NS)")
 # macOS 15's libc++ has these, and conda-forge's, which is linked in its place, leaves them out.
 ONLY_IN_APPLES_LIBCXX = {"___cxa_init_primary_exception", "__ZNSt13exception_ptr31__from_native_exception_pointerEPv"}
 
