@@ -43,9 +43,19 @@ constexpr int64_t kThinWideTile = 8, kThinNarrowLines = 1, kThinNarrowPacks = 2;
 // A thread's sums and the operands that it carries may take this share of its registers. At 0.41, a
 // convolution spills on Intel.
 constexpr double kShareOfRegisters = 0.375;
+// Matrices may take more, since a subgroup with more sums loads fewer fragments for each product. A unit
+// holds two groups of such a heavy tiling, and one that runs alone takes this much longer than its share.
+constexpr double kShareOfHeavyTiling = 0.75, kDelayOfLoneGroup = 0.4;
 
 int64_t group_size(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
   return tiling.workers * (tier.fragment ? gpu.subgroup_size : 1);
+}
+
+double share_of_registers(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
+  const int64_t carried =
+      (tiling.m + tiling.n) * tiling.k * tiling.steps / (tier.fragment ? 4 / tier.factor_bytes : 1);
+  const int64_t held = (tiling.m * tiling.n + carried) / group_size(tier, tiling, gpu);
+  return double(held) / gpu.registers;
 }
 
 int64_t fewest_splits(const Gemm& gemm) {
@@ -53,10 +63,13 @@ int64_t fewest_splits(const Gemm& gemm) {
 }
 
 // In multiply-adds of one compute unit at the tier's best speed.
-double cost(const Gemm& gemm, const GemmPlan& plan, int64_t tiles, int64_t units) {
+double cost(const Gemm& gemm, const GemmPlan& plan, int64_t tiles, const gpu::Properties& gpu) {
   const auto& [tier, tiling, splits, number] = plan;
+  const int64_t units = gpu.compute_units;
   const bool is_alone = tier.fragment && tiling.workers > kMaxSubgroupsToShare;
-  double waves = ceil_div(tiles * splits, units);
+  const int64_t groups = ceil_div(tiles * splits, units);
+  const bool is_heavy = tier.fragment && share_of_registers(tier, tiling, gpu) > kShareOfRegisters;
+  double waves = groups + (is_heavy && groups % 2 ? kDelayOfLoneGroup : 0);
   // In a last wave that is not full, groups that usually share their unit go faster.
   if (tier.fragment && !is_alone && splits == 1 && waves >= kMinWavesToEvenOut)
     waves = (waves + double(tiles) / units) / 2;
@@ -87,7 +100,7 @@ std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier, uint32
     for (int64_t splits = fewest; splits == fewest || splits * kMinKPerSplit <= gemm.k;
          splits += ceil_div(splits, 2)) {
       const GemmPlan plan{tier, tiling, splits, number};
-      if (const double estimate = cost(gemm, plan, tiles, gpu.compute_units); estimate < least) {
+      if (const double estimate = cost(gemm, plan, tiles, gpu); estimate < least) {
         least = estimate;
         best.emplace(plan);
       }
@@ -175,11 +188,8 @@ bool anywhere(const Gemm&, const gpu::Properties&) {
 bool fits(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
   const int64_t threads = group_size(tier, tiling, gpu);
   if (threads > gpu.max_group_size || gpu.subgroup_size_in(threads) != gpu.subgroup_size) return false;
-  const int64_t carried =
-      (tiling.m + tiling.n) * tiling.k * tiling.steps / (tier.fragment ? 4 / tier.factor_bytes : 1);
-  const bool is_limited = gpu.kind != gpu::Kind::Software;
-  if (is_limited && (tiling.m * tiling.n + carried) / threads > kShareOfRegisters * gpu.registers)
-    return false;
+  const double limit = tier.fragment && !gpu.has_few_registers() ? kShareOfHeavyTiling : kShareOfRegisters;
+  if (gpu.kind != gpu::Kind::Software && share_of_registers(tier, tiling, gpu) > limit) return false;
   if (!tier.fragment) return true;
   const auto [m, n, k] = tier.fragment(gpu);
   if (k == 0 || tiling.m % (m * tiling.grid_m) || tiling.n % (n * tiling.workers / tiling.grid_m) ||
@@ -233,6 +243,8 @@ std::vector<Tier>& gemm_tiers() {
                    {128, 128, 32, 4, 32, 1, 0.48},
                    {256, 128, 32, 4, 16, 1, 0.9, 2},
                    {64, 128, 64, 2, 8, 1, 0.7},
+                   // Heavy. On an H100, 341 TFLOP/s where the others reach 250.
+                   {128, 128, 64, 2, 4, 1, 1.3},
                    // For few rows, which are bound by reading B: long slices keep more of it in flight.
                    {16, 64, 128, 1, 4, 1, 0.4},
                    {32, 64, 128, 2, 8, 1, 0.55},
@@ -249,7 +261,8 @@ std::vector<Tier>& gemm_tiers() {
        .define = define_cooperative,
        .tilings = {{64, 64, 64, 2, 4, 2, 0.55},
                    {128, 128, 128, 2, 8, 1, 1.0},
-                   {128, 256, 64, 2, 16, 1, 0.94, 2}},
+                   {128, 256, 64, 2, 16, 1, 0.94, 2},
+                   {128, 128, 128, 2, 4, 1, 1.22}},
        .fragment = [](const gpu::Properties& gpu) { return gpu.matrix_int8; },
        .factor_bytes = 1,
        .tile_overhead = 192,

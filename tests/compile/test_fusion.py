@@ -7,7 +7,6 @@ from torch._inductor.utils import run_and_get_code
 
 from support import DEVICE, assert_same, output_of, to_device, whole
 from torch_metalops import _C
-from torch_metalops._compile import plan
 
 
 def launches(function, *args, **tolerances):
@@ -89,26 +88,16 @@ def test_a_cache_is_updated_without_a_copy():
     assert launches(append, whole(2, 8, 16), torch.tensor([3]), whole(2, 1, 16)) == 2
 
 
-def busy_rows(threads_per_row=1):
-    """From so many, a reduction has threads enough."""
-    return torch.metalops.get_device_properties().multi_processor_count * plan._THREADS_PER_UNIT // threads_per_row
+@pytest.mark.parametrize("rows", [2**17 - 1, 2**17])
+def test_many_adjacent_rows_are_reduced(rows):
+    assert launches(lambda x: (x * 2).sum(0), whole(20, rows)) == 1
 
 
-@pytest.mark.parametrize(
-    ("packs", "spare", "columns"), [(1, -1, 9), (1, 0, 9), (4, 0, 128), (4, 0, 129), (4, 2, 9), (8, 0, 9)]
-)
-def test_a_thread_reduces_a_pack_of_adjacent_rows(packs, spare, columns):
-    def moments(x, scale):
-        scaled = x * scale
-        return scaled, scaled.float().sum(0) + 1, x.amax(0), (x > 2).any(0)
-
-    launches(moments, whole(columns, packs * busy_rows() + spare, dtype=torch.float16), whole(columns, 1).half())
-
-
-@pytest.mark.parametrize(("spare", "columns"), [(-1, 768), (0, 768), (0, 776), (0, 2048), (0, 2056)])
-def test_many_rows_keep_to_small_teams(spare, columns):
-    x = torch.randn(busy_rows(32) + spare, columns, dtype=torch.float16)
-    assert launches(lambda x: F.layer_norm(x, x.shape[1:]), x) == 1
+def test_a_norm_of_halves_loads_whole_packs():
+    x = torch.randn(5, 768, dtype=torch.float16)
+    got, [code] = run_and_get_code(torch.compile(lambda x: F.layer_norm(x, [768])), x.to(DEVICE))
+    assert_same(got, F.layer_norm(x, [768]))
+    assert "fused::load<8>" in code
 
 
 def test_a_sum_reads_what_a_product_needs_stored():

@@ -7,7 +7,7 @@ computes its elements in a loop over `k` that is unrolled, and only then stores,
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -76,18 +76,16 @@ class Kernel(Values):
         self._merges: list[str] = []
         self.uses_float64 = False
 
-        runs: plan.Runs = [(True, [])]
+        runs: list[tuple[bool, list[Any]]] = [(True, [])]
         for entry in schedule:
             if entry is DisableReduction or entry is EnableReduction:
                 runs.append((entry is EnableReduction, []))
             else:
                 runs[-1][1].append(entry)
         self.local_buffers = self._find_local_buffers(runs)
-        self._plan = plan.choose(runs, self.local_buffers, rows, columns)
+        in_passes = [node for is_pass, nodes in runs if is_pass for node in nodes]
+        self._plan = plan.choose(in_passes, self.local_buffers, rows, columns)
         self.threads = self._plan.threads
-        if self._plan.packs_rows:
-            self._run_packed_rows(runs[0][1], [node for _, nodes in runs[1:] for node in nodes])
-            return
         if self._reduces:
             self._find_row()
         for is_pass, nodes in runs:
@@ -113,7 +111,7 @@ class Kernel(Values):
         )
 
     @staticmethod
-    def _find_local_buffers(runs: plan.Runs) -> OrderedSet[str]:
+    def _find_local_buffers(runs: list[tuple[bool, list[Any]]]) -> OrderedSet[str]:
         """Those that stay in registers: no other kernel reads them, and no later pass reads their elements."""
         ops = OrderedSet(node.get_name() for _, nodes in runs for node in nodes)
         local: OrderedSet[str] = OrderedSet()
@@ -140,53 +138,33 @@ class Kernel(Values):
             f"let row = min(ownRow, uint({rows}) - 1);",
         ]
 
-    def _run_step(
-        self, nodes: list[Any], columns: sympy.Expr, lives: str = "true", place: str = "first", also: Iterable[Any] = ()
-    ) -> list[str]:
-        """`place` counts packs or elements, and `lives` is false for those past the end. `also` are further stores."""
-        self._step, self._element = _Scope(), _Scope(stores=[*also])
-        self._element.lines.append(f"let lives = {lives};")
-        (self._step if self._plan.packed else self._element).lines.append(f"let place = {place};")
-        self._scope = self._element
-        self._run(nodes, columns)
-        stores = [line for store in self._element.stores for line in self._store_step(*store)]
-        self._scope = self._outer
-        is_guarded = stores and self._reduces and not self._plan.packs_rows
-        stores = _block("if (rowLives)", stores) if is_guarded else stores
-        return [*self._step.lines, *self._unrolled(self._element.lines), *stores]
-
     def _run_pass(self, nodes: list[Any]) -> None:
         count, packed, team = self._plan.count, self._plan.packed, self._plan.team
         extent = f"uint({self.evaluate(self._columns if self._reduces else self._rows)})"
         if packed:
             extent += f" / {count}"
-            step = self._run_step(nodes, self._columns)
-        else:  # elements past the end repeat the last one, and are not stored
-            place = f"first + k * {team}"
-            step = self._run_step(nodes, self._columns, f"{place} < {extent}", f"min({place}, {extent} - 1)")
+        self._step, self._element = _Scope(), _Scope()
+        # `place` counts packs or elements. Elements past the end repeat the last one, and are not stored.
+        lives = "true" if packed else f"first + k * {team} < {extent}"
+        self._element.lines.append(f"let lives = {lives};")
+        place = "first" if packed else f"min(first + k * {team}, {extent} - 1)"
+        (self._step if packed else self._element).lines.append(f"let place = {place};")
+        self._scope = self._element
+        self._run(nodes, self._columns)
+        stores = [line for store in self._element.stores for line in self._store_step(*store)]
+        self._scope = self._outer
+
+        step = [*self._step.lines, *self._unrolled(self._element.lines)]
+        step += _block("if (rowLives)", stores) if self._reduces and stores else stores
         stride = team if packed else team * count
-        if not self._reduces:
-            self._outer.lines += [f"let first = group * {stride} + lane;", f"if (first >= {extent}) return;", *step]
-        elif self._columns.is_number and self._columns % (team * count) == 0:
-            # Every thread takes as many steps, so that a driver can unroll them.
-            head = f"for (uint i = 0; i < {self._columns // (team * count)}; i++)"
-            self._outer.lines += _block(head, [f"let first = member + i * {stride};", *step])
-        else:
+        if self._reduces:
             self._outer.lines += _block(f"for (uint first = member; first < {extent}; first += {stride})", step)
+        else:
+            self._outer.lines += [f"let first = group * {stride} + lane;", f"if (first >= {extent}) return;", *step]
         if self._merges and team > 1:
             spacing = self._plan.spacing
             self._outer.lines += _block(f"for (uint d = {spacing}; d < {spacing * team}; d *= 2)", self._merges)
         self._merges = []
-
-    def _run_packed_rows(self, in_pass: list[Any], after: list[Any]) -> None:
-        """`row` counts packs, and each total is an array over `k`."""
-        packs = f"uint({self.evaluate(self._rows)}) / {self._plan.count}"
-        self._outer.lines += [f"let row = group * {GROUP_SIZE} + lane;", f"if (row >= {packs}) return;"]
-        step = self._run_step(in_pass, self._columns)
-        together = next(count for count in range(plan.UNROLL, 0, -1) if self._columns % count == 0)
-        steps = _block(f"[ForceUnroll] for (uint j = 0; j < {together}; j++)", ["let first = i + j;", *step])
-        self._outer.lines += _block(f"for (uint i = 0; i < {self._columns}; i += {together})", steps)
-        self._outer.lines += _block("", self._run_step(after, sympy.S.One, place="0", also=self._outer.stores))
 
     def _unrolled(self, lines: list[str]) -> list[str]:
         return _block(f"[ForceUnroll] for (int k = 0; k < {self._plan.count}; k++)", lines)
@@ -201,22 +179,17 @@ class Kernel(Values):
             self._masks.clear()
 
     def _coordinates(self, rows: list[sympy.Expr], columns: list[sympy.Expr]) -> list[list[sympy.Expr]]:
-        if not self._reduces:
-            return [self._split_places(rows), [sympy.S.Zero] * len(columns)]
-        if self._plan.packs_rows:
-            return [self._split_packs("row", rows, self._outer), self._split("place", columns, self._step)]
-        return [self._split("row", rows, self._outer), self._split_places(columns)]
-
-    def _split_places(self, sizes: list[sympy.Expr]) -> list[sympy.Expr]:
+        by_row = self._split("row", rows, self._outer) if self._reduces else []
+        sizes = list(columns if self._reduces else rows)
         if self._scope is self._outer or not sizes:
-            return [sympy.S.Zero] * len(sizes)
-        if self._plan.packed:
-            return self._split_packs("place", sizes, self._step)
-        return self._split("place", sizes, self._element)
-
-    def _split_packs(self, flat: str, sizes: list[sympy.Expr], scope: _Scope) -> list[sympy.Expr]:
-        *outer, pack = self._split(flat, [*sizes[:-1], sizes[-1] // self._plan.count], scope)
-        return [*outer, pack * self._plan.count + _K]
+            by_place = [sympy.S.Zero] * len(sizes)
+        elif self._plan.packed:
+            sizes[-1] //= self._plan.count
+            by_place = self._split("place", sizes, self._step)
+            by_place[-1] = by_place[-1] * self._plan.count + _K
+        else:
+            by_place = self._split("place", sizes, self._element)
+        return [by_row, by_place] if self._reduces else [by_place, [sympy.S.Zero] * len(columns)]
 
     def _split(self, flat: str, sizes: list[sympy.Expr], scope: _Scope) -> list[sympy.Expr]:
         """coordinate[d] = flat / prod(sizes[d + 1:]) % sizes[d]"""
@@ -375,13 +348,7 @@ class Kernel(Values):
             op, identity = ("minimum", "1") if kind in ("min", "prod") else ("maximum", "0")
         held = torch.int32 if dtype == torch.bool else dtype
         total, operand = next(self._names), self._widen(self._widen(value, dtype), held)
-        start = identity.format(T=slang_type(held))
-        if self._plan.packs_rows:
-            self._outer.lines += [f"{slang_type(held)} {total}[{self._plan.count}];"]
-            self._outer.lines += self._unrolled([f"{total}[k] = {start};"])
-            total += "[k]"
-        else:
-            self._outer.lines.append(f"var {total} = {start};")
+        self._outer.lines.append(f"var {total} = {identity.format(T=slang_type(held))};")
         self._element.lines.append(f"if (lives) {total} = {formula(op, held, total, operand.text)};")
         self._merges.append(f"{total} = {formula(op, held, total, f'fused::exchange({total}, lane, d)')};")
         return Value(total, held)
