@@ -93,11 +93,20 @@ def test_many_adjacent_rows_are_reduced(rows):
     assert launches(lambda x: (x * 2).sum(0), whole(20, rows)) == 1
 
 
-def test_a_norm_of_halves_loads_whole_packs():
-    x = torch.randn(5, 768, dtype=torch.float16)
-    got, [code] = run_and_get_code(torch.compile(lambda x: F.layer_norm(x, [768])), x.to(DEVICE))
-    assert_same(got, F.layer_norm(x, [768]))
-    assert "fused::load<8>" in code
+@pytest.mark.parametrize(("columns", "loads"), [(768, 1), (4096, 1), (4104, 3)])
+def test_a_norm_loads_a_short_row_once_in_whole_packs(columns, loads):
+    x = torch.randn(5, columns, dtype=torch.float16)
+    got, [code] = run_and_get_code(torch.compile(lambda x: F.layer_norm(x, [columns])), x.to(DEVICE))
+    assert_same(got, F.layer_norm(x, [columns]))
+    assert code.count("fused::load<8>") == loads
+
+
+def test_a_row_that_one_pass_overwrites_is_loaded_again():
+    def center(x):
+        x.mul_(2).sub_(x.amax(-1, keepdim=True))
+        return x / (x * x + 1).sum(-1, keepdim=True)
+
+    launches(center, whole(5, 40))
 
 
 def test_a_sum_reads_what_a_product_needs_stored():

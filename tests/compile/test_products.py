@@ -75,6 +75,10 @@ def test_a_residual_that_is_only_normalized_is_added_by_the_norm(is_returned):
     assert ("_fused_linear" in code) == is_returned
 
 
+def test_a_weights_gradient_is_widened_as_it_is_stored():
+    check(lambda x, grad: (grad.t() @ x).t().t().float(), whole(16, 24).bfloat16(), whole(16, 32).bfloat16())
+
+
 def test_a_column_or_a_transpose_is_no_operand():
     check(lambda x, w, c: (x @ w + c) * w.t(), whole(8, 8), whole(8, 8), whole(8, 1), launches=2)
 

@@ -208,7 +208,8 @@ def _is_only_normalized(node: Node) -> bool:
 
 
 def _is_worth_storing(node: Node) -> bool:
-    return node.target not in _COMPARISONS and not widens(node)
+    """What reads a wider copy could as well make it, but for the graph's caller."""
+    return node.target not in _COMPARISONS and (not widens(node) or all(user.op == "output" for user in node.users))
 
 
 class _Writer(Values):

@@ -3,6 +3,7 @@
 A reduction has rows, each done by a team of threads in one or more passes over its columns; what is computed once
 per row lies between the passes. A kernel with no reduction is a single pass. Each step of a pass loads its packs, then
 computes its elements in a loop over `k` that is unrolled, and only then stores, so that its loads overlap.
+A short row's steps, numbered `j`, are unrolled too, and a pack that one pass has loaded serves the later ones.
 """
 
 import itertools
@@ -70,6 +71,8 @@ class Kernel(Values):
         self._varying = {_K}  # the symbols that differ among a step's elements
         self._masks: list[Value] = []
         self._in_range: dict[sympy.Expr, Value] = {}  # of each index that was loaded
+        self._meanings: dict[sympy.Expr, sympy.Expr] = {}  # of coordinates, the same in every pass
+        self._held: dict[tuple[str, sympy.Expr], str] = {}  # packs, by tensor and index
         # Nested: the kernel, a step of a pass, an element of a step.
         self._outer, self._step, self._element = _Scope(), _Scope(), _Scope()
         self._scope = self._outer
@@ -145,9 +148,11 @@ class Kernel(Values):
             extent += f" / {count}"
         self._step, self._element = _Scope(), _Scope()
         # `place` counts packs or elements. Elements past the end repeat the last one, and are not stored.
-        lives = "true" if packed else f"first + k * {team} < {extent}"
-        self._element.lines.append(f"let lives = {lives};")
-        place = "first" if packed else f"min(first + k * {team}, {extent} - 1)"
+        held = self._plan.held_steps
+        own = "first" if packed else f"first + k * {team}"
+        may_be_past = bool(held) or not packed
+        self._element.lines.append(f"let lives = {f'{own} < {extent}' if may_be_past else 'true'};")
+        place = f"min({own}, {extent} - 1)" if may_be_past else own
         (self._step if packed else self._element).lines.append(f"let place = {place};")
         self._scope = self._element
         self._run(nodes, self._columns)
@@ -155,9 +160,12 @@ class Kernel(Values):
         self._scope = self._outer
 
         step = [*self._step.lines, *self._unrolled(self._element.lines)]
-        step += _block("if (rowLives)", stores) if self._reduces and stores else stores
+        step += _block(f"if (rowLives && first < {extent})", stores) if self._reduces and stores else stores
         stride = team if packed else team * count
-        if self._reduces:
+        if held:
+            step.insert(0, f"let first = member + j * {stride};")
+            self._outer.lines += _block(f"[ForceUnroll] for (uint j = 0; j < {held}; j++)", step)
+        elif self._reduces:
             self._outer.lines += _block(f"for (uint first = member; first < {extent}; first += {stride})", step)
         else:
             self._outer.lines += [f"let first = group * {stride} + lane;", f"if (first >= {extent}) return;", *step]
@@ -199,7 +207,9 @@ class Kernel(Values):
             return self.let(f"int({text} % uint({self.evaluate(sizes[d])}))" if d else f"int({text})", torch.int32)
 
         values = self._within(scope, lambda: [coordinate(d) for d in range(len(sizes))])
-        return [self._name(value, scope) for value in values]
+        symbols = [self._name(value, scope) for value in values]
+        self._meanings |= {symbol: sympy.Symbol(f"{flat} {sizes} {d}") for d, symbol in enumerate(symbols)}
+        return symbols
 
     def _within(self, scope: _Scope, emit: Callable[[], Any]) -> Any:
         current, self._scope = self._scope, scope
@@ -251,7 +261,10 @@ class Kernel(Values):
         """Whether 0 <= index < size. If that is required, its failure raises a fault."""
         holds = self.and_(self.ge(index, 0), self.lt(index, self.evaluate(size, torch.int64)))
         if required:
-            self._scope.lines.append(f"if ({' && '.join(map(str, [*self._masks, f'!{holds}']))}) args.fault.raise();")
+            # A thread that only repeats another's work may read an index before that one has stored it.
+            lives = [*["rowLives"] * self._reduces, *["lives"] * (self._scope is self._element)]
+            conditions = " && ".join(map(str, [*lives, *self._masks, f"!{holds}"]))
+            self._scope.lines.append(f"if ({conditions}) args.fault.raise();")
         return holds
 
     def check_bounds(self, expression: sympy.Expr, size: sympy.Expr, lower: bool, upper: bool) -> None:
@@ -297,11 +310,22 @@ class Kernel(Values):
         if self._masks or not self._is_pack(index, dtype):
             text = f"{tensor}.load({self.evaluate(index)})"
             return self.let(f"{' && '.join(map(str, self._masks))} ? {text} : 0" if self._masks else text, dtype)
+        return self.let(f"{self._load_pack(tensor, index, dtype)}.get(k)", dtype)
+
+    def _load_pack(self, tensor: str, index: sympy.Expr, dtype: torch.dtype) -> str:
+        key = tensor, index.xreplace(self._meanings)
+        if key in self._held:
+            return self._held[key]
         text = f"fused::load<{self._plan.count}>({tensor}, {self._pack_start(index)})"
+        if self._plan.held_steps and len(self._held) < plan.MAX_HELD:
+            pack = next(self._names)
+            self._outer.lines.append(f"Pack<{DTYPE_NAMES[dtype]}> {pack}[{self._plan.held_steps}];")
+            self._step.lines.append(f"{pack}[j] = {text};")
+            return self._held.setdefault(key, f"{pack}[j]")
         if text not in self._step.known:
             self._step.known[text] = Value(next(self._names), dtype)
             self._step.lines.append(f"let {self._step.known[text]} = {text};")
-        return self.let(f"{self._step.known[text]}.get(k)", dtype)
+        return self._step.known[text].text
 
     def store(self, name: str, index: sympy.Expr, value: Value, mode: str | None = None) -> None:
         assert mode is None, "accumulating scatters are eager ops"
@@ -314,6 +338,7 @@ class Kernel(Values):
     def _store_step(self, name: str, index: sympy.Expr, value: Value) -> list[str]:
         """Keeps each element's value, and returns the lines that store them all."""
         tensor, count, kept = self._tensor(name, self._written), self._plan.count, next(self._names)
+        self._held = {key: pack for key, pack in self._held.items() if key[0] != tensor}
         if self._is_pack(index, value.dtype):
             self._step.lines.append(f"var {kept} = Pack<{DTYPE_NAMES[value.dtype]}>();")
             self._element.lines.append(f"{kept}.set(k, {value.number});")

@@ -15,6 +15,8 @@ from .._api.shader import GROUP_SIZE
 
 PACK_BYTES = 16
 _MAX_PACK = 8
+# Of a kernel's operands, at 4 registers for each step.
+MAX_HELD = 6
 # Loads in flight per thread where packs can't be used.
 _UNROLL = 4
 # A row gets more threads until each has no more than this many packs, or unrolled steps.
@@ -68,6 +70,7 @@ class Plan:
     team: int  # threads that share a row; a kernel with no reduction is one row, with a step for each group
     spacing: int  # lanes between the members of a team
     threads: sympy.Expr
+    held_steps: int = 0  # of a row whose packs stay in registers from one pass to the next
 
 
 def _pack_width(nodes: list[Any], local: Container[str], rows: sympy.Expr, columns: sympy.Expr) -> int:
@@ -97,4 +100,6 @@ def choose(nodes: list[Any], local: Container[str], rows: sympy.Expr, columns: s
     team = min(wanted if columns.is_number else max(wanted, _MIN_DYNAMIC_TEAM), GROUP_SIZE // spacing)
     per_group = GROUP_SIZE // team
     threads = FloorDiv(rows + per_group - 1, per_group) * GROUP_SIZE
-    return Plan(count, packed, team, per_group if spacing > 1 else 1, threads)
+    is_short = packed and columns.is_number and columns <= team * count * _STEPS_PER_THREAD
+    held_steps = -(-int(columns) // (team * count)) if is_short else 0
+    return Plan(count, packed, team, per_group if spacing > 1 else 1, threads, held_steps)

@@ -9,7 +9,7 @@ from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .epilogue import Epilogue, is_line, is_plain, same_sizes, widens
-from .nodes import CAST, DTYPES, RESHAPES, call_before, is_transpose, operand_of
+from .nodes import CAST, DTYPES, RESHAPES, call_before, erase_unused, is_transpose, operand_of
 
 aten = torch.ops.aten
 
@@ -186,7 +186,17 @@ def _fuse_convolution(node: Node, epilogue: Epilogue) -> None:
         epilogue.replace_with(call_before(epilogue.place(), _CONVOLUTION, *operands))
 
 
+def _cancel_transposes(graph: torch.fx.Graph) -> None:
+    """A weight's gradient is a product that is transposed twice."""
+    for node in [node for node in graph.nodes if is_transpose(node)]:
+        once: Any = node.args[0]
+        if is_transpose(once) and _Product.of(once.args[0]) and all(user.target is CAST for user in node.users):
+            node.replace_all_uses_with(once.args[0])
+            erase_unused([node])
+
+
 def fuse_into_products(graph: torch.fx.Graph) -> None:
+    _cancel_transposes(graph)
     # A product moves down to its last operand, and so must not pass a write.
     writes = (node for node in graph.nodes if getattr(getattr(node.target, "_schema", None), "is_mutable", False))
     limit = next(writes, graph.output_node())
