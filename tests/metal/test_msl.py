@@ -35,6 +35,7 @@ def test_every_kernel_compiles_and_has_its_arguments_where_spirv_has(share):
         ("as_type<uint>(at);", "size"),
         ("float4 x = uint4(1);", "cannot initialize"),
         ("simdgroup_matrix<float, 16, 16> x;", "undefined template"),
+        ("simdgroup_matrix<float, 8, 8> x;\n    x.thread_elements() = float2(1);", "not assignable"),
         ("threadgroup array<float, 4> x;\n    float thread* y = &x[0];", "cannot initialize"),
         ("*(uint constant*)at = 1;", "read-only"),
         ("threadgroup array<float, 8193> x;", "too much threadgroup memory"),

@@ -14,8 +14,8 @@ constexpr int64_t kMaxWidthForFewRegisters = 64;
 
 // No GPU has timed the 8 x 8 tier. Its tiles are MLX's: 32 queries by 32 keys, or by 16 for wide heads.
 constexpr int64_t kSimdgroupTile = 32, kSimdgroupWide = 128;
-// A lane of Apple's has 128 registers, and a quarter of a register for each column of each matrix that it
-// holds or sums. These columns take half of them.
+// Of the matrices that a subgroup holds or sums, in all. They take 64 of a lane's registers, which is half of
+// those that Apple's GPUs are reported to have.
 constexpr int64_t kSimdgroupColumns = 256;
 
 // On an H100, heads of 128 took 670 µs forward with two and 720 with one, and 1,142 backward with one and

@@ -24,6 +24,7 @@ void drain(Tile tile, uint firstRow, uint firstColumn, uint lane) {
   }
 }
 
+// `inout` only spares the copies.
 [ForceInline]
 void deliverPart(inout Sums sums, uint part, inout Tile tile, uint lane) {
   GroupMemoryBarrierWithGroupSync();
