@@ -1,5 +1,6 @@
 """Each op that has a fast tier, for a process in which no such tier compiles."""
 
+import os
 import warnings
 
 import torch
@@ -12,7 +13,11 @@ from torch_metalops import _C
 from torch_metalops._gguf import ops
 
 # What that process needs.
-AS_A_USER = {"_METALOPS_STRICT_TIERS": 0, "PYTHONPATH": f"{ROOT}:{ROOT / 'tests'}"}
+AS_A_USER = {
+    "_METALOPS_STRICT_TIERS": 0,
+    "PYTHONWARNINGS": "",
+    "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests"), os.environ.get("PYTHONPATH", "")]),
+}
 
 
 def half(*shape):
