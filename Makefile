@@ -1,7 +1,7 @@
 VENV := .venv
 BIN := $(VENV)/bin
-# A finished environment keeps its Python until PYTHON names another, and then starts afresh.
-VENV_PYTHON := $(or $(PYTHON),$(and $(wildcard $(VENV)/installed),$(realpath $(BIN)/python),$(BIN)/python),python3)
+# The environment keeps its Python until PYTHON names another, and then starts afresh.
+VENV_PYTHON := $(or $(PYTHON),$(and $(realpath $(BIN)/python),$(BIN)/python),python3)
 PYTHON ?= python3
 # A release (2.16), a version (2.16.0) or anything that pip takes (torch==2.16.0). The environment keeps the last that
 # it was given. The default has a light CPU build, which is all that is needed.

@@ -104,6 +104,7 @@ def test_a_python_without_wheels_is_named_before_pip_runs(make, arguments, compl
 
 def test_another_python_starts_afresh_and_another_torch_does_not(make):
     assert make("PYTHON=python3.14", PIP_STATUS="1")[1] == ["2.13"]
+    assert make() == ("", ["2.13", "2.13"])
     assert make("PYTHON=python3.13") == ("", ["2.13"])
     assert make() == make("PYTHON=python3.13") == ("", ["2.13"])
     assert make("TORCH=2.14") == ("", ["2.13", "2.14"])

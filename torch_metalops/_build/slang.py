@@ -54,8 +54,10 @@ def copy_headers(source: Path, folder: Path) -> None:
 def mark_for_oldest_macos(library: Path) -> None:
     """Or the wheel that bundles it would be tagged for macOS 26. The change voids its signature."""
     version = ["-set-build-version", "macos", OLDEST_MACOS, OLDEST_MACOS, "-replace"]
-    subprocess.run(["vtool", *version, "-output", library, library], check=True)
-    subprocess.run(["codesign", "--force", "--sign", "-", library], check=True)
+    for command in (["vtool", *version, "-output", str(library)], ["codesign", "--force", "--sign", "-"]):
+        finished = subprocess.run([*command, library], capture_output=True, text=True)  # both warn when all is well
+        if finished.returncode:
+            raise SystemExit(f"error: {command[0]} failed on {library}: {finished.stderr}")
 
 
 def _load_error(library: Path) -> str:
