@@ -43,9 +43,9 @@ constexpr int64_t kThinWideTile = 8, kThinNarrowLines = 1, kThinNarrowPacks = 2;
 // A thread's sums and the operands that it carries may take this share of its registers. At 0.41, a
 // convolution spills on Intel.
 constexpr double kShareOfRegisters = 0.375;
-// Matrices may take more, since a subgroup with more sums loads fewer fragments for each product. A unit
-// holds two groups of such a heavy tiling, and one that runs alone takes this much longer than its share.
-constexpr double kShareOfHeavyTiling = 0.75, kDelayOfLoneGroup = 0.4;
+// A heavy tiling of matrices takes more, since a subgroup with more sums loads fewer fragments for each
+// product. A unit holds two of its groups, and on an H100 one alone takes nearly as long as both.
+constexpr double kShareOfHeavyTiling = 0.75;
 
 int64_t group_size(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
   return tiling.workers * (tier.fragment ? gpu.subgroup_size : 1);
@@ -58,6 +58,10 @@ double share_of_registers(const Tier& tier, const Tiling& tiling, const gpu::Pro
   return double(held) / gpu.registers;
 }
 
+bool is_heavy(const Tier& tier, const Tiling& tiling, const gpu::Properties& gpu) {
+  return tier.fragment && share_of_registers(tier, tiling, gpu) > kShareOfRegisters;
+}
+
 int64_t fewest_splits(const Gemm& gemm) {
   return std::max<int64_t>(1, ceil_div(gemm.k, kMaxKPerSplit));
 }
@@ -67,9 +71,7 @@ double cost(const Gemm& gemm, const GemmPlan& plan, int64_t tiles, const gpu::Pr
   const auto& [tier, tiling, splits, number] = plan;
   const int64_t units = gpu.compute_units;
   const bool is_alone = tier.fragment && tiling.workers > kMaxSubgroupsToShare;
-  const int64_t groups = ceil_div(tiles * splits, units);
-  const bool is_heavy = tier.fragment && share_of_registers(tier, tiling, gpu) > kShareOfRegisters;
-  double waves = groups + (is_heavy && groups % 2 ? kDelayOfLoneGroup : 0);
+  double waves = round_up(ceil_div(tiles * splits, units), is_heavy(tier, tiling, gpu) ? 2 : 1);
   // In a last wave that is not full, groups that usually share their unit go faster.
   if (tier.fragment && !is_alone && splits == 1 && waves >= kMinWavesToEvenOut)
     waves = (waves + double(tiles) / units) / 2;
@@ -97,8 +99,10 @@ std::optional<GemmPlan> plan_cheapest(const Gemm& gemm, const Tier& tier, uint32
     // Choosing takes a good part of a small product's time, so a tiling that cannot win is not looked at.
     if (ruled_out >> number & 1 || work >= least * tiling.speed || !fits(tier, tiling, gpu)) continue;
     const int64_t tiles = tile_count(gemm, tiling);
+    // Finer steps find the split that just fills a heavy tiling's waves, which are twice as large.
+    const int64_t fineness = is_heavy(tier, tiling, gpu) ? 6 : 2;
     for (int64_t splits = fewest; splits == fewest || splits * kMinKPerSplit <= gemm.k;
-         splits += ceil_div(splits, 2)) {
+         splits += ceil_div(splits, fineness)) {
       const GemmPlan plan{tier, tiling, splits, number};
       if (const double estimate = cost(gemm, plan, tiles, gpu); estimate < least) {
         least = estimate;
@@ -243,8 +247,9 @@ std::vector<Tier>& gemm_tiers() {
                    {128, 128, 32, 4, 32, 1, 0.48},
                    {256, 128, 32, 4, 16, 1, 0.9, 2},
                    {64, 128, 64, 2, 8, 1, 0.7},
-                   // Heavy. On an H100, 341 TFLOP/s where the others reach 250.
+                   // Heavy. On an H100, the first reaches 340 TFLOP/s, and those above 250.
                    {128, 128, 64, 2, 4, 1, 1.3},
+                   {64, 128, 64, 1, 4, 1, 0.93},
                    // For few rows, which are bound by reading B: long slices keep more of it in flight.
                    {16, 64, 128, 1, 4, 1, 0.4},
                    {32, 64, 128, 2, 8, 1, 0.55},

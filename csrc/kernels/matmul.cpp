@@ -70,9 +70,16 @@ bool suits_dots(const at::Tensor& a, const at::Tensor& b) {
   return gpu.integer_dot && !gpu.matrix_int8.k && a.size(-1) >= Chunking::kPackBytes && is_cheap;
 }
 
-void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const at::Tensor& addend,
-              const at::Scalar& beta, const at::Scalar& alpha, const Fusion* fusion = nullptr,
-              int64_t line = -1, bool dots = false) {
+// What becomes of the sums: alpha times them plus beta times the addend, or what a fusion makes of them.
+struct Finish {
+  at::Tensor addend;
+  at::Scalar beta = 1, alpha = 1;
+  const Fusion* fusion = nullptr;
+  int64_t line = -1;  // the dimension that the fusion's shorter operands run along
+};
+
+void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const Finish& finish,
+              bool dots = false) {
   // The kernels want a thin side to be the rows, and otherwise the columns to run along the output's memory.
   const int64_t rows = out.size(-2), columns = out.size(-1);
   const bool thin = std::min(rows, columns) <= Gemm::kThinRows;
@@ -80,13 +87,14 @@ void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, c
   const Operand left(swap ? b : a, swap, thin, swap ? rows : columns);
   const Operand right(swap ? a : b, !swap, false, swap ? columns : rows);
   // Zero times a NaN in the addend is zero here, as in BLAS.
-  const at::Tensor added = beta.toDouble() == 0 ? at::Tensor() : addend;
+  const at::Tensor added = finish.beta.toDouble() == 0 ? at::Tensor() : finish.addend;
 
   const c10::ScalarType dtype = a.scalar_type();
   const Strides steps = strides_of(out, swap);
   // A fusion finds the place in its shorter operands as if they were added.
-  const bool along_columns = swap != (line == -1);
-  const Strides added_steps = fusion ? Strides{0, !along_columns, along_columns} : strides_of(added, swap);
+  const bool along_columns = swap != (finish.line == -1);
+  const Strides added_steps =
+      finish.fusion ? Strides{0, !along_columns, along_columns} : strides_of(added, swap);
   const bool in_runs = steps[2] == 1 && (!added.defined() || added_steps[2] == 1);
   const int64_t boundaries =
       Region(out).address / out.element_size() | steps[0] | steps[1] | (swap ? rows : columns);
@@ -99,19 +107,19 @@ void multiply(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, c
                   .b_along_k = right.along_k,
                   .boundaries = in_runs ? boundaries : 1,
                   .dots = dots,
-                  .fuses = fusion != nullptr};
+                  .fuses = finish.fusion != nullptr};
   gemm.run("kernels/matmul", [&](Launch& launch) {
     launch.type("Out", out.scalar_type());
     launch.flag("AlignedA", left.aligned).flag("RaggedA", left.ragged);
     launch.flag("AlignedB", right.aligned).flag("RaggedB", right.ragged);
     launch.nested("a", left)
         .nested("b", right)
-        .write("output", fusion ? Region() : Region(out))
+        .write("output", finish.fusion ? Region() : Region(out))
         .read("addend", added);
-    launch.scalar("alpha", alpha, dtype).scalar("beta", beta, dtype);
+    launch.scalar("alpha", finish.alpha, dtype).scalar("beta", finish.beta, dtype);
     for (const int64_t stride : steps) launch.u32("outputStrides", stride);
     for (const int64_t stride : added_steps) launch.u32("addendStrides", stride);
-    if (fusion) fusion->pass_to(launch, along_columns);
+    if (finish.fusion) finish.fusion->pass_to(launch, along_columns);
   });
 }
 
@@ -123,16 +131,16 @@ void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Ten
   for (const at::Tensor* other : {&b, &addend, widens ? &a : &out}) check_same_dtype(a, *other);
   if (out.numel() == 0) return;
   if (out.is_complex()) return multiply_complex_matrices(out, a, b, addend, beta, alpha);
-  const auto by_elements = [&] { multiply(out, a, b, addend, beta, alpha); };
+  const auto by_elements = [&] { multiply(out, a, b, {addend, beta, alpha}); };
   if (!widens || !suits_dots(a, b)) return by_elements();
   const at::Tensor left = packed(a).view(c10::kInt), right = packed(b.mT()).view(c10::kInt).mT();
-  FastTier::run([&] { multiply(out, left, right, {}, 1, 1, nullptr, -1, true); }, by_elements);
+  FastTier::run([&] { multiply(out, left, right, {}, /*dots=*/true); }, by_elements);
 }
 
 void multiply_matrices(const at::Tensor& out, const at::Tensor& a, const at::Tensor& b, const Fusion& fusion,
                        int64_t line) {
   check_same_dtype(a, b);
-  if (out.numel()) multiply(out, a, b, {}, 1, 1, &fusion, line);
+  if (out.numel()) multiply(out, a, b, {.fusion = &fusion, .line = line});
 }
 
 }  // namespace metalops

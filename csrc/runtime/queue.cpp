@@ -39,7 +39,7 @@ void Queue::end_command(std::span<const Access> accesses, Cost cost) {
   pending_cost_ += cost;
   for (const Access& access : accesses) {
     pending_bytes_ += access.end - access.begin;
-    touched_.push_back({access.begin, access.end, next()});
+    if (notes_touches_) touched_.push_back({access.begin, access.end, next()});
   }
   const bool is_full = pace.fills(pending_cost_);
   const bool is_worth_it = pending_commands_ >= kCommandsWhenIdle ||
@@ -81,6 +81,7 @@ gpu::SubmissionId Queue::submit(gpu::SubmissionId completed, const gpu::Recordin
 }
 
 bool Queue::may_touch(const Access& bytes) {
+  if (!notes_touches_) return !is_idle();
   const gpu::Address begin = bytes.begin & ~(kCacheLine - 1),
                      end = (bytes.end + kCacheLine - 1) & ~(kCacheLine - 1);
   const gpu::SubmissionId done = completed();

@@ -16,7 +16,8 @@ class Queue {
     std::atomic<uint64_t> dispatches, barriers, submissions;
   };
 
-  Queue(gpu::Device& gpu, const gpu::Properties& properties) : pace(properties), gpu_(gpu) {}
+  Queue(gpu::Device& gpu, const gpu::Properties& properties)
+      : pace(properties), gpu_(gpu), notes_touches_(properties.kind != gpu::Kind::Discrete) {}
 
   // Submits the commands so far if this much more would overfill their submission.
   void make_room(Cost cost);
@@ -57,6 +58,7 @@ class Queue {
   gpu::SubmissionId submit(gpu::SubmissionId completed, const gpu::Recording* recording);
 
   gpu::Device& gpu_;
+  const bool notes_touches_;  // a discrete GPU's memory isn't mapped, so nobody asks
   Hazards hazards_;
   std::deque<Touched> touched_;  // since the last submission that is known to have completed
   gpu::SubmissionId submitted_ = 0;

@@ -33,6 +33,11 @@ def test_half_types(dtype, queries, causal):
     compare(inputs(queries, 140, dtype=dtype), is_causal=causal)
 
 
+@pytest.mark.parametrize("scale", [-0.3, 0.0, 1e-30, 3.0])
+def test_any_scale(scale):
+    compare(inputs(70, 140), scale=scale)
+
+
 @pytest.mark.parametrize("queries", [3, 70])
 @pytest.mark.parametrize(
     ("size", "value_size", "dtype"),
