@@ -16,7 +16,7 @@ PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 # pip compiles no bytecode here, so each of the tests' processes would spend seconds on torch's.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: always fuzz mac-kernels wheel test-drivers test-libraries test-slice test-wheel
+.PHONY: always fuzz _mac-kernels wheel test-drivers test-libraries test-slice test-wheel
 .PHONY: demo test test-runtime test-all test-pretrained test-stand-in check-macos check-libcxx build lint format docs bench conformance driver
 
 demo: build driver
@@ -82,7 +82,7 @@ test-stand-in: build
 	PYTHONPATH=tests $(BIN)/python -m metal.host $(PYTEST) --capture=sys tests/ops $(ARGS)
 
 # Writes to build/msl/mac the kernels that a Mac would choose for models of real sizes. None is run.
-mac-kernels: build
+_mac-kernels: build
 	scripts/install-system-packages stand-in
 	PYTHONPATH=tests STAND_IN_EXPORT=build/msl/mac STAND_IN_SECONDS_PER_GROUP=0 _METALOPS_STRICT_TIERS=1 \
 		$(BIN)/python -m metal.host $(BIN)/python -m metal.mac_kernels

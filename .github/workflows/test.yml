@@ -103,7 +103,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: make mac-kernels
+      - run: make _mac-kernels
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

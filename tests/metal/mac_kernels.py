@@ -1,4 +1,4 @@
-"""Run by `make mac-kernels`, on the stand-in: has it compile the kernels that models spend their time in."""
+"""Run by `make _mac-kernels`, on the stand-in: has it compile the kernels that models spend their time in."""
 
 import torch
 from drivers import hot_kernels
