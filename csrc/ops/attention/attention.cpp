@@ -198,8 +198,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt, Tensor, Ten
   } else {
     AttentionTiling::with_best(problem, false, [&](const AttentionTiling& tiling) {
       Launch launch("ops/attention/forward");
-      launch.flag("MaskedByKey", problem.mask.defined() && !stride_at(problem.mask, -2))
-          .flag("ScalesGaps", !problem.mask.defined() && problem.scale > 0 && std::isfinite(problem.scale));
+      launch.flag("MaskedByKey", problem.mask.defined() && !stride_at(problem.mask, -2));
       tiling.pass_to(launch).nested("output", Heads::output(output)).write("logSumExps", logsumexp);
       tiling.run(launch, problem.heads(), problem.queries());
     });

@@ -3,8 +3,6 @@
 #include "ops/attention/tiles.slang"
 
 static const bool MaskedByKey = given::MaskedByKey;  // all queries have the same mask
-// Without a mask, products stand for scores, and a positive scale joins the exponent's own factor.
-static const bool ScalesGaps = given::ScalesGaps;
 
 struct Args {
   Problem problem;
@@ -31,9 +29,6 @@ void kernel(uint group, uint lane) {
   let mask = args.problem.maskOf(head);
   let dropoutKey = args.problem.dropoutKeyOf(head);
 
-  let unit = ScalesGaps ? args.problem.scale : 1;  // of the tile and the references
-  let factor = unit * Log2E;
-
   var sums = zeros<OwnWidth / Side>();
   PerRow references;
   PerRow totals;
@@ -59,8 +54,6 @@ void kernel(uint group, uint lane) {
         tile[n / Slots][n % Slots] = fma(tile[n / Slots][n % Slots], args.problem.scale, own);
       }
       cutEdges(tile, tiles, corner, false);
-    } else if (ScalesGaps) {
-      cutEdges(tile, tiles, corner, false);
     } else {
       toScores(tile, tiles, mask, corner, false);
     }
@@ -72,7 +65,7 @@ void kernel(uint group, uint lane) {
       gaps[n] = tile[n / Slots][n % Slots] - references[n % Slots];
       widest = max(widest, gaps[n]);
     }
-    if (tiles.anywhere(widest * unit > Headroom)) {
+    if (tiles.anywhere(widest > Headroom)) {
       var largest = references;
       [unroll]
       for (uint n = 0; n < Columns / Side * Slots; n++) largest[n % Slots] = max(largest[n % Slots], tile[n / Slots][n % Slots]);
@@ -82,7 +75,7 @@ void kernel(uint group, uint lane) {
       PerRow factors;
       [unroll]
       for (uint i = 0; i < Slots; i++) {
-        factors[i] = exp2((references[i] - largest[i]) * factor);
+        factors[i] = weight(references[i], largest[i]);
         totals[i] *= factors[i];
       }
       scaleRows(sums, factors);
@@ -91,7 +84,7 @@ void kernel(uint group, uint lane) {
 
     [unroll]
     for (uint n = 0; n < Columns / Side * Slots; n++) {
-      let w = exp2(gaps[n] * factor);
+      let w = weight(gaps[n]);
       let at = placeOf(tiles, corner, n, false);
       totals[n % Slots] += w;
       tile[n / Slots][n % Slots] = args.problem.keeps(dropoutKey, at.x, at.y) ? w : 0;
@@ -104,7 +97,7 @@ void kernel(uint group, uint lane) {
   for (uint i = 0; i < Slots; i++) {
     let query = firstQuery + tiles.row(i);
     if (tiles.column(i) == 0 && query < args.problem.queries) {
-      args.logSumExps.store(head * args.problem.queries + query, logSumExp(references[i] * unit, totals[i]));
+      args.logSumExps.store(head * args.problem.queries + query, logSumExp(references[i], totals[i]));
     }
     totals[i] = normalizer(totals[i]);
   }

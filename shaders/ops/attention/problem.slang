@@ -11,12 +11,11 @@ static const uint Width = given::Width;  // at least the size of a head
 
 static const uint PackSize = 16 / Element.size;
 
-static const float Log2E = 1.44269502;
-
 float noScore() { return asfloat(0xff800000); }
 
 // e^(score - reference). The difference comes first: a mask may hold the lowest float.
-float weight(float score, float reference) { return exp2((score - reference) * Log2E); }
+float weight(float gap) { return exp2(gap * 1.44269502); }
+float weight(float score, float reference) { return weight(score - reference); }
 
 // A row whose keys are all masked has weights of 0, not NaN.
 float usable(float reference) { return reference == noScore() ? 0 : reference; }
