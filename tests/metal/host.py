@@ -8,9 +8,11 @@ import os
 import shlex
 import subprocess
 import sys
-import tempfile
-import zipfile
 from pathlib import Path
+
+from filelock import FileLock
+
+from torch_metalops._build import wheels
 
 from .msl import BUILD, STAND_IN, cached, digest
 
@@ -38,19 +40,14 @@ OBJECTIVE = ["-fobjc-runtime=macosx-fragile-10.8", "-fno-objc-exceptions"]
 @functools.cache
 def metal_cpp():
     """A folder with metal-cpp, from Apple's wheel, and our stand-ins for the headers that it includes."""
-    folder = BUILD / f"{METAL_CPP_WHEEL}-{digest(*SDK_HEADERS)}"
-    if not folder.exists():
-        BUILD.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=BUILD) as draft:
-            download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--platform=macosx_26_0_arm64"]
-            subprocess.run([sys.executable, "-m", "pip", *download, "--dest", draft, METAL_CPP_WHEEL], check=True)
-            with zipfile.ZipFile(next(Path(draft).glob("*.whl"))) as wheel:
-                wheel.extractall(draft, [name for name in wheel.namelist() if "/metal_cpp/" in name])
-            headers = Path(draft, "mlx/include/metal_cpp")
-            for name in SDK_HEADERS:
-                (headers / name).parent.mkdir(exist_ok=True)
-                (headers / name).write_text('#include "sdk.h"\n')
-            headers.rename(folder)
+    BUILD.mkdir(parents=True, exist_ok=True)
+    with FileLock(BUILD / "metal_cpp.lock"):  # the tests' processes all start with this
+        wheel = wheels.unpack(METAL_CPP_WHEEL, ["*/metal_cpp/*"], BUILD / METAL_CPP_WHEEL, "macosx_26_0_arm64")
+        folder = wheel / "mlx/include/metal_cpp"
+        for path in (folder / name for name in SDK_HEADERS):
+            if not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                path.write_text('#include "sdk.h"\n')
     return folder
 
 
