@@ -247,7 +247,7 @@ std::vector<Tier>& gemm_tiers() {
                    {128, 128, 32, 4, 32, 1, 0.48},
                    {256, 128, 32, 4, 16, 1, 0.9, 2},
                    {64, 128, 64, 2, 8, 1, 0.7},
-                   // Heavy. On an H100, the first reaches 340 TFLOP/s, and those above 250.
+                   // Heavy. On an H100 the first reaches 340 TFLOP/s, where the lighter ones reach 250.
                    {128, 128, 64, 2, 4, 1, 1.3},
                    {64, 128, 64, 1, 4, 1, 0.93},
                    // For few rows, which are bound by reading B: long slices keep more of it in flight.

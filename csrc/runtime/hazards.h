@@ -40,6 +40,8 @@ class Hazards {
   // Disjoint ranges in address order.
   struct RangeSet {
     auto first_ending_after(gpu::Address address) {
+      // The tensors of a list often lie in order.
+      if (ranges.empty() || ranges.back().end <= address) return ranges.end();
       return std::ranges::upper_bound(ranges, address, {}, &Access::end);
     }
 

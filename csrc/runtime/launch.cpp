@@ -61,7 +61,7 @@ int32_t Launch::checked_index(int64_t value) const {
   return static_cast<int32_t>(value);
 }
 
-Launch& Launch::note(const Argument& argument) {
+Launch& Launch::note(Argument argument) {
   constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
   TORCH_INTERNAL_ASSERT(count_ < std::size(arguments_));
   arguments_[count_++] = argument;

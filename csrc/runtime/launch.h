@@ -144,7 +144,8 @@ class Launch {
 
   const Kernel& compile(int64_t group_size);
   Cost cost(int64_t threads) const;
-  Launch& note(const Argument& argument);
+  // By value: copying it from memory that was just written in pieces stalls the processor.
+  Launch& note(Argument argument);
   Launch& tensor(const char* name, const Region& region, bool writes);
   void append_divisor(int64_t value);
   int32_t checked_index(int64_t value) const;
