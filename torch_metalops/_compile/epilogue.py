@@ -112,8 +112,8 @@ class Epilogue:
             for each in node.all_input_nodes:
                 given, is_inside = each.meta["val"], each in self.nodes
                 is_whole = (is_inside or is_plain(given, self.channels_last)) and same_sizes(given.shape, value.shape)
-                # The op would fuse with what makes this operand, which then need not be stored at all.
                 is_further = is_whole and not is_inside
+                # The op would fuse with what makes this operand, which then need not be stored at all.
                 if is_further and len(each.users) == 1 and _is_pointwise(each):
                     return False
                 # The norm's kernel moves as many bytes, and hides their latency, which a tile's last steps cannot.

@@ -7,20 +7,15 @@ from typing import Any
 
 import torch
 
-from .nodes import operand_of
+from .nodes import look_through, operand_of
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
+_BROADCASTS = (aten.expand.default, aten.unsqueeze.default)
 _PLACE_OF_MASK = {
     aten._scaled_dot_product_fused_attention_overrideable.default: 3,
     aten._scaled_dot_product_fused_attention_overrideable_backward.default: 4,
 }
-
-
-def _unbroadcast(node: Any) -> Any:
-    while (operand := operand_of(node, aten.expand.default, aten.unsqueeze.default)) is not None:
-        node = operand
-    return node
 
 
 def _counts_from_zero(node: Any) -> bool:
@@ -32,9 +27,9 @@ def _counts_from_zero(node: Any) -> bool:
 
 def _hides_nothing(mask: Any) -> bool:
     """Attention has made it `where(allowed, 0, -inf)` by now."""
-    allowed = _unbroadcast(operand_of(mask, aten.where.self))
+    allowed = look_through(operand_of(mask, aten.where.self), *_BROADCASTS)
     return (
-        _counts_from_zero(_unbroadcast(operand_of(allowed, aten.ge.Scalar)))
+        _counts_from_zero(look_through(operand_of(allowed, aten.ge.Scalar), *_BROADCASTS))
         and allowed.args[1] == 0
         and operand_of(mask.args[1], aten.scalar_tensor.default) == 0
     )

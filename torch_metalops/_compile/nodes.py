@@ -24,6 +24,13 @@ def operand_of(node: Any, *ops: Any) -> Any:
     return node.args[0] if getattr(node, "target", None) in ops else None
 
 
+def look_through(node: Any, *ops: Any) -> Any:
+    """What any chain of these ops starts from: the node itself, if it is none of them."""
+    while (operand := operand_of(node, *ops)) is not None:
+        node = operand
+    return node
+
+
 def is_transpose(node: Any) -> bool:
     return getattr(node, "target", None) is aten.permute.default and [dim % 2 for dim in node.args[1]] == [1, 0]
 

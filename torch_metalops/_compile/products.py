@@ -9,7 +9,7 @@ from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .epilogue import Epilogue, is_line, is_plain, same_sizes, widens
-from .nodes import CAST, DTYPES, RESHAPES, call_before, erase_unused, is_transpose, operand_of
+from .nodes import CAST, DTYPES, RESHAPES, call_before, erase_unused, is_transpose, look_through, operand_of
 
 aten = torch.ops.aten
 
@@ -88,18 +88,12 @@ class _Product:
 
     def is_twin_of(self, other: "_Product") -> bool:
         return (
-            _unshaped(self.x) is _unshaped(other.x)
+            look_through(self.x, *RESHAPES) is look_through(other.x, *RESHAPES)
             and self.block_type == other.block_type
             and self.bias is None
             and self.is_streamed()
             and same_sizes(self.factor.meta["val"].shape, other.factor.meta["val"].shape)
         )
-
-
-def _unshaped(node: Any) -> Any:
-    while (operand := operand_of(node, *RESHAPES)) is not None:
-        node = operand
-    return node
 
 
 def _uncast(node: Any) -> Any:
@@ -134,7 +128,7 @@ def _epsilon(scale: Any, x: Node) -> float | None:
 def _norm_before(product: _Product) -> tuple[Node, Node, float] | None:
     """The input, the gain and the epsilon of an RMS norm."""
     given = product.x.meta["val"]
-    for gain, normed in _factors(_uncast(_unshaped(product.x))):
+    for gain, normed in _factors(_uncast(look_through(product.x, *RESHAPES))):
         for operand, scale in _factors(_uncast(normed)) if is_line(gain.meta["val"], given.shape[1]) else ():
             x = _unwidened(operand)
             value = x.meta["val"]
@@ -147,7 +141,7 @@ def _norm_before(product: _Product) -> tuple[Node, Node, float] | None:
 def _twin(product: _Product, epilogue: Epilogue) -> _Product | None:
     """An operand that is another product of the same input, as in a gated feed-forward layer."""
     for operand in epilogue.operands():
-        other = _Product.of(_unshaped(operand))
+        other = _Product.of(look_through(operand, *RESHAPES))
         is_private = other and len(other.node.users) == 1 and all(user in epilogue.nodes for user in operand.users)
         if (
             other

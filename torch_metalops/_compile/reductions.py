@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from .nodes import RESHAPES, call_before, define_lowered, operand_of, runs_eagerly
+from .nodes import RESHAPES, call_before, define_lowered, look_through, runs_eagerly
 
 aten = torch.ops.aten
 
@@ -30,8 +30,6 @@ def _is_read_eagerly(node: Node) -> bool:
 
 def sum_what_is_stored(graph: torch.fx.Graph) -> None:
     for node in graph.find_nodes(op="call_function", target=aten.sum.dim_IntList):
-        source = operand = node.args[0]
-        while (viewed := operand_of(source, *_VIEWS)) is not None:
-            source = viewed
+        source = look_through(node.args[0], *_VIEWS)
         if not runs_eagerly(node) and isinstance(source, Node) and _is_read_eagerly(source):
-            node.update_arg(0, call_before(node, _STORED, operand))
+            node.update_arg(0, call_before(node, _STORED, node.args[0]))
