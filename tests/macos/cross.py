@@ -17,12 +17,12 @@ from unittest import mock
 import ninja
 
 from metal import host, msl
+from metal.host import PLATFORM
 from torch_metalops import _torch_version
 from torch_metalops._build import extension, torch_wheels, wheels
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build/macos"
-PLATFORM = "macosx_15_0_arm64"
 # From conda-forge: what runs here, and what is built against.
 TOOLS = ["zig_impl_linux-64=0.15.2", "ld64_osx-arm64=956.6", "cctools_impl_osx-arm64"]
 LIBRARIES = ["--platform=osx-arm64", "--no-deps", "python=3.12", "libcxx"]
@@ -98,9 +98,8 @@ def on_a_mac(function, *arguments):
     version = _torch_version.installed().public
     torch = wheels.unpack(f"torch=={version}", torch_wheels.NEEDED, BUILD / f"torch-{version}", PLATFORM) / "torch"
     python = next(conda("libraries", LIBRARIES).glob("include/python3*"))
-    metal = wheels.unpack(host.METAL_CPP_WHEEL, ["*/metal_cpp/*"], BUILD / host.METAL_CPP_WHEEL, PLATFORM)
     mac = {"_MACOS": True, "_TORCH": torch, "_PYTHON_HEADERS": python}
-    with mock.patch.multiple(extension, **mac, _metal_cpp=lambda: metal / "mlx/include/metal_cpp"):
+    with mock.patch.multiple(extension, **mac, _metal_cpp=host.metal_cpp):
         return function(*arguments)
 
 

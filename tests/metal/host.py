@@ -12,13 +12,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from torch_metalops._build import wheels
+from torch_metalops._build import extension, wheels
 
 from .msl import BUILD, STAND_IN, cached, digest
 
 CSRC = Path(__file__).parents[2] / "csrc"
 BACK_END = sorted([*CSRC.glob("gpu/metal/*.mm"), *CSRC.glob("gpu/metal/*.cpp")])
 METAL_CPP_WHEEL = "mlx-metal==0.32.5"
+PLATFORM = "macosx_15_0_arm64"
+MATRICES = "simdgroup_multiply_accumulate"
 SDK_HEADERS = [
     "objc/runtime.h",
     "objc/message.h",
@@ -37,24 +39,34 @@ CLANG += ["-Wno-missing-field-initializers", f"-iquote{CSRC}", f"-iquote{STAND_I
 OBJECTIVE = ["-fobjc-runtime=macosx-fragile-10.8", "-fno-objc-exceptions"]
 
 
+def setting_up():
+    """The tests' processes all start with the same folders."""
+    BUILD.mkdir(parents=True, exist_ok=True)
+    return FileLock(BUILD / "headers.lock")
+
+
 @functools.cache
 def metal_cpp():
-    """A folder with metal-cpp, from Apple's wheel, and our stand-ins for the headers that it includes."""
-    BUILD.mkdir(parents=True, exist_ok=True)
-    with FileLock(BUILD / "metal_cpp.lock"):  # the tests' processes all start with this
-        wheel = wheels.unpack(METAL_CPP_WHEEL, ["*/metal_cpp/*"], BUILD / METAL_CPP_WHEEL, "macosx_26_0_arm64")
-        folder = wheel / "mlx/include/metal_cpp"
-        for path in (folder / name for name in SDK_HEADERS):
-            if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                path.write_text('#include "sdk.h"\n')
-    return folder
+    """A folder with metal-cpp, as Apple's wheel has it."""
+    with setting_up():
+        wheel = wheels.unpack(METAL_CPP_WHEEL, ["*/metal_cpp/*"], BUILD / f"wheel-{METAL_CPP_WHEEL}", PLATFORM)
+    return wheel / "mlx/include/metal_cpp"
+
+
+@functools.cache
+def sdk():
+    """A folder with our stand-ins for the headers that metal-cpp includes."""
+    with setting_up():
+        for name in SDK_HEADERS:
+            extension._write_if_changed(BUILD / "sdk" / name, '#include "sdk.h"\n')
+    return BUILD / "sdk"
 
 
 @functools.cache
 def version():
     headers = [*CSRC.glob("gpu/*.h"), *CSRC.glob("gpu/metal/*.h"), *STAND_IN.glob("*.h")]
-    return digest(METAL_CPP_WHEEL, *CLANG, *OBJECTIVE, *PRECOMPILED, *(path.read_text() for path in sorted(headers)))
+    texts = (path.read_text() for path in sorted(headers))
+    return digest(METAL_CPP_WHEEL, *SDK_HEADERS, *CLANG, *OBJECTIVE, *PRECOMPILED, *texts)
 
 
 def compiled(path, text=None):
@@ -62,7 +74,7 @@ def compiled(path, text=None):
     text = text or path.read_text()
     flags = [*CLANG, "-x", "c++"]
     if path.suffix == ".mm":
-        flags = [*CLANG, *OBJECTIVE, f"-isystem{metal_cpp()}", "-x", "objective-c++"]
+        flags = [*CLANG, *OBJECTIVE, f"-isystem{metal_cpp()}", f"-isystem{sdk()}", "-x", "objective-c++"]
         if "PRIVATE_IMPLEMENTATION" not in text:
             make_header = [*flags[:-1], "objective-c++-header", "-"]
             includes = "".join(f"#include <{name}>\n" for name in PRECOMPILED)
@@ -91,6 +103,12 @@ def environment():
 def preloaded():
     """The variables with which Python's torch_metalops finds the back end and the stand-in."""
     return environment() | {"LD_PRELOAD": str(linked(map(compiled, BACK_END), "-shared"))}
+
+
+def before_compiling_matrices(command):
+    """Those variables, with a compiler that first runs this command if the kernel has 8x8 matrices."""
+    script = f'if grep -q {MATRICES} "$1"; then {command}; fi; {environment()["STAND_IN_COMPILER"]} "$1"'
+    return preloaded() | {"STAND_IN_COMPILER": shlex.join(["sh", "-c", script, "sh"])}
 
 
 def exercise(file="", old="", new=""):

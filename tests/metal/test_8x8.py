@@ -1,6 +1,5 @@
 """The tiers on 8x8 matrices. On a real GPU, where threads can race, they run with the matrices emulated."""
 
-import shlex
 from pathlib import Path
 
 import pytest
@@ -23,9 +22,8 @@ def test_on_the_stand_in(tmp_path):
 
 
 def test_swapped_factors_are_found():
-    spoil = """sed -i 's/after, left, right/after, right, left/' "$1" && """
-    compiler = shlex.join(["sh", "-c", f'{spoil} {host.environment()["STAND_IN_COMPILER"]} "$1"', "sh"])
-    _, shown = run_cases("-k", "packed or causal", **host.preloaded() | {"STAND_IN_COMPILER": compiler})
+    spoiled = host.before_compiling_matrices("""sed -i 's/after, left, right/after, right, left/' "$1\"""")
+    _, shown = run_cases("-k", "packed or causal", **spoiled)
     assert "2 failed" in shown and shown.count("Mismatched elements") >= 2, shown
 
 

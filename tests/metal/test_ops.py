@@ -1,11 +1,10 @@
-import shlex
 import shutil
 from pathlib import Path
 
 from metal import host, plugin
+from metal.host import MATRICES, before_compiling_matrices
 from support import ROOT, failed_tiers, output_of, run_python
 
-MATRICES = "simdgroup_multiply_accumulate"
 # By words of their source: the names of their arguments.
 KERNELS_OF_A_MAC = {
     "the copy": ["struct Copy "],
@@ -39,12 +38,6 @@ def test_ops_match_the_cpu_and_leave_a_macs_kernels_for_apples_compiler():
     assert all(source.startswith("#pragma METAL fp contract(off)\n") for source in sources)
     (options,) = {source.splitlines()[-1].removeprefix("// ") for source in sources}
     assert f"xcrun metal {options} " in (ROOT / ".github/workflows/test.yml").read_text()
-
-
-def before_compiling_matrices(command):
-    """The variables for a stand-in whose compiler first runs this command, if the kernel has 8x8 matrices."""
-    script = f'if grep -q {MATRICES} "$1"; then {command}; fi; {host.environment()["STAND_IN_COMPILER"]} "$1"'
-    return host.preloaded() | {"STAND_IN_COMPILER": shlex.join(["sh", "-c", script, "sh"])}
 
 
 def test_every_op_survives_a_compiler_that_refuses_8x8_matrices():
